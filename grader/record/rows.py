@@ -1,0 +1,64 @@
+"""The shape of `results.json`."""
+
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+
+from grader.errors import GradeError
+
+Status = Literal["graded", "review", "unreadable", "error"]
+
+
+class Check(msgspec.Struct, kw_only=True):
+    id: str
+    label: str = ""
+    passed: bool = False
+    points: float = 0
+    max_points: float = 0
+    message: str = ""
+    cell: int | None = None  # counts every cell, from 1
+    mistake: str = ""  # the hint of the known mistake that was recognised
+    undecided: bool = False  # a person must give the points
+
+
+class Row(msgspec.Struct, kw_only=True):
+    """One input: a notebook, or whatever was handed in instead."""
+
+    student: str  # unique to one person
+    assignment: str = ""  # empty where it could not be told
+    file: str
+    status: Status = "error"
+    score: float | None = None  # a number only when `graded`
+    max_score: float = 0
+    checks: list[Check] = []
+    message: str = ""  # why the status is not `graded`
+    notes: list[str] = []  # for the instructor only
+    comment: str = ""  # from the instructor to the student
+    counted: bool = True  # false where another of the student's files stands for this assignment
+    name: str = ""  # as the LMS spells it
+    ids: dict[str, str] = {}  # by kind: canvas, moodle, number (student number), user (login)
+    attempt: str = ""  # later attempts sort later
+    handed_in: str = ""  # ISO 8601, local time
+    late: bool = False
+    penalty: float = 0  # points already taken off `score` for lateness
+    feedback: str = ""  # the page, relative to the results folder
+    sha256: str = ""
+    sandbox: str = ""
+    versions: dict[str, str] = {}
+
+
+class Results(msgspec.Struct, kw_only=True):
+    format: Literal[1] = 1
+    submissions: list[Row]
+    absent: list[str] = []  # on the roster, with nothing handed in
+
+
+def read_results(folder: Path) -> Results:
+    path = folder / "results.json"
+    try:
+        return msgspec.json.decode(path.read_bytes(), type=Results)
+    except FileNotFoundError:
+        raise GradeError(f"{folder} holds no results. Run `grade` first, or name another folder.") from None
+    except msgspec.DecodeError as error:
+        raise GradeError(f"{path} is damaged ({error}). Run `grade` again to rewrite it.") from None
