@@ -1,0 +1,30 @@
+"""`grades.csv`: the results as a table that Excel opens."""
+
+import csv
+import io
+
+from grader.gradebook.cells import decimal, inert
+from grader.record.rows import Row
+
+COLUMNS = ["student", "name", "assignment", "status", "score", "max_score", "counted", "file", "message"]
+
+
+def grades_csv(rows: list[Row]) -> bytes:
+    checks = list(dict.fromkeys(check.id for row in rows for check in row.checks))
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow(COLUMNS + [f"{check} (check)" if check in COLUMNS else inert(check) for check in checks])
+    for row in rows:
+        score = decimal(row.score) if row.status == "graded" and row.counted and row.score is not None else ""
+        points = {check.id: decimal(check.points) for check in row.checks if not check.undecided}
+        writer.writerow(
+            [
+                *map(inert, (row.student, row.name, row.assignment, row.status)),
+                score,
+                decimal(row.max_score),
+                "yes" if row.counted else "no",
+                *map(inert, (row.file, row.message)),
+                *(points.get(check, "") for check in checks),
+            ]
+        )
+    return text.getvalue().encode("utf-8-sig", "replace")  # without the mark, Excel assumes a local code page

@@ -1,0 +1,103 @@
+"""Which person on a sheet a row of the results stands for."""
+
+import re
+from collections import Counter, defaultdict
+
+from grader.errors import GradeError
+from grader.gradebook.cells import fold, squash
+from grader.gradebook.sheet import Person, Sheet
+from grader.record.rows import Row
+
+
+class Directory:
+    """Looks people up by id or by whole name, and never by likeness."""
+
+    def __init__(self, sheet: Sheet) -> None:
+        self.sheet = sheet
+        self.index: defaultdict[tuple[str, str], set[Person]] = defaultdict(set)
+        for person in sheet.people:
+            ids = [part for text in person.ids for part in (text, text.partition("@")[0])]
+            for kind, text in [("lms", person.lms_id), *(("id", text) for text in ids)]:
+                self.index[kind, id_key(text)].add(person)
+                self.index[f"unpadded {kind}", id_key(text).lstrip("0")].add(person)
+            for name in person.names:
+                family, _, given = name.partition(",")
+                for spelling in (name, f"{given} {family}"):
+                    self.index["name", name_key(spelling)].add(person)
+
+    def find(self, row: Row) -> set[Person]:
+        """Everyone whom the row could stand for."""
+        found = self._find(row)
+        if not found and self.sheet.table.garbled and not (row.student + row.name).isascii():
+            raise self.sheet.table.wrong_encoding()
+        return found
+
+    def named(self, name: str) -> set[Person]:
+        return self._get("name", name_key(name))
+
+    def _find(self, row: Row) -> set[Person]:
+        on_moodle = self.sheet.kind == "moodle"
+        if "moodle" in row.ids:
+            if not on_moodle:
+                return self.named(row.name)
+            return {person for person in self._numbered("lms", row.ids["moodle"]) if agrees(row.name, person.names[0])}
+        if "canvas" in row.ids:
+            return set() if on_moodle else self._numbered("lms", row.ids["canvas"])
+        if row.ids:
+            # The kinds are pooled because sites swap them. Names are not tried: an unknown id is another person.
+            hits = [found for text in row.ids.values() if (found := self._numbered("id", text))]
+            return (set.intersection(*hits) or set.union(*hits)) if hits else set()
+        found = self._numbered("id", row.student)
+        if not on_moodle and not self.sheet.id_column:
+            found = found | self._numbered("lms", row.student)
+        return found or self.named(row.name or row.student)
+
+    def _numbered(self, kind: str, text: str) -> set[Person]:
+        """An exact match, or else one without the leading zeros that Excel drops from a number."""
+        key = id_key(text)
+        return self._get(kind, key) or self._get(f"unpadded {kind}", key.lstrip("0") if key.isdigit() else "")
+
+    def _get(self, kind: str, key: str) -> set[Person]:
+        return self.index.get((kind, key), set()) if key else set()
+
+
+def pair(sheet: Sheet, rows: list[Row]) -> tuple[dict[Person, Row], list[Row]]:
+    """Each person's row, and the rows that are nobody's. A row with no assignment gives way to one that has it."""
+    directory, name = Directory(sheet), sheet.table.name
+    paired: dict[Person, Row] = {}
+    strays = []
+    for row in sorted(rows, key=lambda row: not row.assignment):
+        found = sorted(directory.find(row), key=lambda person: person.line)
+        if not found or (len(found) > 1 and not row.assignment):
+            strays.append(row)
+        elif len(found) > 1:
+            raise GradeError(
+                f"{row.student} could be line {found[0].line + 1} ({found[0].label}) or line {found[1].line + 1} "
+                f"({found[1].label}) of {name}. Remove one line, pass --id-column, or name the submission by id."
+            )
+        elif (other := paired.setdefault(found[0], row)) is not row and row.assignment:
+            raise GradeError(
+                f"Both {other.student} and {row.student} match line {found[0].line + 1} ({found[0].label}) of {name}. "
+                "Rename or remove one of the submissions and grade again."
+            )
+    for person in sheet.people if strays else []:
+        if rounded := [text for text in person.ids if re.fullmatch(r"\d([.,]\d+)?e\+\d+", fold(text))]:
+            raise GradeError(f"Excel rounded an id to {rounded[0]} on line {person.line + 1}. Download {name} again.")
+    return paired, strays
+
+
+def id_key(text: str) -> str:
+    """An id without the `'007` and `="007"` that guard its zeros, or the `7.0` of a numeric column."""
+    return re.sub(r"""^(?:'|=")?(\d+)(?:"|[.,]0+)?$""", r"\1", fold(text))
+
+
+def name_key(name: str) -> str:
+    """The words of a name, in order. Between Japanese characters a space is optional."""
+    words = " ".join(re.split(r"[\s_,]+", fold(name).replace("’", "'"))).strip()
+    return re.sub(r"(?<=[\u3000-\u9fff]) (?=[\u3000-\u9fff])", "", words)
+
+
+def agrees(in_download: str, on_sheet: str) -> bool:
+    """Guards against another assignment's participant ids. Moodle may reorder a name, prefix a group or hide it."""
+    letters = squash(in_download)
+    return not letters or letters.startswith(("participant", "参加者")) or Counter(squash(on_sheet)) <= Counter(letters)

@@ -1,0 +1,171 @@
+"""A CSV file or a worksheet as lines of text, in which single cells change and the rest stay as they were."""
+
+import io
+import re
+import warnings
+import zipfile
+from abc import ABC, abstractmethod
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from grader.errors import GradeError
+from grader.gradebook.cells import decimal, garbled, inert
+
+if TYPE_CHECKING:
+    from openpyxl import Workbook
+
+MAX_BYTES = 10_000_000
+MAX_UNPACKED_BYTES = 50_000_000
+MAX_CELLS = 1_000_000
+QUOTED = r'"(?:[^"]++|"")*+"'
+
+
+class Table(ABC):
+    name: str  # for messages
+    lines: list[list[str]]
+    decimal_mark = "."
+    garbled = False
+
+    def get(self, line: int, column: int) -> str:
+        return self.lines[line][column] if column < len(self.lines[line]) else ""
+
+    def width(self, line: int) -> int:
+        """The number of cells up to the last one that holds anything."""
+        return max((column + 1 for column, cell in enumerate(self.lines[line]) if cell), default=0)
+
+    def wrong_encoding(self) -> GradeError:
+        return GradeError(
+            f'{self.name} is in another text encoding. Save it as "CSV UTF-8", or pass --encoding '
+            "(cp932 from Japanese Excel, cp1252 from Western Excel, utf-16 for Unicode Text)."
+        )
+
+    @abstractmethod
+    def locked(self, line: int, column: int) -> bool:
+        """Whether the cell is a formula or part of a merged cell."""
+
+    @abstractmethod
+    def put(self, line: int, column: int, value: str | float) -> None: ...
+
+    @abstractmethod
+    def content(self) -> bytes: ...
+
+
+class TextTable(Table):
+    """Keeps each field as it was spelled, because `csv` would quote the file anew."""
+
+    def __init__(self, name: str, content: bytes, encoding: str) -> None:
+        self.name, self.encoding = name, encoding
+        try:
+            text = content.decode(encoding, "surrogateescape")
+        except (LookupError, UnicodeError):
+            raise GradeError(f"{name} cannot be read as {encoding}. Check --encoding.") from None
+        if "\0" in text:
+            raise self.wrong_encoding()
+        self.garbled = garbled(text)
+        self.mark = "\ufeff" if text.startswith("\ufeff") else ""
+        # Names and decimals bring commas to many lines, but only the separator is on all of them.
+        sample = re.sub(QUOTED, "", text[:100_000]).splitlines()
+        self.separator = max("\t;,", key=lambda sign: sum(sign in line for line in sample) or 0.5 * (sign == ","))
+        self.fields: list[list[str]] = [[]]
+        self.ends: list[str] = []
+        pattern = rf"( *+{QUOTED} *+|[^{self.separator}\r\n]*+)({self.separator}|\r\n?|\n|\Z)"
+        if sum(map(text.count, (self.separator, "\n", "\r"))) > MAX_CELLS:
+            raise too_large(name)
+        for field, end in re.findall(pattern, text.removeprefix(self.mark)):
+            self.fields[-1].append(field)
+            if end != self.separator:
+                self.ends.append(end)
+                self.fields.append([])
+        self.lines = [[unquote(field.strip()) for field in line] for line in self.fields[:-1]]
+        if self.separator != ",":
+            marks = (re.fullmatch(r"\d+([.,])\d\d?", cell) for line in self.lines for cell in line)
+            self.decimal_mark = next((found[1] for found in marks if found), "," if self.separator == ";" else ".")
+
+    def locked(self, line: int, column: int) -> bool:
+        return self.get(line, column).startswith("=")
+
+    def put(self, line: int, column: int, value: str | float) -> None:
+        text = inert(value) if isinstance(value, str) else decimal(value).replace(".", self.decimal_mark)
+        if self.garbled and not text.isascii():
+            raise self.wrong_encoding()
+        if re.search(f'["\r\n{self.separator}]', text):
+            text = '"' + text.replace('"', '""') + '"'
+        self.fields[line] += [""] * (column + 1 - len(self.fields[line]))
+        self.fields[line][column] = text
+
+    def content(self) -> bytes:
+        lines = (self.separator.join(fields) + end for fields, end in zip(self.fields, self.ends, strict=False))
+        try:
+            return (self.mark + "".join(lines)).encode(self.encoding, "surrogateescape")
+        except UnicodeEncodeError as error:
+            sign = error.object[error.start]
+            raise GradeError(f'{self.encoding} cannot hold {sign!r}. Save {self.name} as "CSV UTF-8".') from None
+
+
+class WorkbookTable(Table):
+    """The worksheet that was in front when the workbook was saved."""
+
+    def __init__(self, name: str, content: bytes) -> None:
+        self.book = load(name, content, values=False)
+        if not self.book.worksheets:
+            raise GradeError(f"{name} holds no worksheet. Download it again.")
+        self.sheet = next((tab for tab in self.book.worksheets if tab is self.book.active), self.book.worksheets[0])
+        self.name = name if len(self.book.worksheets) == 1 else f'{name} (tab "{self.sheet.title}")'
+        if self.sheet.max_row * self.sheet.max_column > MAX_CELLS:
+            raise too_large(name)
+        shown = self.sheet
+        if any(cell.data_type == "f" for line in self.sheet for cell in line):
+            shown = load(name, content, values=True)[self.sheet.title]
+        self.lines = [["" if value is None else str(value).strip() for value in line] for line in shown.values]
+
+    def locked(self, line: int, column: int) -> bool:
+        from openpyxl.cell import MergedCell
+
+        cell = self.sheet.cell(line + 1, column + 1)
+        return isinstance(cell, MergedCell) or cell.data_type == "f"
+
+    def put(self, line: int, column: int, value: str | float) -> None:
+        if isinstance(value, str):  # XML has no place for control characters
+            self.sheet.cell(line + 1, column + 1, re.sub(r"[\0-\x08\x0b\x0c\x0e-\x1f]", "", value)).data_type = "s"
+        else:
+            self.sheet.cell(line + 1, column + 1, value)
+
+    def content(self) -> bytes:
+        self.book.save(saved := io.BytesIO())
+        return saved.getvalue()
+
+
+def read_table(path: Path, encoding: str) -> Table:
+    try:
+        with path.open("rb") as file:
+            content = file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise GradeError(f"Cannot read {path}: {error.strerror}.") from None
+    if len(content) > MAX_BYTES:
+        raise too_large(path.name)
+    if content.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")):  # the latter is .xls, which gets the advice of `load`
+        return WorkbookTable(path.name, content)
+    return TextTable(path.name, content, encoding)
+
+
+def load(name: str, content: bytes, *, values: bool) -> "Workbook":
+    import openpyxl
+
+    try:
+        with zipfile.ZipFile(io.BytesIO(content)) as archive, warnings.catch_warnings(action="ignore"):
+            if sum(member.file_size for member in archive.infolist()) <= MAX_UNPACKED_BYTES:
+                return openpyxl.load_workbook(io.BytesIO(content), data_only=values, rich_text=True)
+    except Exception:  # a damaged workbook fails in the zip, XML or style reader, each with errors of its own
+        raise GradeError(f"{name} is not a readable workbook. Save it as .xlsx, without a password.") from None
+    raise too_large(name)
+
+
+def unquote(field: str) -> str:
+    return field[1:-1].replace('""', '"').strip() if len(field) > 1 and field[0] == field[-1] == '"' else field
+
+
+def too_large(name: str) -> GradeError:
+    return GradeError(
+        f"{name} is over the limit of {MAX_BYTES // 10**6} MB ({MAX_UNPACKED_BYTES // 10**6} MB unpacked) "
+        f"or {MAX_CELLS:,} cells. Delete the rows and columns that are not needed."
+    )
