@@ -1,0 +1,70 @@
+"""Starting, waiting for and ending a run's processes."""
+
+import ctypes
+import os
+import select
+import signal
+import subprocess
+import sys
+from contextlib import suppress
+
+import psutil
+
+PR_SET_PDEATHSIG, PR_SET_CHILD_SUBREAPER = 1, 36
+
+if sys.platform == "linux":
+    prctl = ctypes.CDLL(None).prctl
+
+
+class Fork:
+    """The part of `subprocess.Popen` that a watch needs."""
+
+    def __init__(self, pid: int) -> None:
+        self.pid = pid
+
+    def wait(self, timeout: float) -> None:
+        handle = os.pidfd_open(self.pid)
+        try:
+            if not select.select([handle], [], [], timeout)[0]:
+                raise subprocess.TimeoutExpired("notebook", timeout)
+        finally:
+            os.close(handle)
+
+
+Process = Fork | subprocess.Popen[bytes]
+
+
+def adopt_orphans() -> None:
+    if sys.platform == "linux":
+        prctl(PR_SET_CHILD_SUBREAPER, ctypes.c_ulong(1))
+
+
+def lead_own_group() -> None:
+    """Leave the terminal, so that one signal reaches the whole run, and die with the watcher."""
+    if sys.platform != "win32":
+        os.setsid()
+    if sys.platform == "linux":
+        prctl(PR_SET_PDEATHSIG, ctypes.c_ulong(signal.SIGKILL))
+
+
+def descendants() -> list[psutil.Process]:
+    return psutil.Process().children(recursive=True)
+
+
+def end_all(process: Process) -> None:
+    """Kill every process of the run, and wait until they are gone."""
+    if sys.platform != "win32":
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(process.pid, signal.SIGKILL)
+    if isinstance(process, Fork):
+        os.kill(process.pid, signal.SIGKILL)
+        os.waitpid(process.pid, 0)
+        try:
+            os.waitpid(-1, os.WNOHANG)
+        except ChildProcessError:  # the usual case: it left no process behind
+            return
+    while left := descendants():
+        for straggler in left:
+            with suppress(psutil.Error):
+                straggler.kill()
+        psutil.wait_procs(left, timeout=1)

@@ -1,0 +1,229 @@
+"""An IPython shell that executes a job's cells as a kernel would, and reports as it goes."""
+
+import ast
+import base64
+import builtins
+import functools
+import os
+import signal
+import sys
+import time
+import traceback
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from typing import Any
+
+from IPython.core.displayhook import DisplayHook
+from IPython.core.displaypub import DisplayPublisher
+from IPython.core.formatters import DisplayFormatter
+from IPython.core.interactiveshell import InteractiveShell
+from traitlets.config import Config
+
+from grader.run.channel import Channel, Stopped, Stream, encodable
+from grader.run.job import Job
+from grader.run.messages import Failure, Flag
+from grader.run.probe import Probe
+
+SHOWN_TYPES = ["image/png", "image/jpeg", "image/svg+xml", "text/html", "text/latex", "text/markdown", "text/plain"]
+MAX_FAILURES = 20  # for one cell
+
+
+def publish(shell: Any, data: dict[str, Any]) -> None:
+    if kind := next((kind for kind in SHOWN_TYPES if kind in data), None):
+        content = data[kind]
+        shell.channel.output(kind, base64.b64encode(content).decode() if isinstance(content, bytes) else str(content))
+
+
+class Formatter(DisplayFormatter):
+    def format(self, obj: Any, include: Any = None, exclude: Any = None) -> Any:
+        shell: Any = self.parent
+        shell.probe.shown((obj,))
+        return super().format(obj, include, exclude) if shell.channel.has_room else ({}, {})
+
+
+class Hook(DisplayHook):
+    def write_output_prompt(self) -> None:
+        pass
+
+    def write_format_data(self, format_dict: dict[str, Any], md_dict: Any = None) -> None:
+        publish(self.shell, format_dict)
+
+
+class Publisher(DisplayPublisher):
+    def publish(self, data: dict[str, Any], *_: Any, **__: Any) -> None:
+        publish(self.shell, data)
+
+    def clear_output(self, wait: bool = False) -> None:
+        shell: Any = self.shell
+        shell.channel.output("clear", "")
+
+
+class WithoutAsserts(ast.NodeTransformer):
+    """A student's check of a published figure must not stop the run on hidden data."""
+
+    def visit_Assert(self, node: ast.Assert) -> ast.AST:
+        return ast.copy_location(ast.Expr(ast.Tuple([node.test], ast.Load())), node)
+
+    def visit_Call(self, node: ast.Call) -> ast.AST:
+        is_test = getattr(node.func, "attr", getattr(node.func, "id", "")).startswith("assert_")
+        return ast.copy_location(ast.Constant(None), node) if is_test else self.generic_visit(node)
+
+
+class Shell(InteractiveShell):
+    job: Job
+    channel: Channel
+    probe: Probe
+    line = failures = 0
+    began = float("inf")  # when the running cell did
+
+    def init_display_formatter(self) -> None:
+        self.display_formatter = Formatter(parent=self)
+        self.display_formatter.active_types = SHOWN_TYPES
+        self.configurables.append(self.display_formatter)
+
+    def init_virtualenv(self) -> None:
+        pass
+
+    def enable_gui(self, gui: Any = None) -> None:
+        pass
+
+    def enable_matplotlib(self, gui: Any = None) -> Any:
+        return super().enable_matplotlib("inline")
+
+    def ask_exit(self) -> None:
+        pass
+
+    def forget(self) -> None:
+        """Undo a rehearsal."""
+        for name in self.user_ns.keys() - self.user_ns_hidden.keys():
+            del self.user_ns[name]
+        self.displayhook.flush()
+        self.user_ns["In"][1:] = []
+        self.execution_count = 1
+
+    def execute(self, job: Job, channel: Channel) -> None:
+        self.job, self.channel = job, channel
+        self.probe = Probe(job, channel, self.user_ns, self.user_ns_hidden)
+        self.ast_transformers = [WithoutAsserts()] if job.hidden else []
+        signal.signal(signal.SIGINT, self._interrupt)
+        with redirect_stdout(Stream(channel, "stdout")), redirect_stderr(Stream(channel, "stderr")), self._prints():
+            for number, source in job.cells.items():
+                self._as_cell(number, functools.partial(self.run_cell, source, store_history=True))
+                self._as_cell(number, self.probe.after_cell)
+            for number, name in enumerate(job.calls, max(job.cells, default=0) + 1):
+                self._as_cell(number, functools.partial(self._call, name))
+        channel.send(Flag("done"))
+
+    @contextmanager
+    def _prints(self) -> Iterator[None]:
+        real = builtins.print
+
+        @functools.wraps(real)
+        def watched(*things: Any, **options: Any) -> None:
+            if sys._getframe(1).f_globals is self.user_ns:
+                self.probe.shown(things)
+            real(*things, **options)
+
+        builtins.print = watched
+        yield
+        builtins.print = real
+
+    def _as_cell(self, number: int, work: Callable[[], object]) -> None:
+        if number != self.channel.cell:
+            self.line = self.failures = 0
+            self.channel.at(number, 0)
+        stop = self.job.stops.get(number)
+        try:
+            self.began = time.monotonic()
+            if stop and not stop[0]:
+                raise Stopped(stop[1])
+            work()
+            self.began = float("inf")
+        except BaseException as error:
+            self.began = float("inf")
+            if not self.failures:
+                self._report(error)
+        self.channel.flush()
+
+    def _interrupt(self, *_: object) -> None:
+        if time.monotonic() - self.began > 0.05:  # or it was meant for the cell before
+            raise Stopped(f"the cell ran for more than {self.job.limits.cell_seconds:g} s")
+
+    def _call(self, name: str) -> None:
+        if callable(function := self.user_ns.get(name)):
+            each, calls = self.job.calls[name]
+            results = [function(*arguments) for arguments in calls]
+            self.probe.returned(name, results if each else results[0])
+
+    async def run_ast_nodes(  # type: ignore[override]
+        self, nodelist: list[ast.stmt], cell_name: str, interactivity: str, compiler: Any, result: Any
+    ) -> bool:
+        channel = self.channel
+        for statement in nodelist:
+            self.line = statement.lineno
+            channel.at(channel.cell, channel.step + 1)
+            step, reason = self.job.stops.get(channel.cell, (0, ""))
+            if step == channel.step:
+                self._report(Stopped(reason))
+                return True
+            mode = interactivity if statement is nodelist[-1] or interactivity == "all" else "none"
+            self.probe.before_statement(statement)
+            failed = await super().run_ast_nodes([statement], cell_name, mode, compiler, result)
+            if os.getpid() != channel.pid:  # the notebook forked
+                os._exit(0)
+            self.probe.after_statement(statement)
+            if failed and not self._goes_on(result.error_in_exec):
+                return True
+        return False
+
+    def _goes_on(self, error: BaseException | None) -> bool:
+        """Past an import that worked for the student, and past an error that only hidden data causes."""
+        is_new = self.channel.cell in self.job.sound_cells and not isinstance(error, Stopped)
+        return is_new or bool(missing_package(error))
+
+    def showtraceback(self, exc_tuple: Any = None, *_: Any, **__: Any) -> None:
+        if error := (exc_tuple or sys.exc_info())[1]:
+            self._report(error)
+
+    def showsyntaxerror(self, *_: Any, **__: Any) -> None:
+        self.showtraceback()
+
+    def _format_exception_for_storage(self, *_: Any, **__: Any) -> dict[str, Any]:
+        return {}  # IPython's history would spend longer on the traceback than the cell took
+
+    def _report(self, error: BaseException) -> None:
+        self.failures += 1
+        if self.failures > MAX_FAILURES:
+            return
+        own = [entry for entry in traceback.walk_tb(error.__traceback__) if entry[0].f_globals is self.user_ns][-10:]
+        self.probe.shown((), [frame for frame, _ in reversed(own)])  # an answer may be a failed function's local
+        where = traceback.StackSummary.extract(iter(own))
+        text = "".join(f"line {frame.lineno}, in {frame.name}: {frame.line!s:.300}\n" for frame in where)
+        message = str(error)
+        if isinstance(error, SyntaxError):
+            message, text = error.msg, f"line {error.lineno}: {error.text or ''!s:.300}"
+        self.channel.flush()
+        self.channel.send(
+            Failure(
+                self.channel.cell,
+                self.line,
+                encodable(type(error).__name__, 100),
+                encodable(message, 500),
+                encodable(text.replace(", in <module>", ""), 10_000),
+                encodable(missing_package(error), 100),
+            )
+        )
+
+
+def missing_package(error: BaseException | None) -> str:
+    if not isinstance(error, ModuleNotFoundError) or not error.name:
+        return ""
+    package = error.name.partition(".")[0]
+    return "" if package in sys.modules and package != "google" else error.name
+
+
+def new_shell() -> Shell:
+    config = Config({"HistoryManager": {"enabled": False}})  # its thread would start outside the sandbox
+    shell = Shell.instance(config=config, displayhook_class=Hook, display_pub_class=Publisher)
+    shell.db = {}  # %cd keeps its history here
+    return shell

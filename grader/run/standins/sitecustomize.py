@@ -1,0 +1,52 @@
+"""Every Python of a run imports this first. It keeps `multiprocessing` and joblib inside the run's folder."""
+
+import _multiprocessing
+import ctypes
+import mmap
+import multiprocessing.heap
+import os
+import sys
+import tempfile
+from typing import Any
+
+CORES = 2  # as on Colab, so that no notebook starts more processes on a larger grading machine
+SEMAPHORE_BYTES = 64
+
+
+def _path(name: str) -> str:
+    return os.path.join(tempfile.gettempdir(), f"semaphore{name.replace('/', '-')}")
+
+
+class SemLock(_multiprocessing.SemLock):  # type: ignore[misc]
+    """A semaphore in a file of the run's own, because all users share /dev/shm."""
+
+    name: Any = None
+    memory: mmap.mmap
+
+    def __new__(cls, kind: int, value: int, maxvalue: int, name: str, unlink: bool) -> "SemLock":
+        with open(_path(name), "xb") as file:
+            file.write(bytes(SEMAPHORE_BYTES))
+        lock = cls._rebuild(0, kind, maxvalue, name)
+        ctypes.CDLL(None).sem_init(ctypes.c_void_p(lock.handle), 1, value)
+        if unlink:
+            os.unlink(_path(name))
+            lock.name = None
+        return lock
+
+    @classmethod
+    def _rebuild(cls, handle: int, kind: int, maxvalue: int, name: Any) -> "SemLock":
+        with open(_path(name), "r+b") as file:
+            memory = mmap.mmap(file.fileno(), SEMAPHORE_BYTES)
+        lock: SemLock = super()._rebuild(ctypes.addressof(ctypes.c_char.from_buffer(memory)), kind, maxvalue, None)
+        lock.memory, lock.name = memory, name
+        return lock
+
+
+os.cpu_count = lambda: CORES
+if sys.platform == "linux":
+    vars(_multiprocessing).update(SemLock=SemLock, sem_unlink=lambda name: os.unlink(_path(name)))
+    multiprocessing.heap.Arena._dir_candidates = []  # type: ignore[attr-defined]
+    try:
+        os.listdir("/proc/self")
+    except PermissionError:  # joblib's workers would die measuring themselves; without psutil they do not try
+        sys.modules["psutil"] = None  # type: ignore[assignment]
