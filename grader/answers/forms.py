@@ -18,6 +18,7 @@ TABLE = -1  # a table's shape is (TABLE, rows)
 FEW = 8  # of a longer series, such as the history of an iteration, only the last item counts
 MANY = 64  # the same for named members
 DEPTH = 4
+BYPRODUCTS = ("jac", "grad", "hess", "hess_inv", "final_simplex")  # of an optimiser, which no student chose
 SEQUENCES = (list, tuple, deque, array.array)
 OPAQUE = (types.ModuleType, types.FunctionType, types.BuiltinFunctionType, types.MethodType, str, bytes)
 OPAQUE_PACKAGES = ("matplotlib", "mpl_toolkits", "IPython", "sympy", "pandas", "numpy", "grader")
@@ -80,9 +81,10 @@ def members(value: Any, shape: Shape | None) -> Iterator[tuple[str, Any]]:
         if shape is None or len(shape) > 1 or len(value) <= FEW:
             yield from ((f"[{index}]", value[index]) for index in _positions(len(value)))
     elif isinstance(value, dict):
-        by_attribute = "__getattr__" in dir(type(value)) if type(value) is not dict else False
+        by_attribute = hasattr(type(value), "__getattr__")
         for key in list(value) if len(value) <= MANY else [next(reversed(value))]:
-            yield f".{key}" if by_attribute else f"[{key!r:.40}]", value[key]
+            if key not in BYPRODUCTS:
+                yield f".{key}" if by_attribute else f"[{key!r:.40}]", value[key]
     elif shape is not None:
         if len(shape) > 1 and hasattr(type(value), "__array__"):
             grid = np.asarray(value)

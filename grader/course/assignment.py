@@ -62,6 +62,11 @@ class Assignment:
         self._check_declarations()
         self.published = self.solve({name: self._read(entry, files) for name, entry in self.inputs.items()}, files)
         self.add_mistakes(self.published)
+        for name, answer in self.answers.items():
+            matcher, reference = self.matcher(answer), self.published.expected[name]
+            with self.blamed(answer.line):
+                if not matcher.matches(reference, reference):
+                    raise self.fault(answer.line, f"the reference {name} {matcher.explain(reference, reference)}")
 
     def _all(self, kind: type[T]) -> dict[str, T]:
         return {name: value for name, value in self._declared.items() if isinstance(value, kind)}

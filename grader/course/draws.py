@@ -22,7 +22,9 @@ def draw(assignment: Assignment, secret: bytes) -> Dataset:
     rng = np.random.default_rng(list(hashlib.sha256(secret + assignment.name.encode()).digest()))
     reasons: Counter[str] = Counter()
     for _ in range(ATTEMPTS):
-        data = _solved(assignment, assignment.call(assignment.draw, {**assignment.published.inputs, "rng": rng.spawn(1)[0]}))
+        data = _solved(
+            assignment, assignment.call(assignment.draw, {**assignment.published.inputs, "rng": rng.spawn(1)[0]})
+        )
         reason = next(_objections(assignment, data, rng), None)
         if reason is None:
             return data

@@ -1,5 +1,6 @@
 """Finding a course and loading its assignments."""
 
+from collections.abc import Sequence
 from importlib.metadata import files
 from pathlib import Path
 
@@ -31,16 +32,21 @@ def find_course(named: Path | None) -> Path:
     return named.resolve()
 
 
-def load_course(folder: Path, only: str | None = None) -> dict[str, Assignment]:
-    """Every assignment by name. `only` is checked to be one of them."""
-    homes = sorted(solver.parent for solver in folder.glob(f"reference/*/{SOLVER}"))
-    if only is not None and only not in (names := [home.name for home in homes]):
-        raise GradeError(f"The course has no assignment {only}. It has: {', '.join(names)}.")
-    course = {home.name: Assignment(home) for home in homes}
-    for assignment in course.values():
-        for name, answer in assignment.answers.items():
-            reference = assignment.published.expected[name]
-            with assignment.blamed(answer.line):
-                if not assignment.matcher(answer).matches(reference, reference):
-                    raise ValueError(f"{name} {assignment.matcher(answer).explain(reference, reference)}")
-    return course
+def own_course(named: Path | None) -> Path:
+    """For authoring, which must not fall back on the bundled course."""
+    if named is None and nearest_course() is None:
+        raise GradeError("There is no course here or above. Start one with `grade new NAME`.")
+    return find_course(named)
+
+
+def chosen(folder: Path, names: Sequence[str]) -> list[Assignment]:
+    """The named assignments, or all of them."""
+    homes = {solver.parent.name: solver.parent for solver in sorted(folder.glob(f"reference/*/{SOLVER}"))}
+    for name in names:
+        if name not in homes:
+            raise GradeError(f"The course has no assignment {name}. It has: {', '.join(homes)}.")
+    return [Assignment(homes[name]) for name in names or homes]
+
+
+def load_course(folder: Path) -> dict[str, Assignment]:
+    return {assignment.name: assignment for assignment in chosen(folder, [])}

@@ -25,7 +25,6 @@ from grader.run.channel import Channel  # noqa: E402
 from grader.run.shell import Shell, new_shell  # noqa: E402
 
 MAX_OPEN_FILES = 1024
-REHEARSAL = "import numpy as np\nx = np.linalg.norm(np.array([1.0, 2]))\nprint(np.ones(2), [x])\nnp.ones(2)"
 
 
 class Child:
@@ -41,13 +40,6 @@ class Child:
             self.sandbox = sandbox.prepare(scratch.home, readable, [Path(path) for path in setup.private])
         self.shell: Shell = new_shell()
         habits.prepare(self.shell)
-
-    def rehearse(self) -> None:
-        """Fill the caches and finish the lazy imports that every child would otherwise pay for."""
-        with open(os.devnull, "wb") as nowhere:
-            job = Job(cells={1: REHEARSAL, 2: "1 / 0"}, wanted=frozenset([(2,)]))
-            self.shell.execute(job, Channel(nowhere.fileno(), nowhere.fileno(), job))
-        self.shell.forget()
 
     def main(self) -> NoReturn:
         try:

@@ -6,7 +6,6 @@ from typing import Any
 
 import msgspec
 
-from grader.answers.forms import Shape
 from grader.limits import Limits
 
 STANDINS = Path(__file__).resolve().with_name("standins")
@@ -17,7 +16,7 @@ class Job:
     cells: dict[int, str]  # code by cell number
     files: dict[str, bytes] = field(default_factory=dict)
     uploads: list[str] = field(default_factory=list)  # those of them that Colab's upload dialog gives
-    wanted: frozenset[Shape] = frozenset()
+    wanted: frozenset[tuple[int, ...]] = frozenset()
     names: frozenset[str] = frozenset()  # the checks' own names
     calls: dict[str, tuple[bool, list[tuple[Any, ...]]]] = field(default_factory=dict)  # function: (each, arguments)
     transcripts: dict[int, str] = field(default_factory=dict)  # saved output, which holds the replies to input()

@@ -26,6 +26,7 @@ from grader.run.probe import Probe
 
 SHOWN_TYPES = ["image/png", "image/jpeg", "image/svg+xml", "text/html", "text/latex", "text/markdown", "text/plain"]
 MAX_FAILURES = 20  # for one cell
+REHEARSAL = ["import numpy as np\nx = np.linalg.norm(np.ones(2))\nprint(np.ones(2), [x])\nnp.ones(2)", "1 / 0"]
 
 
 def publish(shell: Any, data: dict[str, Any]) -> None:
@@ -93,11 +94,16 @@ class Shell(InteractiveShell):
     def ask_exit(self) -> None:
         pass
 
-    def forget(self) -> None:
-        """Undo a rehearsal."""
-        for name in self.user_ns.keys() - self.user_ns_hidden.keys():
-            del self.user_ns[name]
+    def rehearse(self) -> None:
+        """Fill the caches and finish the lazy imports that every fork would otherwise pay for."""
+        before = dict(self.user_ns)
+        with open(os.devnull, "wb") as nowhere:
+            job = Job(cells=dict(enumerate(REHEARSAL, 1)), wanted=frozenset([(2,)]))
+            self.execute(job, Channel(nowhere.fileno(), nowhere.fileno(), job))
         self.displayhook.flush()
+        self.user_ns.clear()
+        self.user_ns.update(before)
+        self.user_ns_hidden.update(before)
         self.user_ns["In"][1:] = []
         self.execution_count = 1
 

@@ -56,7 +56,7 @@ class Warm:
             from grader.run.child import Child
 
             self.child = Child(scratch)
-            self.child.rehearse()
+            self.child.shell.rehearse()
 
     def preload(self, modules: list[str]) -> None:
         for module in modules:

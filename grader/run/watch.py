@@ -106,7 +106,9 @@ class Watch:
 
 def _wants_a_core(process: psutil.Process) -> bool:
     with suppress(OSError):
-        states = (task.read_bytes().rpartition(b") ")[2][:1] for task in Path(f"/proc/{process.pid}").glob("task/*/stat"))
+        states = (
+            task.read_bytes().rpartition(b") ")[2][:1] for task in Path(f"/proc/{process.pid}").glob("task/*/stat")
+        )
         return any(state in b"RD" for state in states)
     return True
 

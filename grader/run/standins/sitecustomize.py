@@ -46,6 +46,8 @@ os.cpu_count = lambda: CORES
 if sys.platform == "linux":
     vars(_multiprocessing).update(SemLock=SemLock, sem_unlink=lambda name: os.unlink(_path(name)))
     multiprocessing.heap.Arena._dir_candidates = []  # type: ignore[attr-defined]
+    # scikit-learn's threadpoolctl reads /proc/self wherever it exists, and the sandbox closes it.
+    os.path.exists = lambda path, exists=os.path.exists: path != "/proc/self" and exists(path)  # type: ignore[misc]
     try:
         os.listdir("/proc/self")
     except PermissionError:  # joblib's workers would die measuring themselves; without psutil they do not try

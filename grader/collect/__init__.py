@@ -1,0 +1,1 @@
+"""From folders and downloads to notebooks, each with its student."""

@@ -1,0 +1,147 @@
+"""The files below a path, those inside zips included. Archives are read in place and never unpacked."""
+
+import functools
+import io
+import os
+import re
+import stat
+import unicodedata
+import zipfile
+import zlib
+from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import IO
+
+from grader.errors import Unreadable
+from grader.limits import MB
+
+MAX_UNPACKED_MB = 10_240  # of one archive
+MAX_MEMBERS = 100_000
+MAX_INNER_MB = 200  # of a zip inside a zip, which is held in memory
+MAX_ARCHIVE_DEPTH = 2
+CLUTTER = {"__MACOSX", "__pycache__", "site-packages", "node_modules", "Thumbs.db", "desktop.ini"}
+ARCHIVE_ERRORS = (zipfile.BadZipFile, zlib.error, OSError, EOFError, RuntimeError, ValueError, NotImplementedError)
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    parts: tuple[str, ...]  # below the path that was named; a zip counts as a folder
+    origin: str  # the absolute path, with "!" before a member of a zip
+    size: int
+    open: Callable[[], IO[bytes]]
+    problem: str = ""
+
+    def read(self, most: int = MB) -> bytes:
+        try:
+            with self.open() as file:
+                return file.read(min(most, self.size + 1))
+        except ARCHIVE_ERRORS as error:
+            raise Unreadable(f"The file cannot be read: {getattr(error, 'strerror', None) or error}.") from None
+
+
+def tidy(name: str) -> str:
+    """One spelling for macOS's and Windows's, which any file can hold."""
+    return unicodedata.normalize("NFC", escaped(name))
+
+
+def escaped(name: str) -> str:
+    return name.encode(errors="backslashreplace").decode()
+
+
+def is_clutter(name: str) -> bool:
+    return name.startswith((".", "~$")) or name in CLUTTER or name.lower().endswith("-checkpoint.ipynb")
+
+
+def is_archive(name: str) -> bool:
+    return name.lower().endswith(".zip")
+
+
+def file_entry(path: Path, parts: tuple[str, ...]) -> Entry:
+    return Entry(tuple(map(tidy, parts)), escaped(str(path)), path.stat().st_size, functools.partial(path.open, "rb"))
+
+
+def walk(folder: Path, leave_out: Collection[Path], above: tuple[str, ...] = ()) -> Iterator[Entry]:
+    def refused(path: Path, parts: tuple[str, ...], problem: str) -> Entry:
+        return Entry(tuple(map(tidy, parts)), escaped(str(path)), 0, io.BytesIO, problem)
+
+    try:
+        listing = sorted(os.scandir(folder), key=lambda item: item.name)
+    except OSError as error:
+        yield refused(folder, (*above, "*"), f"The folder cannot be read: {error.strerror}.")
+        return
+    for item in listing:
+        path, parts = folder / item.name, (*above, item.name)
+        if is_clutter(item.name) or path in leave_out:
+            continue
+        if item.is_symlink():  # it could lead to the solution, or to a classmate's work
+            yield refused(path, parts, "It is a symbolic link, which is not followed.")
+        elif item.is_dir():
+            yield from walk(path, leave_out, parts)
+        elif item.is_file():
+            yield from expanded(file_entry(path, parts))
+
+
+def expanded(entry: Entry, depth: int = 0) -> list[Entry]:
+    """A zip's members, or else the entry itself."""
+    if entry.problem or not is_archive(entry.parts[-1]):
+        return [entry]
+    try:
+        return members(entry, depth) or [entry]
+    except Unreadable as error:
+        return [replace(entry, problem=str(error))]
+
+
+def members(archive: Entry, depth: int = 0) -> list[Entry]:
+    if depth >= MAX_ARCHIVE_DEPTH:
+        raise Unreadable(f"Zips are opened only {MAX_ARCHIVE_DEPTH} deep.")
+    if depth and archive.size > MAX_INNER_MB * MB:
+        raise Unreadable(f"A zip inside a zip may be at most {MAX_INNER_MB} MB.")
+    try:
+        listing = _opened(archive, depth).infolist()
+    except ARCHIVE_ERRORS as error:
+        raise Unreadable(f"The zip cannot be opened: {error}.") from None
+    if len(listing) > MAX_MEMBERS or sum(member.file_size for member in listing) > MAX_UNPACKED_MB * MB:
+        raise Unreadable(f"The zip holds more than {MAX_MEMBERS} files or {MAX_UNPACKED_MB // 1024} GB.")
+    found, seen = [], set[str]()
+    for index, member in enumerate(listing):
+        name = _name(member).replace("\\", "/")
+        parts = tuple(tidy(part) for part in name.split("/") if part not in ("", ".", ".."))
+        if name.endswith("/") or not parts or any(map(is_clutter, parts)):
+            continue
+        origin = f"{archive.origin}!{escaped(name)}{f'#{index}' if name in seen else ''}"
+        seen.add(name)
+        opener = functools.partial(_open_member, archive, depth, index)
+        entry = Entry(archive.parts + parts, origin, member.file_size, opener, _problem(member, name))
+        found += expanded(entry, depth + 1)
+    return found
+
+
+@functools.lru_cache(maxsize=8)
+def _opened(archive: Entry, depth: int) -> zipfile.ZipFile:
+    return zipfile.ZipFile(io.BytesIO(archive.read(MAX_INNER_MB * MB)) if depth else archive.open())
+
+
+def _open_member(archive: Entry, depth: int, index: int) -> IO[bytes]:
+    opened = _opened(archive, depth)
+    return opened.open(opened.infolist()[index])
+
+
+def _name(member: zipfile.ZipInfo) -> str:
+    """Without the UTF-8 flag, a zip does not say how its names are encoded: macOS and Japanese Windows differ."""
+    if not member.flag_bits & 0x800:
+        for encoding in ("utf-8", "cp932"):
+            with suppress(UnicodeError):
+                return member.filename.encode("cp437").decode(encoding)
+    return member.filename
+
+
+def _problem(member: zipfile.ZipInfo, name: str) -> str:
+    if re.match(r"/|[A-Za-z]:/", name) or ".." in name.split("/") or stat.S_ISLNK(member.external_attr >> 16):
+        return "Its path leads out of the zip, so it was refused."
+    if member.flag_bits & 1:
+        return "The zip needs a password."
+    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):  # others cannot be read within a bound
+        return "The zip uses an unusual compression method. Make an ordinary zip."
+    return ""

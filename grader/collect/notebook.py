@@ -1,0 +1,123 @@
+"""Reading a notebook as it arrives. Only each cell's type and source are required."""
+
+import json
+from dataclasses import dataclass, field
+from typing import Any
+
+from grader.errors import Unreadable
+from grader.limits import MB, Limits
+
+MAX_PARTS = 10_000_000  # JSON items, which cost far more memory than their text
+MAX_CELLS = 10_000
+KERNELS = {"ir": "R", "julia": "Julia", "octave": "Octave", "matlab": "MATLAB"}
+
+
+@dataclass
+class Cell:
+    number: int  # among all cells, from 1
+    kind: str
+    source: str
+    has_output: bool = False
+    has_error: bool = False
+    printed: str = ""
+    attachments: dict[str, dict[str, str]] = field(default_factory=dict)
+
+
+def too_large(megabytes: int) -> Unreadable:
+    return Unreadable(f"The file is larger than the limit of {megabytes} MB.")
+
+
+def read_notebook(content: bytes, limits: Limits) -> list[Cell]:
+    document = _parse(content, limits)
+    _check_language(_dict(document.get("metadata")))
+    cells = _upgraded(document) if "worksheets" in document else document.get("cells")
+    if not isinstance(cells, list):
+        raise Unreadable("The file is JSON, but not a notebook: it has no list of cells.")
+    if len(cells) > MAX_CELLS:
+        raise Unreadable(f"The notebook has more than {MAX_CELLS} cells.")
+    return [_cell(number, _dict(cell)) for number, cell in enumerate(cells, 1)]
+
+
+def code_of(cells: list[Cell]) -> dict[int, str]:
+    return {cell.number: cell.source for cell in cells if cell.kind == "code" and cell.source.strip()}
+
+
+def _parse(content: bytes, limits: Limits) -> dict[str, Any]:
+    from nbformat.reader import NotJSONError, parse_json
+
+    if len(content) > limits.notebook_mb * MB:
+        raise too_large(limits.notebook_mb)
+    start = content[:1024].lstrip(b"\xef\xbb\xbf \t\r\n")
+    if not start and not content[1024:].strip():
+        raise Unreadable("The file is empty.")
+    if start.startswith(b"<"):
+        raise Unreadable("The file is a saved web page (HTML), not a notebook. Download the .ipynb itself.")
+    if sum(map(content.count, (b",", b"[", b"{"))) > MAX_PARTS:
+        raise Unreadable(f"The file has more than {MAX_PARTS} JSON items.")
+    too_deep = Unreadable(f"The file's JSON is nested more than {limits.nesting} levels deep.")
+    try:
+        document = parse_json(content, strict=False)  # type: ignore[no-untyped-call]
+    except RecursionError:
+        raise too_deep from None
+    except NotJSONError as error:
+        if isinstance(cause := error.__cause__, json.JSONDecodeError):
+            where = f"line {cause.lineno}, column {cause.colno}"
+            raise Unreadable(f"The file is broken JSON at {where}: {cause.msg.removesuffix(' at')}.") from None
+        raise Unreadable("The file is not JSON in UTF-8, so it is not a notebook.") from None
+    level = [document]
+    for _ in range(limits.nesting + 1):
+        level = [
+            part
+            for item in level
+            if isinstance(item, dict | list)
+            for part in (item.values() if isinstance(item, dict) else item)
+            if isinstance(part, dict | list)
+        ]
+        if not level:
+            return _dict(document)
+    raise too_deep
+
+
+def _check_language(metadata: dict[str, Any]) -> None:
+    kernel = _dict(metadata.get("kernelspec"))
+    stated = [_text(kernel.get("language")), _text(_dict(metadata.get("language_info")).get("name"))]
+    stated.append(KERNELS.get(_text(kernel.get("name")).partition("-")[0], ""))
+    languages = [name for name in stated if name.lower() not in ("", "plaintext", "text", "unknown", "markdown")]
+    if languages and not any("python" in name.lower() for name in languages):
+        raise Unreadable(f"The notebook is written in {languages[0]:.40}, not Python.")
+
+
+def _upgraded(document: dict[str, Any]) -> list[Any]:
+    """Format 3, cell by cell: nbformat's own converter stops at any fault against the schema."""
+    cells = [_dict(cell) for sheet in _list(document["worksheets"]) for cell in _list(_dict(sheet).get("cells"))]
+    return [{"source": cell.get("input"), **cell} for cell in cells]
+
+
+def _cell(number: int, cell: dict[str, Any]) -> Cell:
+    outputs = [_dict(output) for output in _list(cell.get("outputs"))]
+    kind = _text(cell.get("cell_type")).strip().lower()
+    attachments = _dict(cell.get("attachments"))
+    return Cell(
+        number,
+        "markdown" if kind == "heading" else kind or ("code" if "outputs" in cell else "raw"),
+        _text(cell.get("source")),
+        has_output=bool(outputs),
+        has_error=any(output.get("output_type") in ("error", "pyerr") for output in outputs),
+        printed="".join(_text(output.get("text")) for output in outputs if output.get("output_type") == "stream"),
+        attachments={
+            name: {kind: _text(data) for kind, data in _dict(forms).items()} for name, forms in attachments.items()
+        },
+    )
+
+
+def _dict(value: object) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
+
+
+def _list(value: object) -> list[Any]:
+    return value if isinstance(value, list) else []
+
+
+def _text(value: object) -> str:
+    text = value if isinstance(value, str) else "".join(line for line in _list(value) if isinstance(line, str))
+    return text.replace("\r\n", "\n").encode(errors="replace").decode()

@@ -1,0 +1,76 @@
+"""Which assignment a notebook answers: by its name, or else by what is in it."""
+
+import functools
+import re
+import unicodedata
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import PurePosixPath
+
+from grader.collect.notebook import Cell, code_of, read_notebook
+from grader.course.assignment import SOLUTION, Assignment
+from grader.course.typed import NUMBER, replace_typed
+from grader.errors import Unreadable
+
+Course = Mapping[str, Assignment]
+SHARED_NUMBERS = 4  # long ones, such as a worked example's, that mark a notebook as following a lesson
+
+
+def by_name(assignments: Collection[str], names: Sequence[str]) -> str | None:
+    for name in names:
+        named = [assignment for assignment in assignments if _mentions(name, assignment)]
+        longest = [one for one in named if not any(_mentions(other, one) for other in named if other != one)]
+        if len(longest) == 1:
+            return longest[0]
+    return None
+
+
+def by_content(course: Course, cells: list[Cell]) -> Assignment | None:
+    scores = {name: _evidence(assignment, cells) for name, assignment in course.items()}
+    best = [name for name, score in scores.items() if score == max(scores.values()) and any(score)]
+    return course[best[0]] if len(best) == 1 else None
+
+
+def uses_data_of(assignment: Assignment, cells: list[Cell]) -> bool:
+    return _evidence(assignment, cells)[0]
+
+
+def _mentions(text: str, name: str) -> bool:
+    """Whatever the case and separators. `hw1` is not in `hw10`."""
+    words = re.findall(r"\d+|[^\W\d_]+", name)
+    pattern = r"[\W_]*".join(f"0*{word.lstrip('0')}(?!\\d)" if word.isdigit() else word for word in words)
+    return bool(
+        re.search(f"(?<!\\d){pattern}" if name[0].isdigit() else pattern, unicodedata.normalize("NFKC", text), re.I)
+    )
+
+
+def _evidence(assignment: Assignment, cells: list[Cell]) -> tuple[bool, int, bool]:
+    """From the strongest: its data, its checks' names, and its title or worked example."""
+    code, text = code_of(cells), "\n".join(cell.source for cell in cells)
+    typed = {name: entry.value for name, entry in assignment.inputs.items() if not entry.file}
+    stems = [PurePosixPath(entry.file) for entry in assignment.inputs.values() if entry.file]
+    words = [file.stem if len(file.stem) > 5 else file.name for file in stems]
+    has_data = any(word in text for word in words) or bool(replace_typed(code, typed, typed).found)
+    own_names = sum(
+        f"def {name}(" in text if answer.called else "_" in name and name in text
+        for name, answer in assignment.answers.items()
+    )
+    is_alike = (
+        _mentions(text, assignment.name)
+        or assignment.title.casefold() in text.casefold()
+        or any(file.suffix in text and file.stem.partition("_")[0] in text for file in stems if file.suffix != ".csv")
+        or len(_long_numbers(text) & _lesson_numbers(assignment)) >= SHARED_NUMBERS
+    )
+    return has_data, own_names, is_alike
+
+
+def _long_numbers(text: str) -> set[str]:
+    return {number for number in re.findall(NUMBER, text) if len(number.replace(".", "").strip("-0")) >= 3}
+
+
+@functools.cache
+def _lesson_numbers(assignment: Assignment) -> set[str]:
+    try:
+        cells = read_notebook((assignment.folder / SOLUTION).read_bytes(), assignment.limits)
+    except (OSError, Unreadable):
+        return set()
+    return _long_numbers("\n".join(code_of(cells).values()))

@@ -1,0 +1,1 @@
+"""From reported values to marks. Nothing here runs students' code."""
