@@ -47,11 +47,28 @@ class Row(msgspec.Struct, kw_only=True):
     sandbox: str = ""
     versions: dict[str, str] = {}
 
+    @property
+    def percent(self) -> float:
+        """Of the points that are certain. Those that wait for a person count as not earned."""
+        earned = sum(check.points for check in self.checks) if self.score is None else self.score
+        return round(100 * earned / self.max_score, 6) if self.max_score else 100 * (self.status == "graded")
+
+    def add_up(self) -> None:
+        """Set the status and score from the checks."""
+        waiting = [check.id for check in self.checks if check.undecided]
+        self.status = "review" if waiting else "graded"
+        self.score = None if waiting else round(sum(check.points for check in self.checks), 6)
+        self.message = f"A person must mark: {', '.join(waiting)}." if waiting else ""
+
+    def hold(self, message: str) -> None:
+        self.status, self.score, self.message = "review", None, message
+
 
 class Results(msgspec.Struct, kw_only=True):
     format: Literal[1] = 1
     submissions: list[Row]
     absent: list[str] = []  # on the roster, with nothing handed in
+    notices: list[str] = []  # about the class as a whole
 
 
 def read_results(folder: Path) -> Results:

@@ -66,7 +66,11 @@ def _rules() -> seccomp.SyscallFilter:
     for action, names in actions.items():
         for name in names:
             add(action, name)
-    for name, position, values in (("ioctl", 1, IOCTLS), ("fcntl", 1, FCNTLS), ("prctl", 0, [PR_SET_NAME, PR_GET_NAME])):
+    for name, position, values in (
+        ("ioctl", 1, IOCTLS),
+        ("fcntl", 1, FCNTLS),
+        ("prctl", 0, [PR_SET_NAME, PR_GET_NAME]),
+    ):
         for value in values:
             add(seccomp.ALLOW, name, Arg(position, EQ, value))
     for name, flags in (("open", 1), ("openat", 2)):  # before version 3, Landlock lets a mere reader truncate

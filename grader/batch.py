@@ -1,0 +1,189 @@
+"""A class from paths to a results folder: collect, grade what has changed, record, publish."""
+
+import hashlib
+import sys
+from collections import defaultdict
+from collections.abc import Generator, Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+
+from filelock import Timeout
+from msgspec.structs import replace
+
+from grader.collect.notebook import too_large
+from grader.collect.submissions import Submission, collect
+from grader.course import identify
+from grader.course.locate import chosen, load_course
+from grader.errors import GradeError, Unreadable
+from grader.gradebook.roster import absent
+from grader.grading import Outcome, Settings, Task, installed, own_digest, reading_limits
+from grader.limits import MB
+from grader.pool import LocalPool, Pool, cores
+from grader.record.marks import read_marks
+from grader.record.rows import Results, Row
+from grader.record.store import Record, Roster, Store
+from grader.report import feedback
+from grader.report.publish import publish
+from grader.report.terminal import with_progress
+
+
+@dataclass(kw_only=True)
+class Batch:
+    paths: list[Path]
+    out: Path
+    course: Path
+    assignment: str | None = None
+    timeout: float | None = None
+    confined: bool = True
+    jobs: int | None = None
+    cluster: str | None = None
+    roster: Roster | None = None
+
+    def __post_init__(self) -> None:
+        self.store = Store(self.out.resolve())
+        self.assignments = load_course(self.course)
+        if self.assignment and self.assignment not in self.assignments:
+            chosen(self.course, [self.assignment])  # raises, naming those that there are
+        self.fresh = 0  # graded by this run
+        self.pages: set[str] = set()  # of this run's submissions
+
+    def run(self) -> Results:
+        earlier = {record.origin: (record.root, record.row.student) for record in self.store.records()}
+        leave_out = {
+            self.store.folder,
+            self.store.state,
+            self.store.folder / "feedback",
+            self.store.folder / "index.html",
+        }
+        submissions, skipped = collect(self.paths, self.assignments, leave_out, earlier)
+        read_marks(self.store.folder)  # a slip in these should show now, and not after the wait
+        _absent(self.roster, [])
+        lock = self.store.lock("grading")
+        try:
+            lock.acquire(blocking=False)
+        except Timeout:
+            print(f"Waiting for another run that is using {self.out}.", file=sys.stderr)
+            lock.acquire()
+        try:
+            info = self.store.class_info()
+            info.skipped, info.roster = skipped, self.roster or info.roster
+            info.max_scores |= {name: assignment.max_score for name, assignment in self.assignments.items()}
+            self.store.save_class_info(info)
+            self._grade(submissions)
+            self.store.tidy({item.entry.origin for item in submissions}, {str(path.resolve()) for path in self.paths})
+            if info.roster and Path(info.roster.path).exists():
+                rows = [record.row for record in self.store.records()]
+                info.absent = _absent(info.roster, rows)
+                self.store.save_class_info(info)
+            return publish(self.store)
+        except KeyboardInterrupt:
+            publish(self.store)
+            raise
+        finally:
+            lock.release()
+
+    def _grade(self, submissions: list[Submission]) -> None:
+        private = (self.store.folder, *(path.resolve() for path in self.paths))
+        settings = Settings(
+            course=self.course,
+            secret=self.store.secret(),
+            timeout=self.timeout,
+            confined=self.confined,
+            private=private,
+        )
+        conditions = (settings.secret, self.assignment, self.timeout, self.confined, installed(), own_digest())
+        self._conditions = hashlib.sha256(repr(conditions).encode()).hexdigest()
+        records = defaultdict(list)
+        for record in self.store.records():
+            records[record.origin].append(record)
+        changed = [
+            item for item in submissions if not any(self._stands(old, item) for old in records[item.entry.origin])
+        ]
+        if changed:
+            with closing(self._outcomes(self._pool(settings), changed)) as outcomes:
+                for (submission, sha256), outcome in with_progress(outcomes, len(changed)):
+                    self._save(submission, sha256, outcome)
+
+    def _pool(self, settings: Settings) -> Pool:
+        if self.cluster is None:
+            return LocalPool(settings, self.jobs or cores())
+        try:
+            from grader.cluster import ClusterPool
+        except ModuleNotFoundError:
+            raise GradeError('--cluster needs Dask. In the checkout, run: pip install ".[cluster]"') from None
+        return ClusterPool(settings, self.cluster)
+
+    def _read(self, submission: Submission) -> bytes:
+        entry, megabytes = submission.entry, reading_limits(self.assignments).notebook_mb
+        if entry.problem:
+            raise Unreadable(entry.problem)
+        if entry.size > megabytes * MB:
+            raise too_large(megabytes)
+        return entry.read(megabytes * MB + 1)
+
+    def _fingerprint(self, submission: Submission, sha256: str, assignment: str) -> str:
+        solvers = [each.digest for name, each in self.assignments.items() if assignment in ("", name)]
+        parts = (self._conditions, sha256, solvers, list(self.assignments), submission.file, submission.owner)
+        return hashlib.sha256(repr(parts).encode()).hexdigest()
+
+    def _stands(self, record: Record, submission: Submission) -> bool:
+        row = record.row
+        try:
+            sha256 = hashlib.sha256(self._read(submission)).hexdigest()
+        except Unreadable:
+            return False
+        is_current = record.fingerprint == self._fingerprint(submission, sha256, row.assignment)
+        if stands := is_current and row.status != "error" and feedback.has_page(self.store.folder, row):
+            self.pages.add(row.feedback)
+        return stands
+
+    def _outcomes(
+        self, pool: Pool, submissions: list[Submission]
+    ) -> Generator[tuple[tuple[Submission, str], Outcome], None, None]:
+        unreadable = []
+
+        def tasks() -> Iterator[tuple[tuple[Submission, str], Task]]:
+            for submission in submissions:
+                try:
+                    content = self._read(submission)
+                except Unreadable as error:
+                    unreadable.append(((submission, ""), self._unreadable(submission, error)))
+                else:
+                    yield (submission, hashlib.sha256(content).hexdigest()), Task(content, self._named(submission))
+
+        yield from pool.grade(tasks())
+        yield from unreadable
+
+    def _named(self, submission: Submission) -> str | None:
+        return self.assignment or identify.by_name(self.assignments, submission.names)
+
+    def _unreadable(self, submission: Submission, error: Unreadable) -> Outcome:
+        row = Row(student="", file="", status="unreadable", message=str(error))
+        if name := self._named(submission):
+            row.assignment, row.max_score = name, self.assignments[name].max_score
+        return Outcome(row)
+
+    def _save(self, submission: Submission, sha256: str, outcome: Outcome) -> None:
+        owner, origin = submission.owner, submission.entry.origin
+        row = replace(
+            outcome.row,
+            student=owner.student,
+            file=submission.file,
+            name=owner.name,
+            ids=owner.ids,
+            attempt=owner.attempt,
+            handed_in=owner.handed_in,
+            late=owner.late,
+            sha256=sha256,
+        )
+        row.feedback = feedback.page_name(row, origin)
+        feedback.write_page(self.store.folder, row, outcome.page)
+        fingerprint = self._fingerprint(submission, sha256, row.assignment)
+        self.store.add(Record(origin=origin, root=submission.root, fingerprint=fingerprint, row=row))
+        self.pages.add(row.feedback)
+        self.fresh += 1
+
+
+def _absent(roster: Roster | None, rows: list[Row]) -> list[str]:
+    return absent(Path(roster.path), rows, id_column=roster.id_column, encoding=roster.encoding) if roster else []

@@ -1,0 +1,103 @@
+"""The command line's grammar. `grader.commands` does the work, and imports only what each command needs."""
+
+import argparse
+import math
+import os
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+from grader import commands
+from grader.errors import GradeError
+
+COMMANDS = {
+    "review": "mark in the browser what needs a person",
+    "export": "fill in a gradebook that the LMS gave you",
+    "new": "start an assignment, and a course if there is none",
+    "release": "write the handouts in assignments/",
+    "verify": "check the course, as its CI does",
+    "gradescope": "build a Gradescope autograder zip",
+}
+
+
+def _number(kind: type, low: float, high: float = math.inf) -> Callable[[str], float]:
+    def number(text: str) -> float:
+        value: float = kind(text.removesuffix("%"))
+        if not (low <= value <= high and math.isfinite(value)):
+            raise argparse.ArgumentTypeError(
+                f"must be {low:g} or more" + (f", and at most {high:g}" * (high < math.inf))
+            )
+        return value
+
+    return number
+
+
+def _parser(command: str | None) -> argparse.ArgumentParser:
+    others = "\n".join(f"  grade {name:<11} {purpose}" for name, purpose in COMMANDS.items())
+    parser = argparse.ArgumentParser(
+        prog=f"grade {command}" if command else "grade",
+        description=f"{COMMANDS[command].capitalize()}." if command else "Grade Jupyter notebooks.",
+        epilog=None if command else f"other commands, each with its own --help:\n{others}",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    add, results = parser.add_argument, Path("results")
+    match command:
+        case None:
+            add("paths", nargs="+", type=Path, metavar="PATH", help="a folder, a notebook or an LMS's zip")
+            add("--out", type=Path, default=results, metavar="DIR", help="the results folder (default: results)")
+            add("--assignment", metavar="NAME", help="take every notebook for this assignment")
+            add("--jobs", type=_number(int, 1), metavar="N", help="notebooks at a time (default: one for each core)")
+            add("--timeout", type=_number(float, 0.1), metavar="SECONDS", help="for each cell (default: 30)")
+            add("--roster", type=Path, metavar="SHEET", help="list who handed in nothing")
+            add("--junit", type=Path, metavar="FILE", help="also write JUnit XML")
+            add("--fail-under", type=_number(float, 0, 100), metavar="PERCENT", help="exit with 1 if a score is lower")
+            add("--cluster", metavar="ADDRESS", help="grade on this Dask scheduler's workers")
+        case "review":
+            add("--results", type=Path, default=results, metavar="DIR", help="(default: results)")
+            add("--port", type=_number(int, 0, 65535), default=0, help="(default: any free one)")
+            add("--no-browser", action="store_true", help="only print the address")
+        case "export":
+            add("sheet", type=Path, metavar="SHEET", help="as you downloaded it")
+            add("--results", type=Path, default=results, metavar="DIR", help="(default: results)")
+            add("--out", type=Path, required=True, metavar="FILE", help="the filled sheet")
+            add("--assignment", metavar="NAME", help="if the results hold several")
+            add("--column", metavar="TITLE", help="the column to fill")
+            add("--max", type=_number(float, 0.001), metavar="POINTS", help="the sheet's full score")
+            add("--feedback-zip", type=Path, metavar="FILE", help="also write Moodle's feedback zip")
+        case "new":
+            add("name", metavar="NAME")
+        case "release" | "verify":
+            add("names", nargs="*", metavar="NAME", help="(default: every assignment)")
+        case "gradescope":
+            add("name", metavar="NAME")
+            add("--out", type=Path, metavar="FILE", help="(default: dist/NAME-gradescope.zip)")
+    if command == "release":
+        add("--zip", action="store_true", help="also write dist/NAME.zip to give out")
+    if command in (None, "export"):
+        add("--id-column", metavar="TITLE", help="the sheet's column that identifies students")
+        add("--encoding", default="utf-8", help="of a CSV sheet (default: utf-8)")
+    if command not in ("review", "export"):
+        add("--course", type=Path, metavar="DIR", help="(default: the nearest course upwards)")
+    if command in (None, "verify", "gradescope"):
+        add("--no-sandbox", action="store_true", help="run notebooks with your own rights")
+    return parser
+
+
+def main() -> int:
+    arguments = sys.argv[1:]
+    command = arguments.pop(0) if arguments and arguments[0] in COMMANDS else None
+    options = _parser(command).parse_intermixed_args(arguments or ([] if command else ["--help"]))
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the cores are shared out by notebook
+    sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
+    try:
+        status: int = getattr(commands, command or "grade")(options)
+    except GradeError as error:
+        print(f"grade: {error}", file=sys.stderr)
+    except OSError as error:
+        print(f"grade: {error.strerror or error}{f': {error.filename}' if error.filename else ''}", file=sys.stderr)
+    except KeyboardInterrupt:
+        print("\ngrade: stopped. The same command carries on from here.", file=sys.stderr)
+        return 130
+    else:
+        return status
+    return 2

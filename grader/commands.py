@@ -1,0 +1,115 @@
+"""One function for each command. Each returns the exit status."""
+
+from argparse import Namespace
+from contextlib import suppress
+from pathlib import Path
+
+
+def grade(options: Namespace) -> int:
+    from grader import files
+    from grader.batch import Batch
+    from grader.course.locate import find_course
+    from grader.record.store import Roster
+    from grader.report.junit import junit_xml
+    from grader.report.terminal import summarise
+
+    batch = Batch(
+        paths=options.paths,
+        out=options.out,
+        course=find_course(options.course),
+        assignment=options.assignment,
+        timeout=options.timeout,
+        confined=not options.no_sandbox,
+        jobs=options.jobs,
+        cluster=options.cluster,
+        roster=options.roster and Roster(str(options.roster.resolve()), options.id_column, options.encoding),
+    )
+    results = batch.run()
+    rows = [row for row in results.submissions if row.feedback in batch.pages]
+    summarise(results, rows, batch.fresh, options.out)
+    if options.junit:
+        files.replace(options.junit, junit_xml(rows))
+    if any(row.status == "error" for row in rows):
+        return 2
+    return int(options.fail_under is not None and any(row.counted and row.percent < options.fail_under for row in rows))
+
+
+def review(options: Namespace) -> int:
+    import webbrowser
+
+    from grader.report.review import Review
+
+    with Review(options.results, options.port) as server, suppress(KeyboardInterrupt):
+        print(f"Review at {server.url}\nEach edit is saved at once. Ctrl-C ends it.", flush=True)
+        if not options.no_browser:
+            webbrowser.open(server.url)
+        server.serve_forever()
+    return 0
+
+
+def export(options: Namespace) -> int:
+    from grader.gradebook.export import export
+    from grader.record.rows import read_results
+    from grader.record.store import Store
+    from grader.report.publish import publish
+
+    read_results(options.results)
+    if (store := Store(options.results)).journal.exists():
+        publish(store)  # marks.json may have been edited by hand, or a run killed
+    lines = export(
+        options.sheet,
+        options.results,
+        options.out,
+        assignment=options.assignment,
+        column=options.column,
+        id_column=options.id_column,
+        maximum=options.max,
+        feedback_zip=options.feedback_zip,
+        encoding=options.encoding,
+    )
+    print(*lines, sep="\n")
+    return 0
+
+
+def new(options: Namespace) -> int:
+    from grader.author.scaffold import scaffold
+    from grader.course.locate import nearest_course
+
+    for path in scaffold(options.course or nearest_course() or Path(), options.name):
+        print(f"Wrote {path}")
+    print(f"Edit reference/{options.name}/, then run `grade release` and `grade verify`.")
+    return 0
+
+
+def release(options: Namespace) -> int:
+    from grader.author.release import release, release_zip
+    from grader.course.locate import chosen, own_course
+
+    course = own_course(options.course)
+    for assignment in chosen(course, options.names):
+        print(f"Wrote {release(assignment)}")
+        if options.zip:
+            print(f"Wrote {release_zip(assignment)}")
+    return 0
+
+
+def verify(options: Namespace) -> int:
+    from grader.author.verify import verify
+    from grader.course.locate import own_course
+
+    status = 0
+    for name, faults in verify(own_course(options.course), options.names, confined=not options.no_sandbox):
+        print(*(f"{name}: {fault}" for fault in faults or ["ok"]), sep="\n", flush=True)
+        status |= bool(faults)
+    return status
+
+
+def gradescope(options: Namespace) -> int:
+    from grader.author.gradescope import build
+    from grader.course.locate import chosen, find_course
+
+    (assignment,) = chosen(find_course(options.course), [options.name])
+    out = options.out or Path("dist", f"{options.name}-gradescope.zip")
+    build(assignment, out, confined=not options.no_sandbox)
+    print(f"Wrote {out}. It holds the solver and a secret: upload it to Gradescope, and show it to no student.")
+    return 0

@@ -1,0 +1,1 @@
+"""What people read: feedback, the class page, the terminal and CI reports."""
