@@ -74,7 +74,7 @@ class ClusterPool:
 
     def grade(self, tasks: Iterable[tuple[Key, Task]]) -> Generator[tuple[Key, Outcome], None, None]:
         try:
-            client: Any = Client(self.address, set_as_default=False)  # type: ignore[no-untyped-call]
+            client: Any = Client(self.address, set_as_default=False)
         except (OSError, ValueError, RuntimeError, TypeError) as error:
             raise GradeError(f"The Dask scheduler at {self.address} cannot be reached: {error}") from None
         with client:
@@ -101,7 +101,7 @@ class ClusterPool:
         self, client: Any, outpost: Outpost, tasks: Iterable[tuple[Key, Task]]
     ) -> Generator[tuple[Key, Outcome], None, None]:
         keys: dict[str, Key] = {}
-        running: Any = as_completed(loop=client.loop)  # type: ignore[no-untyped-call]
+        running: Any = as_completed(loop=client.loop)
 
         def top_up() -> None:
             for key, task in islice(tasks, max(AHEAD * max(sum(client.nthreads().values()), 1) - len(keys), 0)):

@@ -7,7 +7,7 @@ import numpy as np
 
 from grader.answers.forms import shape_of
 from grader.collect.notebook import Cell, code_of
-from grader.course.assignment import Assignment, Dataset, rows_of
+from grader.course.assignment import Assignment, Dataset
 from grader.course.typed import Replacement, columns_of, replace_typed
 from grader.judge.evidence import Rerun, add_reordered, name_of
 from grader.limits import Limits
@@ -49,12 +49,8 @@ class Trial:
         self._reached = 0
 
     def _calls(self, data: Dataset) -> dict[str, tuple[bool, list[tuple[object, ...]]]]:
-        calls = {}
-        for name, answer in self.assignment.answers.items():
-            if answer.called:
-                arguments = [data.inputs[need] for need in answer.needs]
-                calls[name] = answer.each, rows_of(arguments) if answer.each else [tuple(arguments)]
-        return calls
+        called = [answer for answer in self.assignment.answers.values() if answer.called]
+        return {answer.name: (answer.each, self.assignment.calls(answer, data)) for answer in called}
 
     @cached_property
     def replacement(self) -> Replacement:

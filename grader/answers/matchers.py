@@ -27,7 +27,7 @@ def _words(value: Array) -> Array:
 
 
 def _is_text(value: Array) -> bool:
-    return value.dtype.kind == "U"
+    return bool(value.dtype.kind == "U")
 
 
 class Matcher:

@@ -59,7 +59,7 @@ def is_archive(name: str) -> bool:
 
 
 def file_entry(path: Path, parts: tuple[str, ...]) -> Entry:
-    return Entry(tuple(map(tidy, parts)), escaped(str(path)), path.stat().st_size, functools.partial(path.open, "rb"))
+    return Entry(tuple(map(tidy, parts)), escaped(str(path)), path.stat().st_size, lambda: path.open("rb"))
 
 
 def walk(folder: Path, leave_out: Collection[Path], above: tuple[str, ...] = ()) -> Iterator[Entry]:

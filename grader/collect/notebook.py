@@ -56,7 +56,7 @@ def _parse(content: bytes, limits: Limits) -> dict[str, Any]:
         raise Unreadable(f"The file has more than {MAX_PARTS} JSON items.")
     too_deep = Unreadable(f"The file's JSON is nested more than {limits.nesting} levels deep.")
     try:
-        document = parse_json(content, strict=False)  # type: ignore[no-untyped-call]
+        document = parse_json(content, strict=False)
     except RecursionError:
         raise too_deep from None
     except NotJSONError as error:

@@ -131,10 +131,15 @@ class Assignment:
         direct = {name for name in recipe.needs if name in self.inputs}
         return direct.union(*(self.inputs_of(self.answers[name]) for name in self.earlier(recipe)))
 
+    def calls(self, answer: spec.Answer, data: Dataset) -> list[tuple[Any, ...]]:
+        """The arguments of each call of a student's function."""
+        return _calls([data.inputs[name] for name in answer.needs], each=answer.each)
+
     def call(self, recipe: spec.Recipe, scope: Mapping[str, Any], *, each: bool = False) -> Any:
         arguments = [copy.deepcopy(scope[name]) for name in recipe.needs]
         with self.blamed(recipe.line), np.errstate(all="ignore"):
-            return [recipe(*row) for row in rows_of(arguments)] if each else recipe(*arguments)
+            results = [recipe(*row) for row in _calls(arguments, each=each)]
+        return results if each else results[0]
 
     def plain(self, recipe: spec.Recipe, value: Any) -> Plain:
         try:
@@ -173,7 +178,8 @@ class Assignment:
         return not answer.confirm or (is_whole and reference.size < 4)
 
 
-def rows_of(arguments: list[Any]) -> list[tuple[Any, ...]]:
-    """One call's arguments for each row, with NumPy's scalars as Python's."""
+def _calls(arguments: list[Any], *, each: bool) -> list[tuple[Any, ...]]:
+    if not each:
+        return [tuple(arguments)]
     columns = [column.tolist() if getattr(column, "ndim", 0) == 1 else column for column in arguments]
     return list(zip(*columns, strict=True))

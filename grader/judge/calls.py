@@ -35,7 +35,7 @@ def _nodes(source: str, depth: int = 3) -> Iterator[ast.AST]:
 
     try:
         with warnings.catch_warnings(action="ignore"):
-            tree = ast.parse(TransformerManager().transform_cell(source[:MAX_CELL]))  # type: ignore[no-untyped-call]
+            tree = ast.parse(TransformerManager().transform_cell(source[:MAX_CELL]))
     except (SyntaxError, ValueError, RuntimeError, MemoryError):  # it did not run either
         return
     for node in ast.walk(tree):

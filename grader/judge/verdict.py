@@ -124,15 +124,12 @@ class Hearing:
         data, given = self.assignment.published, {name: value.data for name, value in own.items()}
         if hidden:
             rerun = self.rerun(max(value.cell for value in own.values()))
-            again = {name: data for name, value in own.items() if (data := rerun.at(value)) is not None}
-            is_typed = (
-                self.assignment.answers[name].confirm
-                and self.assignment.matcher(self.assignment.answers[name]).matches(data, given[name])
-                for name, data in again.items()
-            )
-            if len(again) < len(own) or any(is_typed):
-                return None
-            data, given = rerun.data, again
+            data = rerun.data
+            for name, value in own.items():
+                source, again = self.assignment.answers[name], rerun.at(value)
+                if again is None or (source.confirm and self.assignment.matcher(source).matches(again, value.data)):
+                    return None  # it was typed in
+                given[name] = again
         with suppress(GradeError):  # a solver need not cope with every wrong value
             return self.assignment.plain(self.answer, self.assignment.call(self.answer, data.scope | given))
         return None

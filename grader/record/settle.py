@@ -15,7 +15,7 @@ STALE = "The notebook has changed since it was marked, so the mark is not applie
 
 
 def settle(records: list[Record], marks: Marks, info: ClassInfo) -> Results:
-    by_student = defaultdict(dict[str, Mark])
+    by_student: dict[str, dict[str, Mark]] = defaultdict(dict)
     for mark in marks.marks:
         by_student[mark.student][mark.assignment] = mark
     sole = _sole_assignments(records)
@@ -35,7 +35,7 @@ def settle(records: list[Record], marks: Marks, info: ClassInfo) -> Results:
 
 def _sole_assignments(records: list[Record]) -> dict[str, str]:
     """An LMS download is for one assignment, which is so also that of a file that names none."""
-    names = defaultdict(set)
+    names: dict[str, set[str]] = defaultdict(set)
     for record in records:
         names[record.root] |= {record.row.assignment} - {""}
     return {root: found.pop() for root, found in names.items() if len(found) == 1}

@@ -44,6 +44,7 @@ class Store:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.state = folder / "state"
+        self.secret_path = self.state / "secret"
         self.journal = self.state / "journal.jsonl"
 
     def lock(self, purpose: Literal["grading", "publishing"]) -> BaseFileLock:
@@ -51,7 +52,7 @@ class Store:
         return FileLock(self.state / f"{purpose}.lock")
 
     def secret(self) -> bytes:
-        path = self.state / "secret"
+        path = self.secret_path
         if not path.exists():
             files.replace(self.state / ".gitignore", b"*\n")
             files.replace(path, secrets.token_hex(32).encode() + b"\n", mode=0o600)

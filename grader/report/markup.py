@@ -77,7 +77,7 @@ def _math(latex: str, display: str) -> str:
 
 
 def plain(text: str) -> Markup:
-    return Markup("<pre>{}</pre>").format(strip_ansi(text))  # type: ignore[no-untyped-call]
+    return Markup("<pre>{}</pre>").format(strip_ansi(text))
 
 
 def html(text: str) -> Markup:
@@ -141,4 +141,4 @@ def drawing(figure: Any, description: str) -> Markup:
         return image("image/svg+xml", figure, description) if figure.lstrip().startswith("<svg") else html(figure)
     from IPython.core.pylabtools import print_figure
 
-    return image("image/png", print_figure(figure, "png", base64=True) or "", description)  # type: ignore[no-untyped-call]
+    return image("image/png", print_figure(figure, "png", base64=True) or "", description)

@@ -16,10 +16,9 @@ import numpy as np
 import numpy.random.bit_generator
 
 from grader.run.channel import Channel
-from grader.run.job import Job
+from grader.run.job import SELF_CHECK, Job
 
 MAX_PROMPTS = 1000
-SELF_CHECK = "grade_self_check"  # the module that a handout's first check cell builds, unless it is there
 
 
 def prepare(shell: Any) -> None:

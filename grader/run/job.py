@@ -8,6 +8,7 @@ import msgspec
 
 from grader.limits import Limits
 
+SELF_CHECK = "grade_self_check"  # the module that a handout's first cell builds, unless it is there already
 STANDINS = Path(__file__).resolve().with_name("standins")
 
 

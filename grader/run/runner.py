@@ -21,6 +21,8 @@ RESTARTS = 6
 PASSED_ON = ["LD_LIBRARY_PATH", "SYSTEMROOT", "OPENBLAS_CORETYPE", "GRADE_LANDLOCK_VERSION", "GRADE_NO_FORK"]
 PASSED_ON += ["TMPDIR", "TEMP"]  # where the scratch folder goes; a notebook sees its own
 
+SKLEARN = "cluster datasets decomposition discriminant_analysis linear_model metrics model_selection neighbors"
+SKLEARN += " pipeline preprocessing svm"
 # Imported ahead for a notebook in which every pattern occurs. A fixed list, as it runs outside the sandbox.
 PRELOADS = {
     "scipy.optimize": ["scipy", "optimize"],
@@ -30,11 +32,7 @@ PRELOADS = {
     "pandas": ["pandas"],
     "sympy": ["sympy"],
     "seaborn": ["seaborn"],
-    **{
-        f"sklearn.{part}": ["sklearn", part]
-        for part in ("cluster", "datasets", "decomposition", "discriminant_analysis", "linear_model", "metrics")
-        + ("model_selection", "neighbors", "pipeline", "preprocessing", "svm")
-    },
+    **{f"sklearn.{part}": ["sklearn", part] for part in SKLEARN.split()},
 }
 
 

@@ -3,6 +3,7 @@
 import ast
 import base64
 import builtins
+import copy
 import functools
 import os
 import signal
@@ -80,7 +81,7 @@ class Shell(InteractiveShell):
     def init_display_formatter(self) -> None:
         self.display_formatter = Formatter(parent=self)
         self.display_formatter.active_types = SHOWN_TYPES
-        self.configurables.append(self.display_formatter)
+        self.configurables.append(self.display_formatter)  # type: ignore[arg-type]
 
     def init_virtualenv(self) -> None:
         pass
@@ -158,7 +159,7 @@ class Shell(InteractiveShell):
     def _call(self, name: str) -> None:
         if callable(function := self.user_ns.get(name)):
             each, calls = self.job.calls[name]
-            results = [function(*arguments) for arguments in calls]
+            results = [function(*copy.deepcopy(arguments)) for arguments in calls]
             self.probe.returned(name, results if each else results[0])
 
     async def run_ast_nodes(  # type: ignore[override]

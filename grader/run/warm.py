@@ -89,9 +89,9 @@ class Warm:
             command = [sys.executable, "-P", "-m", "grader.run.child", str(self.scratch.root)]
             return subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL)
         gc.freeze()  # a collection in the child would copy every page
-        if pid := os.fork():
-            return processes.Fork(pid)
-        self.child.main()
+        if not (pid := os.fork()):
+            self.child.main()
+        return processes.Fork(pid)
 
 
 def reply(message: object) -> None:

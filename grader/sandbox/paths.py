@@ -19,7 +19,7 @@ def readable_paths(also: Sequence[Path], private: Sequence[Path]) -> list[Path]:
     # Not all of sys.path: an editable install puts a whole checkout there, reference/ included.
     libraries = [entry for entry in sys.path if Path(entry).name in ("site-packages", "dist-packages", "lib-dynload")]
     prefixes = [Path(prefix, part) for prefix in (sys.prefix, sys.base_prefix) for part in ("lib", "pyvenv.cfg")]
-    wanted = [*SYSTEM, *libraries, *prefixes, sysconfig.get_path("stdlib"), sys.executable, *also]
+    wanted: list[str | Path] = [*SYSTEM, *libraries, *prefixes, sysconfig.get_path("stdlib"), sys.executable, *also]
     roots = sorted({Path(path).resolve() for path in wanted if Path(path).exists()})
     secrets = [path.resolve() for path in private]
     return [path for root in roots for path in _without(root, secrets)]

@@ -1,0 +1,1 @@
+"""For instructors: starting, releasing, verifying and packaging assignments."""
