@@ -40,7 +40,7 @@ class Formatter(DisplayFormatter):
     def format(self, obj: Any, include: Any = None, exclude: Any = None) -> Any:
         shell: Any = self.parent
         shell.probe.shown((obj,))
-        return super().format(obj, include, exclude) if shell.channel.has_room else ({}, {})
+        return super().format(obj, include, exclude) if shell.channel.has_room else ({}, {})  # type: ignore[no-untyped-call]
 
 
 class Hook(DisplayHook):
@@ -90,7 +90,7 @@ class Shell(InteractiveShell):
         pass
 
     def enable_matplotlib(self, gui: Any = None) -> Any:
-        return super().enable_matplotlib("inline")
+        return super().enable_matplotlib("inline")  # type: ignore[no-untyped-call]
 
     def ask_exit(self) -> None:
         pass

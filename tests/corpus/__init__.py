@@ -4,7 +4,9 @@ A verdict names only the checks whose outcome is certain; the others may go eith
 Each module holds a list `CASES`. A student's name is unique within an assignment, across all the modules.
 """
 
+import json
 from dataclasses import dataclass
+from pathlib import Path
 from textwrap import dedent
 
 
@@ -25,3 +27,24 @@ def lda(student: str, *cells: str, **verdict: bool) -> Case:
 
 def cancer(student: str, *cells: str, **verdict: bool) -> Case:
     return Case("breast_cancer", student, list(cells), verdict)
+
+
+def notebook(cells: list[str]) -> dict:
+    """As Colab saves one: no cell ids and no language."""
+    code = {"cell_type": "code", "execution_count": None, "outputs": []}
+    return {
+        "nbformat": 4,
+        "nbformat_minor": 0,
+        "metadata": {"colab": {"provenance": []}, "kernelspec": {"name": "python3", "display_name": "Python 3"}},
+        "cells": [{**code, "metadata": {}, "source": dedent(cell).strip().splitlines(True)} for cell in cells],
+    }
+
+
+def as_bytes(cells: list[str]) -> bytes:
+    return json.dumps(notebook(cells), ensure_ascii=False, indent=1).encode()
+
+
+def save(path: Path, cells: list[str]) -> Path:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(as_bytes(cells))
+    return path
