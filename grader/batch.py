@@ -26,6 +26,7 @@ from grader.record.store import Record, Roster, Store
 from grader.report import feedback
 from grader.report.publish import publish
 from grader.report.terminal import with_progress
+from grader.run.runner import modules_for
 
 
 @dataclass(kw_only=True)
@@ -101,6 +102,7 @@ class Batch:
             item for item in submissions if not any(self._stands(old, item) for old in records[item.entry.origin])
         ]
         if changed:
+            changed.sort(key=self._imports)  # a fork costs more with each library that the warm process has loaded
             with closing(self._outcomes(self._pool(settings), changed)) as outcomes:
                 for (submission, sha256), outcome in with_progress(outcomes, len(changed)):
                     self._save(submission, sha256, outcome)
@@ -121,6 +123,12 @@ class Batch:
         if entry.size > megabytes * MB:
             raise too_large(megabytes)
         return entry.read(megabytes * MB + 1)
+
+    def _imports(self, submission: Submission) -> int:
+        try:
+            return len(modules_for([submission.entry.read().decode(errors="replace")]))
+        except Unreadable:
+            return 0
 
     def _fingerprint(self, submission: Submission, sha256: str, assignment: str) -> str:
         solvers = [each.digest for name, each in self.assignments.items() if assignment in ("", name)]

@@ -1,6 +1,7 @@
 """The command line's grammar. `grader.commands` does the work, and imports only what each command needs."""
 
 import argparse
+import gc
 import math
 import os
 import sys
@@ -88,6 +89,7 @@ def main() -> int:
     command = arguments.pop(0) if arguments and arguments[0] in COMMANDS else None
     options = _parser(command).parse_intermixed_args(arguments or ([] if command else ["--help"]))
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the cores are shared out by notebook
+    gc.set_threshold(50_000)  # most of what we allocate is imports, which are never garbage
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:
         status: int = getattr(commands, command or "grade")(options)

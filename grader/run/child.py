@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import NoReturn
 
 import msgspec
-import psutil
 
 from grader import sandbox
 from grader.files import write_tree
@@ -23,6 +22,9 @@ redirect.install()  # before NumPy and IPython take their own references to `ope
 from grader.run import habits  # noqa: E402
 from grader.run.channel import Channel  # noqa: E402
 from grader.run.shell import Shell, new_shell  # noqa: E402
+
+if sys.platform != "win32":
+    import resource
 
 MAX_OPEN_FILES = 1024
 
@@ -73,6 +75,7 @@ class Child:
         self.sandbox.enter()
         redirect.activate(scratch, job.files, channel.touched)
         habits.begin(job, channel)
+        gc.set_threshold(20_000)
         gc.enable()
         return job, channel
 
@@ -81,15 +84,14 @@ def _set_limits(limits: Limits) -> None:
     """These make a greedy statement raise. The watch holds the run as a whole."""
     if sys.platform == "win32":
         return
-    import resource
-
     caps = {
         resource.RLIMIT_CORE: 0,
         resource.RLIMIT_NOFILE: MAX_OPEN_FILES,
         resource.RLIMIT_FSIZE: max(limits.disk_mb * MB, limits.report_bytes),
     }
     if sys.platform == "linux":
-        caps[resource.RLIMIT_AS] = psutil.Process().memory_info().vms + limits.memory_mb * MB
+        with open("/proc/self/statm", "rb") as sizes:
+            caps[resource.RLIMIT_AS] = int(sizes.read().split()[0]) * resource.getpagesize() + limits.memory_mb * MB
     for kind, cap in caps.items():
         ceiling = resource.getrlimit(kind)[1]
         cap = int(cap if ceiling == resource.RLIM_INFINITY else min(cap, ceiling))

@@ -8,23 +8,40 @@ import matplotlib
 import matplotlib.pyplot as plt
 import matplotlib_fontja
 from IPython.core.getipython import get_ipython
+from matplotlib.backend_bases import FigureCanvasBase
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.font_manager import fontManager
+from PIL import Image, ImageChops
 
 JAPANESE = matplotlib_fontja.matplotlib_fontja.FONT_NAME
 DPI = 80
+MARGIN = 0.25  # inches
 
 shell: Any = get_ipython()
 real_draw = Figure.draw
 
 
 def as_png(figure: Figure) -> bytes | None:
+    """Drawn once with a margin and then cropped, since Matplotlib's own tight crop lays everything out twice."""
     if not figure.axes and not figure.lines:
         return None
+    picture = _drawn(figure, figure.bbox_inches.padded(MARGIN))
+    ink = ImageChops.invert(picture).getbbox()
+    if ink and ink[0] > 0 and ink[1] > 0 and ink[2] < picture.width and ink[3] < picture.height:
+        picture = picture.crop((ink[0] - 1, ink[1] - 1, ink[2] + 1, ink[3] + 1))
+    else:  # something, such as a legend, lies further out
+        picture = _drawn(figure, "tight")
     buffer = io.BytesIO()
-    figure.savefig(buffer, format="png", dpi=DPI, bbox_inches="tight", pil_kwargs={"compress_level": 3})
+    picture.save(buffer, "png", compress_level=2)
     return buffer.getvalue()
+
+
+def _drawn(figure: Figure, box: Any) -> Image.Image:
+    buffer, canvas = io.BytesIO(), FigureCanvasAgg(figure) if type(figure.canvas) is FigureCanvasBase else figure.canvas
+    figure.savefig(buffer, format="raw", dpi=DPI, bbox_inches=box, transparent=False)
+    size = canvas.renderer.width, canvas.renderer.height  # type: ignore[attr-defined]
+    return Image.frombytes("RGB", (int(size[0]), int(size[1])), buffer.getbuffer(), "raw", "RGBX")
 
 
 def draw_unless_hidden(figure: Figure, renderer: Any) -> None:
@@ -34,7 +51,6 @@ def draw_unless_hidden(figure: Figure, renderer: Any) -> None:
 
 def rehearse() -> None:
     figure = Figure()
-    FigureCanvasAgg(figure)
     axes = figure.add_subplot(title="w", xlabel="x")
     axes.plot([0, 1], label="a")
     axes.scatter([0], [1], c=["red"])
@@ -46,6 +62,7 @@ shell.enable_matplotlib()
 shell.display_formatter.formatters["image/png"].for_type(Figure, as_png)
 matplotlib.use = lambda *_, **__: None  # no window can open here
 plt.rcParams["font.family"] = ["sans-serif", JAPANESE]
+plt.rcParams["text.hinting"] = "no_hinting"  # hinting is a quarter of the time to draw
 fontManager.defaultFamily["ttf"] = JAPANESE  # for a font that only the student has
 logging.getLogger("matplotlib.font_manager").setLevel(logging.ERROR)
 rehearse()

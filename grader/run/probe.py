@@ -1,6 +1,7 @@
 """Looking for answers in a running notebook, without binding anything in its namespace."""
 
 import ast
+import functools
 import re
 import sys
 from collections import Counter
@@ -39,11 +40,11 @@ class Probe:
     def before_statement(self, statement: ast.stmt) -> None:
         self.in_loop = isinstance(statement, ast.For | ast.While)
 
-    def after_statement(self, statement: ast.stmt) -> None:
+    def after_statement(self, statement: ast.stmt, names: Iterable[str]) -> None:
         """A name may serve two answers within one cell, so each statement's names are looked at."""
-        used, bound, revised = _names(statement)
-        for name in used & self.namespace.keys():
-            self._look_at(name, rebound=name in bound, revised=name in revised)
+        for name in names:
+            if name in self.namespace:
+                self._look_at(name, statement)
         self._add_shown()
 
     def after_cell(self) -> None:
@@ -105,6 +106,8 @@ class Probe:
         return finds
 
     def _add_shown(self) -> None:
+        if not self.showings and not self.channel.recent:
+            return
         finds = [find for site in self.first_shown.values() for find in site]
         for (_, line), (things, frames) in self.last_shown.items():
             finds += self._seen(things, frames, f"{line}.last")
@@ -120,15 +123,17 @@ class Probe:
             for index, numbers in enumerate(groups if len(groups) <= FEW else groups[-1:]):
                 yield f"the printed numbers #{kind}.{index}", np.array(numbers, float)
 
-    def _look_at(self, name: str, *, rebound: bool = False, revised: bool = False) -> None:
+    def _look_at(self, name: str, statement: ast.stmt | None = None) -> None:
         value = self.namespace.get(name)
         for place, data in search(name, value, self.wanted):
             draft, identity = self.latest.get(place, (None, 0))
-            if draft and (revised or (identity == id(value) and not rebound)):
+            is_reused = draft or place in self.reported
+            bound, revised = _bindings(statement) if statement and is_reused else ((), ())
+            if draft and (name in revised or (identity == id(value) and name not in bound)):
                 # Changed in place or from itself: what it held earlier in this cell was only a draft.
                 draft.data = self.reported[place] = _pack(data)
                 self.latest[place] = draft, id(value)
-            elif found := self._add(place, data, always=rebound):
+            elif found := self._add(place, data, always=name in bound):
                 self.latest[place] = found, id(value)
 
     def _add(self, place: str, data: Plain, *, always: bool = False) -> Found | None:
@@ -163,19 +168,24 @@ def _stack() -> Iterator[FrameType]:
         frame = frame.f_back
 
 
-def _ids(nodes: Iterable[ast.AST]) -> set[str]:
-    return {name.id for node in nodes for name in ast.walk(node) if isinstance(name, ast.Name)}
+def _ids(nodes: Iterable[ast.AST], use: type = ast.expr_context) -> set[str]:
+    names = (name for node in nodes for name in ast.walk(node) if isinstance(name, ast.Name))
+    return {name.id for name in names if isinstance(name.ctx, use)}
 
 
-def _names(statement: ast.stmt) -> tuple[set[str], set[str], set[str]]:
-    """The names that a statement uses, those that it binds, and those that it binds from their own old value."""
-    used, bound, revised = set[str](), set[str](), set[str]()
-    if not isinstance(statement, ast.FunctionDef | ast.ClassDef):
-        for node in ast.walk(statement):
-            if isinstance(node, ast.Name):
-                (bound if isinstance(node.ctx, ast.Store) else used).add(node.id)
-            elif isinstance(node, ast.AugAssign):
-                revised |= _ids([node.target])
-            elif isinstance(node, ast.Assign):
-                revised |= _ids(node.targets) & _ids([node.value])
-    return used | bound, bound, revised
+@functools.lru_cache(maxsize=1)
+def _bindings(statement: ast.stmt) -> tuple[set[str], set[str]]:
+    """The names that a statement binds, and those that it binds from their own old value."""
+    bound, revised, pending = set[str](), set[str](), [statement]
+    while pending:
+        match node := pending.pop():
+            case ast.Assign(targets, value):
+                bound |= _ids(targets, ast.Store)
+                revised |= _ids(targets) & _ids([value])
+            case ast.AugAssign(target):
+                revised |= _ids([target])
+            case ast.AnnAssign(target) | ast.For(target):
+                bound |= _ids([target], ast.Store)
+        if not isinstance(node, ast.FunctionDef | ast.ClassDef):
+            pending += [inner for part in ("body", "orelse", "finalbody") for inner in getattr(node, part, [])]
+    return bound, revised

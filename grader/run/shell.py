@@ -10,8 +10,9 @@ import signal
 import sys
 import time
 import traceback
+import warnings
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppress
 from typing import Any
 
 from IPython.core.displayhook import DisplayHook
@@ -27,7 +28,12 @@ from grader.run.probe import Probe
 
 SHOWN_TYPES = ["image/png", "image/jpeg", "image/svg+xml", "text/html", "text/latex", "text/markdown", "text/plain"]
 MAX_FAILURES = 20  # for one cell
-REHEARSAL = ["import numpy as np\nx = np.linalg.norm(np.ones(2))\nprint(np.ones(2), [x])\nnp.ones(2)", "1 / 0"]
+REHEARSAL = [
+    "import numpy as np\nx = np.loadtxt(np.lib.npyio.DataSource().open(__import__('os').devnull), ndmin=2)",
+    "x = np.array([[1, 2], [3, 5]])\nx = (x - x.mean(axis=0)) / x.std(axis=0) + np.eye(2)\ny = np.linalg.norm(x)",
+    "z = np.where(np.linalg.solve(x, x.T @ x[0]) >= 0, 'a', 'b')\nprint(z == 'a', [y], x[0])\nx",
+    "1 / 0",
+]
 
 
 def publish(shell: Any, data: dict[str, Any]) -> None:
@@ -76,6 +82,7 @@ class Shell(InteractiveShell):
     channel: Channel
     probe: Probe
     line = failures = 0
+    names: tuple[str, ...] = ()  # in the running statement
     began = float("inf")  # when the running cell did
 
     def init_display_formatter(self) -> None:
@@ -92,6 +99,17 @@ class Shell(InteractiveShell):
     def enable_matplotlib(self, gui: Any = None) -> Any:
         return super().enable_matplotlib("inline")  # type: ignore[no-untyped-call]
 
+    def transform_cell(self, raw_cell: str) -> str:
+        """IPython's own syntax is never valid Python, and its tokenizer is slower than most cells."""
+        with suppress(SyntaxError, ValueError), warnings.catch_warnings(action="ignore"):
+            statements = ast.parse(raw_cell).body
+            if "\n" in raw_cell.strip() or (statements and not isinstance(statements[0], ast.Expr)):  # not `ls -l`
+                return raw_cell + "\n"
+        return super().transform_cell(raw_cell)
+
+    def should_run_async(self, raw_cell: str, **options: Any) -> bool:
+        return ("await" in raw_cell or "async" in raw_cell) and super().should_run_async(raw_cell, **options)
+
     def ask_exit(self) -> None:
         pass
 
@@ -99,7 +117,7 @@ class Shell(InteractiveShell):
         """Fill the caches and finish the lazy imports that every fork would otherwise pay for."""
         before = dict(self.user_ns)
         with open(os.devnull, "wb") as nowhere:
-            job = Job(cells=dict(enumerate(REHEARSAL, 1)), wanted=frozenset([(2,)]))
+            job = Job(cells=dict(enumerate(REHEARSAL * 5, 1)), wanted=frozenset([(2,)]))
             self.execute(job, Channel(nowhere.fileno(), nowhere.fileno(), job))
         self.displayhook.flush()
         self.user_ns.clear()
@@ -173,14 +191,28 @@ class Shell(InteractiveShell):
             if step == channel.step:
                 self._report(Stopped(reason))
                 return True
+            if self.job.hidden and self._only_draws(statement):
+                continue
             mode = interactivity if statement is nodelist[-1] or interactivity == "all" else "none"
             self.probe.before_statement(statement)
             failed = await super().run_ast_nodes([statement], cell_name, mode, compiler, result)
             if os.getpid() != channel.pid:  # the notebook forked
                 os._exit(0)
-            self.probe.after_statement(statement)
+            self.probe.after_statement(statement, self.names)
             if failed and not self._goes_on(result.error_in_exec):
                 return True
+        return False
+
+    async def run_code(self, code_obj: Any, result: Any = None, *, async_: bool = False) -> Any:
+        self.names = code_obj.co_names
+        return await super().run_code(code_obj, result, async_=async_)
+
+    def _only_draws(self, statement: ast.stmt) -> bool:
+        """A bare call of pyplot, whose arguments call and bind nothing."""
+        match statement:
+            case ast.Expr(ast.Call(ast.Attribute(ast.Name(name))) as call):
+                effects = [node for node in ast.walk(call) if isinstance(node, ast.Call | ast.NamedExpr | ast.Starred)]
+                return effects == [call] and self.user_ns.get(name, self) is sys.modules.get("matplotlib.pyplot")
         return False
 
     def _goes_on(self, error: BaseException | None) -> bool:

@@ -57,6 +57,7 @@ class Program(ctypes.Structure):
 
 def _rules() -> seccomp.SyscallFilter:
     rules = seccomp.SyscallFilter(seccomp.ERRNO(errno.ENOSYS))
+    rules.set_attr(seccomp.Attr.CTL_OPTIMIZE, 2)  # a binary tree, which the kernel is quicker to load
 
     def add(action: int, name: str, *conditions: Arg) -> None:
         if seccomp.resolve_syscall(seccomp.Arch.NATIVE, name) >= 0:  # architectures differ
