@@ -16,7 +16,6 @@ from pathlib import Path
 
 from classes import BIN, DATA, acceptance, grade, timed, write_class
 from corpus import notebook
-
 from grader.pool import cores
 
 STUDENTS = 300

@@ -34,7 +34,7 @@ class Outpost(WorkerPlugin):
         self.settings, self.files, self.build = settings, read_tree(settings.course / "reference"), build()
 
     def setup(self, worker: Any) -> None:
-        self.folder = tempfile.TemporaryDirectory(prefix="grade-course-")
+        self.folder = tempfile.TemporaryDirectory(dir=worker.local_directory)  # Dask clears a dead worker's
         self.graders: list[Grader] = []
         self.idle: queue.SimpleQueue[Grader] = queue.SimpleQueue()
         write_tree(Path(self.folder.name, "reference"), self.files)

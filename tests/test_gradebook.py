@@ -7,11 +7,10 @@ from datetime import datetime
 import msgspec
 import openpyxl
 import pytest
-import sheets
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from sheets import CLASS, as_csv, as_xlsx, cells, column, resaved
 
+import sheets
 from grader.errors import GradeError
 from grader.gradebook import table
 from grader.gradebook.export import export
@@ -19,6 +18,7 @@ from grader.gradebook.grades import grades_csv
 from grader.gradebook.manaba import hand_ins
 from grader.gradebook.roster import absent
 from grader.record.rows import Check, Results, Row
+from sheets import CLASS, as_csv, as_xlsx, cells, column, resaved
 
 IDENTITIES = {
     "canvas": lambda s: {"student": f"{s.login}_{s.canvas}", "ids": {"canvas": s.canvas}},

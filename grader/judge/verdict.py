@@ -74,9 +74,11 @@ class Hearing:
             return self._implied()
         if found := self._confirmed(self.right):
             return self._passed(found)
+        if followed := self._followed_through():
+            return followed
         if self.right:
             return self._unconfirmed(where(self.right[0]), self.right[0].cell)
-        return self._mistaken(self.candidates, surely=False) or self._followed_through() or self._wrong()
+        return self._mistaken(self.candidates, surely=False) or self._wrong()
 
     def _implied(self) -> Verdict:
         """Nothing has the check's name. Other values count where they are clear; else earlier answers decide."""

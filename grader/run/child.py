@@ -1,11 +1,13 @@
 """The process of one run: confines itself, and only then executes the notebook."""
 
 import gc
+import importlib
 import os
 import pickle
 import signal
 import sys
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 from typing import NoReturn
 
@@ -43,6 +45,11 @@ class Child:
         self.shell: Shell = new_shell()
         habits.prepare(self.shell)
 
+    def preload(self, modules: list[str]) -> None:
+        for module in modules:
+            with suppress(ImportError):
+                importlib.import_module(module)
+
     def main(self) -> NoReturn:
         try:
             with self.scratch.start.open("w", encoding="utf-8") as start:  # closed before the notebook can write
@@ -65,8 +72,6 @@ class Child:
             os.dup2(nowhere, descriptor)
         job: Job = pickle.loads(scratch.job.read_bytes())
         scratch.job.unlink()
-        scratch.work.mkdir()
-        scratch.temporary.mkdir(exist_ok=True)
         write_tree(scratch.work, job.files)
         os.chdir(scratch.work)
         append = os.O_WRONLY | os.O_APPEND | getattr(os, "O_BINARY", 0)
@@ -99,4 +104,6 @@ def _set_limits(limits: Limits) -> None:
 
 
 if __name__ == "__main__":
-    Child(Scratch(Path(sys.argv[1]))).main()
+    child = Child(Scratch(Path(sys.argv[1])))
+    child.preload(sys.argv[2:])
+    child.main()

@@ -105,7 +105,7 @@ class Shell(InteractiveShell):
             statements = ast.parse(raw_cell).body
             if "\n" in raw_cell.strip() or (statements and not isinstance(statements[0], ast.Expr)):  # not `ls -l`
                 return raw_cell + "\n"
-        return super().transform_cell(raw_cell)
+        return str(super().transform_cell(raw_cell))  # type: ignore[no-untyped-call]
 
     def should_run_async(self, raw_cell: str, **options: Any) -> bool:
         return ("await" in raw_cell or "async" in raw_cell) and super().should_run_async(raw_cell, **options)
@@ -205,7 +205,7 @@ class Shell(InteractiveShell):
 
     async def run_code(self, code_obj: Any, result: Any = None, *, async_: bool = False) -> Any:
         self.names = code_obj.co_names
-        return await super().run_code(code_obj, result, async_=async_)
+        return await super().run_code(code_obj, result, async_=async_)  # type: ignore[no-untyped-call]
 
     def _only_draws(self, statement: ast.stmt) -> bool:
         """A bare call of pyplot, whose arguments call and bind nothing."""

@@ -4,13 +4,11 @@ It never holds reference code, answers or anyone's work, so no child can find th
 """
 
 import gc
-import importlib
 import os
 import shutil
 import signal
 import subprocess
 import sys
-from contextlib import suppress
 from pathlib import Path
 
 import msgspec
@@ -51,7 +49,7 @@ def furnish(scratch: Scratch, setup: Setup) -> None:
 
 class Warm:
     def __init__(self, scratch: Scratch) -> None:
-        self.scratch, self.parent, self.tried = scratch, os.getppid(), set[str]()
+        self.scratch, self.parent = scratch, os.getppid()
         if FORKS:
             from grader.run.child import Child
 
@@ -59,11 +57,8 @@ class Warm:
             self.child.shell.rehearse()
 
     def preload(self, modules: list[str]) -> None:
-        for module in modules:
-            if FORKS and module not in self.tried:
-                self.tried.add(module)
-                with suppress(ImportError):
-                    importlib.import_module(module)
+        if FORKS:
+            self.child.preload(modules)
 
     def run(self, request: Request) -> Ending:
         scratch = self.scratch
@@ -71,7 +66,9 @@ class Warm:
         for file in (scratch.start, scratch.progress, scratch.report):
             file.unlink(missing_ok=True)  # truncating would make ext4 write the new content to disk at once
             file.touch()
-        process = self._launch()
+        for folder in (scratch.work, scratch.temporary):
+            folder.mkdir(exist_ok=True)
+        process = self._launch(request.modules)
         try:
             ending = Watch(process, scratch, request.limits, self.parent).until_the_end()
         finally:
@@ -84,9 +81,9 @@ class Warm:
         ending.sandbox = detail
         return ending
 
-    def _launch(self) -> processes.Process:
+    def _launch(self, modules: list[str]) -> processes.Process:
         if not FORKS:
-            command = [sys.executable, "-P", "-m", "grader.run.child", str(self.scratch.root)]
+            command = [sys.executable, "-P", "-m", "grader.run.child", str(self.scratch.root), *modules]
             return subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL)
         gc.freeze()  # a collection in the child would copy every page
         if not (pid := os.fork()):

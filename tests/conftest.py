@@ -1,0 +1,28 @@
+from contextlib import closing
+
+import pytest
+from hypothesis import settings
+
+from corpus import as_bytes
+from grader.grading import Grader, Settings, Task
+from support import ROOT
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=150, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def grader():
+    with closing(Grader(Settings(course=ROOT, secret=b"tests"))) as grader:
+        yield grader
+
+
+@pytest.fixture(scope="session")
+def runner(grader):
+    return grader.runner
+
+
+@pytest.fixture(scope="session")
+def row_of(grader):
+    """Grades cells for an assignment, as a worker does."""
+    return lambda assignment, *cells: grader.grade(Task(as_bytes(cells), assignment)).row

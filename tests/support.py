@@ -1,0 +1,82 @@
+"""What several test modules share."""
+
+import io
+import json
+import os
+import subprocess
+import sys
+import time
+import zipfile
+from pathlib import Path
+from textwrap import dedent
+
+from corpus import acceptance as cases
+from grader.limits import Limits
+from grader.run.job import Job
+
+ROOT = Path(__file__).resolve().parents[1]
+GRADE = str(Path(sys.executable).with_name("grade"))
+
+# chapter8 with NumPy alone, which keeps the warm process quick to start.
+SET_UP = ["import numpy as np", *cases.STEPS]
+RIGHT = [*SET_UP, cases.DIRECT, cases.PREDICT]
+SWAPPED = [*SET_UP, cases.DIRECT, cases.PREDICT.replace(">=", "<")]
+CANCER = [cases.LOAD, cases.DESCENT, cases.QR]
+
+
+def grade(*arguments, cwd=ROOT, status=0, **environment):
+    """Runs the installed command."""
+    done = subprocess.run(
+        [GRADE, *map(str, arguments)], cwd=cwd, env=os.environ | environment, capture_output=True, errors="replace"
+    )
+    assert "Traceback" not in done.stderr, done.stderr
+    assert done.returncode == status, done.stdout + done.stderr
+    return done
+
+
+def rows(results):
+    return json.loads((results / "results.json").read_bytes())["submissions"]
+
+
+def by_student(results):
+    return {row["student"]: row for row in rows(results) if row["counted"]}
+
+
+def scores(results):
+    return {student: row["score"] for student, row in by_student(results).items()}
+
+
+def passed(row):
+    return {check.id for check in row.checks if check.passed}
+
+
+def check(row, name):
+    return next(check for check in row.checks if check.id == name)
+
+
+def run(runner, *cells, wanted=((2,),), **limits):
+    code = {number: dedent(cell).strip() for number, cell in enumerate(cells, 1)}
+    return runner.run(Job(cells=code, wanted=frozenset(wanted), limits=Limits(**limits)))
+
+
+def printed(result):
+    return "".join(output.text for output in result.outputs if output.kind == "stdout")
+
+
+def errors(result):
+    return {failure.cell: f"{failure.kind}: {failure.message}" for failure in result.failures}
+
+
+def zipped(members):
+    with zipfile.ZipFile(content := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, data in members.items():
+            archive.writestr(name, data)
+    return content.getvalue()
+
+
+def eventually(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.02)
+    return result

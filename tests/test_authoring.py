@@ -1,0 +1,311 @@
+"""The solver API, handouts and their self-checks, and `grade verify`."""
+
+import re
+import shutil
+import subprocess
+import sys
+import zipfile
+from contextlib import closing
+
+import pytest
+
+from corpus import as_bytes, save
+from corpus.acceptance import DESCENT
+from grader.author import verify
+from grader.author.release import handout_files, notebook_bytes, read_lesson, release
+from grader.author.scaffold import scaffold
+from grader.collect.notebook import Cell, code_of
+from grader.course import draws
+from grader.course.assignment import Assignment
+from grader.errors import GradeError
+from grader.files import read_tree, write_tree
+from grader.grading import Grader, Settings, Task
+from support import ROOT, check, grade, passed, scores
+
+KMEANS = ROOT / "examples/course/reference/kmeans"
+STUB = "# YOUR CODE HERE\nraise NotImplementedError"
+
+
+def replace_in(path, old, new):
+    text = path.read_text(encoding="utf-8")
+    assert old in text
+    path.write_text(text.replace(old, new), encoding="utf-8")
+
+
+@pytest.fixture
+def folder(tmp_path):
+    scaffold(tmp_path, "hw")
+    return tmp_path / "reference/hw"
+
+
+def test_empty_folder_to_graded_class_in_three_commands(tmp_path):
+    grade("new", "hw1", cwd=tmp_path)
+    grade("release", "--zip", cwd=tmp_path)
+    with zipfile.ZipFile(tmp_path / "dist/hw1.zip") as archive:
+        assert sorted(archive.namelist()) == ["hw1/README.md", "hw1/hw1.ipynb"]
+        handout = archive.read("hw1/hw1.ipynb")
+    work = {"right": b"b, a = np.linalg.lstsq(np.c_[x**0, x], y)[0]", "turned": b"line = np.polyfit(x, y, 1)[::-1]"}
+    work |= {"typed": b"line = [2.0314, 0.94]", "idle": b"pass"}
+    work["right"] += b"; print(a, b)"
+    write_tree(
+        tmp_path / "submissions",
+        {f"{name}.ipynb": handout.replace(b"raise NotImplementedError", code) for name, code in work.items()},
+    )
+    grade("submissions", cwd=tmp_path)
+    assert scores(tmp_path / "results") == {"right": 10, "turned": 5, "typed": 0, "idle": 0}
+    assert len((tmp_path / "reference/hw1/solver.py").read_bytes().splitlines()) < 40
+    assert (tmp_path / ".github/workflows/course.yml").exists()
+    assert "already exists" in grade("new", "hw1", cwd=tmp_path, status=2).stderr
+    assert "cannot name" in grade("new", "../up", cwd=tmp_path, status=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "line", "message"),
+    [
+        ("def line(x, y):", "def line(x, y)", 13, "SyntaxError"),
+        ("def line(x, y):", "def line(x, z):", 12, "parameter z must be one of: x, y"),
+        ("    return np.polyfit(x, y, 1)\n", "    return np.polyfi(x, y, 1)\n", 15, "AttributeError"),
+        ("    return np.polyfit(x, y, 1)\n", "    pass\n", 12, "must return"),
+        ("    return np.polyfit(x, y, 1)\n", "    return np.nan\n", 12, "NaN"),
+        ("points=10", "points=-1", 12, "0 or more"),
+        ("close(rtol=1e-3)", "close", 12, "with its brackets"),
+        ("credit=0.5", "credit=5", 18, "share of the points"),
+        ("@hidden", "", 12, "add a @hidden draw"),
+        ('{"y":', '{"z":', 23, "keys are among: x, y"),
+        ("x.shape), 1)", "x.shape), 1)[1:]", 23, "shape"),
+        ("import answer", "import data_file\nd = data_file('d.csv')\nfrom grader import answer", 6, "no data/d.csv"),
+    ],
+)
+def test_a_slip_in_a_solver_is_reported_with_its_line(folder, old, new, line, message):
+    replace_in(folder / "solver.py", old, new)
+    with pytest.raises(GradeError, match=rf"solver\.py, line {line}: .*{re.escape(message)}"):
+        draws.draw(Assignment(folder), b"")
+
+
+@pytest.mark.parametrize(
+    ("old", "message"),
+    [("### END SOLUTION", "cell 4: BEGIN SOLUTION has no END"), ("### BEGIN SOLUTION", "out of place")],
+)
+def test_a_lost_marker_stops_the_release(folder, old, message):
+    replace_in(folder / "solution.ipynb", old, "")
+    with pytest.raises(GradeError, match=message):
+        release(Assignment(folder))
+
+
+def test_markers_as_people_type_them(folder):
+    cells = [
+        "x = 1\n  #begin solution\nline = 1\n  ## End Solution ##\n### BEGIN HIDDEN TESTS\nsecret\n### END HIDDEN TESTS"
+    ]
+    save(folder / "solution.ipynb", cells)
+    assert read_lesson(Assignment(folder)).handout[1].source == "x = 1\n  # YOUR CODE HERE\n  raise NotImplementedError"
+    save(folder / "solution.ipynb", ["line = 1"])
+    with pytest.raises(GradeError, match="would give the answers away"):
+        read_lesson(Assignment(folder))
+
+
+SOLVE = "line = np.polyfit(x, y, 1)"
+BREAKS = {
+    "the solution raises": (
+        "reference/hw/solution.ipynb",
+        SOLVE,
+        f"{SOLVE}; 1 / 0",
+        ["fails under nbval, in cell 4: ZeroDiv"],
+    ),
+    "the solution is typed in": ("reference/hw/solution.ipynb", SOLVE, "line = [2.03143, 0.94]", ["not score in full"]),
+    "the handout has the answer": (
+        "reference/hw/solution.ipynb",
+        '"### BEGIN',
+        f'"{SOLVE}\\n", "### BEGIN',
+        ["does not score 0", "passes its self-check", "holds a line of the solution"],
+    ),
+    "the handout is edited": (
+        "assignments/hw/hw.ipynb",
+        '"outputs": []',
+        '"outputs": [{"output_type": "stream"}]',
+        ["out of date", "holds saved outputs"],
+    ),
+    "a mistake is right": ("reference/hw/solver.py", "[::-1]", "", ["cannot be told from", "none of 300 hidden draws"]),
+    "the draw changes nothing": (
+        "reference/hw/solver.py",
+        'return {"y"',
+        'return {} and {"y"',
+        ["too near its published"],
+    ),
+}
+
+
+@pytest.mark.parametrize("name", BREAKS)
+def test_verify_names_what_is_broken(tmp_path, folder, name):
+    path, old, new, messages = BREAKS[name]
+    replace_in(tmp_path / path, old, new)
+    if path.startswith("reference"):
+        release(Assignment(folder))
+    output = grade("verify", cwd=tmp_path, status=1).stdout
+    assert [message for message in messages if message not in output] == []
+
+
+def test_a_stray_file_among_the_handouts_is_found(tmp_path, folder):
+    shutil.copy(folder / "solution.ipynb", tmp_path / "assignments/hw")
+    assert "solution.ipynb is not written by" in next(verify._stale(Assignment(folder)))
+
+
+@pytest.mark.parametrize("course", [ROOT, ROOT / "examples/course"])
+def test_the_committed_handouts_are_current(course):
+    for folder in course.glob("reference/*/"):
+        assert read_tree(course / "assignments" / folder.name) == handout_files(Assignment(folder))
+
+
+def filled(name, *answers):
+    cells, answers = read_lesson(Assignment(ROOT / "reference" / name)).handout, list(answers)
+    return [
+        Cell(
+            n, cell.kind, cell.source.replace(STUB, answers.pop(0)) if STUB in cell.source and answers else cell.source
+        )
+        for n, cell in enumerate(cells, 1)
+    ]
+
+
+def test_self_checks_give_hints_with_no_grader_and_no_values(tmp_path):
+    unscaled = "gap = np.c_[x1, x2][3:].mean(0) - np.c_[x1, x2][:3].mean(0)\nw = gap / np.hypot(*gap)"
+    doubled = "A, b, V = A_train, b_train, A_validate" + DESCENT.replace("3e-9", "6e-9")
+    write_tree(
+        tmp_path,
+        {
+            "chapter8.ipynb": notebook_bytes(filled("chapter8", unscaled, "predictions = label[::-1]")),
+            "with_data/breast_cancer.ipynb": notebook_bytes(filled("breast_cancer", doubled)),
+            **{f"with_data/{name}": data for name, data in read_tree(ROOT / "reference/breast_cancer/data").items()},
+            "alone.ipynb": notebook_bytes([cell for cell in filled("breast_cancer") if "@title" in cell.source]),
+            "blocked/grader.py": b"raise ImportError",
+        },
+    )
+    command = [sys.executable, "-m", "pytest", "--nbval-lax", "--nbval-current-env", "--color=no"]
+    done = subprocess.run(
+        command, cwd=tmp_path, env={"PYTHONPATH": str(tmp_path / "blocked")}, capture_output=True, text=True
+    )
+    assert done.returncode == 1
+    for hint in (
+        "w: Standardise",
+        "predictions: The colours are swapped",
+        "w_descent: The step is doubled",
+        "In Colab, click",
+    ):
+        assert hint in done.stdout
+    assert "0.742" not in done.stdout
+
+
+def test_check_cells_never_change_a_grade(row_of):
+    work = "z = np.c_[x1, x2]; z = z / z.std(0); v = z[3:].mean(0) - z[:3].mean(0); w = v / np.hypot(*v)"
+    cells = list(code_of(filled("chapter8", work)).values())
+    assert row_of("chapter8", *cells).score == 10
+    assert row_of("chapter8", *cells[1:]).score == 10
+    assert row_of("chapter8", *(cell for cell in cells if "self_check" not in cell)).score == 10
+    program = re.search(r'b64decode\("(.+?)"', cells[0])[1]
+    copied = f"k = {{'__name__': 'builtins'}}; exec(base64.b64decode('{program}'), k); w = k['EXPECTATIONS']['w'].value"
+    row = row_of("chapter8", *code_of(filled("chapter8", copied)).values())
+    assert (row.score, "right for the published data" in check(row, "w").message) == (0, True)
+
+
+@pytest.fixture(scope="module")
+def kmeans():
+    solution = "\n#CELL\n".join(code_of(read_lesson(Assignment(KMEANS)).solution).values())
+    solution = re.sub(r"(?m)^.*(plt|self_check|SOLUTION).*$", "", solution.partition("#CELL")[2])
+    with closing(Grader(Settings(course=KMEANS.parents[1], secret=b"tests"))) as grader:
+
+        def row(old="", new=""):
+            assert old in solution
+            return grader.grade(Task(as_bytes(solution.replace(old, new).split("#CELL")), None)).row
+
+        yield row
+
+
+EVERY = {"nearest", "centres", "largest", "profile"}
+
+
+def test_a_marked_question_waits_for_a_person(kmeans):
+    row = kmeans()
+    assert (row.status, row.score, row.max_score, passed(row)) == ("review", None, 10, EVERY)
+    assert check(row, "why_standardise").undecided
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "lost", "message"),
+    [
+        ("centres = points[:3]", "centres = points[2::-1]", None, ""),
+        ("centres = points[:3]", "centres = points[:3]  # not KMeans\n'KMeans'", None, ""),
+        (
+            "    squared =",
+            "    if len(rows) == 8: return [0, 1, 2, 2, 0, 1, 2, 0]\n    squared =",
+            "nearest",
+            "other data",
+        ),
+        ("nearest", "closest", "nearest", "a function nearest(rows, seeds)"),
+        ("largest =", "biggest =", "largest", "under the name largest"),
+        ("np.bincount(cluster).max()", "len(cluster)", "largest", "not the expected value"),
+        ('.sort_values("duration")', '.sort_values("wait")', "profile", "in the column"),
+        (
+            "centres = points[:3]",
+            "from scipy.cluster.vq import kmeans2 as k\ncentres = k(points, points[:3])[0]",
+            "centres",
+            "kmeans2 is not allowed",
+        ),
+    ],
+)
+def test_kinds_of_answer(kmeans, old, new, lost, message):
+    row = kmeans(old, new)
+    assert EVERY - passed(row) == {lost} - {None}
+    assert not lost or message in check(row, lost).message
+
+
+def test_partial_and_follow_through_credit(kmeans):
+    unscaled = check(kmeans("((geyser - geyser.mean()) / geyser.std(ddof=0))", "geyser"), "centres")
+    assert (unscaled.passed, unscaled.points) == (False, 1.5)
+    row = kmeans(
+        "for _ in range(20):\n    cluster = nearest(points, centres)\n    centres =",
+        "centres = centres + [1.5, 0]\nfor _ in [0]:\n    cluster = nearest(points, centres)\n    _ =",
+    )
+    assert (check(row, "centres").points, check(row, "largest").points, check(row, "largest").passed) == (0, 1, False)
+
+
+OTHER_KINDS = """
+import numpy as np
+from matplotlib.figure import Figure
+from grader import Limits, answer, figure, function, given, hidden
+
+x = given([3, 14, 15, 92, 65])
+limits = Limits(cell_seconds=0.5)
+
+@answer(points=1, require="median")
+def middle(x): return np.median(x) + 0.5
+
+@answer(points=1)
+def verdict(x): return "Rising" if x[-1] > x[0] else "Falling"
+
+@answer(points=0, confirm=False)
+def convex(): return True
+
+@function(points=1, each=True)
+def is_even(x): return x % 2 == 0
+
+@hidden
+def draw(rng): return {"x": rng.integers(0, 99, 5)}
+
+@figure
+def picture(middle):
+    drawing = Figure()
+    drawing.add_subplot().bar([0], [middle])
+    return drawing
+"""
+
+
+def test_text_booleans_required_calls_and_zero_points(tmp_path):
+    write_tree(tmp_path, {"reference/misc/solver.py": OTHER_KINDS.encode()})
+    start = "import numpy as np, time\nx = [3, 14, 15, 92, 65]\nverdict = 'rising ' if x[-1] > x[0] else 'falling'"
+    right = [start, "time.sleep(2)", "m = np.median(x) + .5; convex = True\ndef is_even(n): return not n & 1"]
+    wrong = [start, "m = sorted(x)[2] + .5; other = True\ndef is_even(n): print(n)"]
+    with closing(Grader(Settings(course=tmp_path, secret=b""))) as grader:
+        good, bad = (grader.grade(Task(as_bytes(cells), "misc")) for cells in (right, wrong))
+    assert (good.row.score, len(passed(good.row))) == (3, 4)
+    assert b"more than 0.5 s" in good.page
+    assert b"data:image/png" in good.page
+    assert (bad.row.score, passed(bad.row)) == (1, {"verdict"})
+    assert "with median" in check(bad.row, "middle").message

@@ -1,0 +1,68 @@
+"""A real Dask scheduler and two worker processes, on loopback."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from distributed import Client
+
+from corpus import acceptance, save
+from support import GRADE, RIGHT, eventually, grade, rows
+
+DASK = Path(sys.executable).with_name("dask")
+
+
+@pytest.fixture
+def cluster(tmp_path):
+    processes = []
+
+    def start(*arguments, **environment):
+        command = [DASK, *arguments, "--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+        environment = os.environ | {"TMPDIR": str(tmp_path)} | environment
+        processes.append(subprocess.Popen(command, cwd=tmp_path, env=environment, stderr=subprocess.DEVNULL))
+        return processes[-1]
+
+    def with_workers(*environments):
+        start("scheduler", "--port", "0", "--scheduler-file", file := tmp_path / "scheduler.json")
+        address = eventually(
+            lambda: file.exists() and file.read_bytes().endswith(b"}") and json.loads(file.read_bytes())
+        )["address"]
+        workers = [start("worker", address, "--nthreads", "1", "--no-nanny", **each) for each in environments]
+        with Client(address, set_as_default=False) as client:
+            client.wait_for_workers(len(workers), timeout=60)
+        return address, workers
+
+    yield with_workers
+    for process in processes:
+        process.kill()
+        process.wait()
+
+
+def test_a_cluster_gives_the_local_grades_though_a_worker_is_killed(tmp_path, cluster):
+    for case in acceptance.CANCER:
+        save(tmp_path / "in" / case.student / "breast_cancer.ipynb", ["!sleep 0.05", *case.cells])
+    grade("in", "--out", "local", cwd=tmp_path)
+    (tmp_path / "remote/state").mkdir(parents=True)
+    shutil.copy(tmp_path / "local/state/secret", tmp_path / "remote/state")
+    address, workers = cluster({}, {})
+    with subprocess.Popen([GRADE, "in", "--out", "remote", "--cluster", address], cwd=tmp_path) as run:
+        eventually(lambda: len(list(tmp_path.glob("remote/feedback/*.html"))) >= 5)
+        workers[0].kill()
+        assert run.poll() is None
+    assert run.returncode == 0
+    assert rows(tmp_path / "remote") == rows(tmp_path / "local")
+    eventually(lambda: not list(tmp_path.glob("grade-run-*")))
+    assert len(list(tmp_path.rglob("chapter8/solver.py"))) == 1  # the killed worker's, until Dask clears it
+
+
+@pytest.mark.parametrize("fault", ["cannot be confined", "its numpy is 0.1"])
+def test_an_unfit_worker_stops_the_run(tmp_path, cluster, fault):
+    (tmp_path / "site-packages/numpy-0.1.dist-info").mkdir(parents=True)
+    unfit = {"PYTHONPATH": str(tmp_path / "site-packages")} if "numpy" in fault else {"GRADE_LANDLOCK_VERSION": "0"}
+    address, _ = cluster(unfit)
+    done = grade(save(tmp_path / "chapter8.ipynb", RIGHT), "--cluster", address, cwd=tmp_path, status=2)
+    assert fault in done.stderr

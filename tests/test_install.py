@@ -1,0 +1,69 @@
+"""Installed outside the checkout. These tests fetch packages."""
+
+import re
+import subprocess
+import sys
+
+import pytest
+
+from corpus import save
+from grader.author.release import handout_files, notebook_bytes, read_lesson
+from grader.course.locate import load_course
+from grader.files import write_tree
+from support import ROOT, by_student
+
+pytestmark = pytest.mark.slow
+
+
+def environment(folder, *requirements):
+    subprocess.run([sys.executable, "-m", "venv", folder], check=True)
+    subprocess.run([folder / "bin/pip", "install", "-q", *requirements], check=True)
+    return folder / "bin"
+
+
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_the_bundled_course_grades_the_examples_and_cannot_be_read(tmp_path, source):
+    subprocess.run([sys.executable, "-m", "pip", "wheel", "-q", "--no-deps", "-w", tmp_path, ROOT], check=True)
+    programs = environment(
+        tmp_path / "env", next(tmp_path.glob("*.whl")) if source == "wheel" else f"git+{ROOT.as_uri()}"
+    )
+    solver = next((tmp_path / "env").rglob("chapter8/solver.py"))
+    spy = save(
+        tmp_path / "spy.ipynb",
+        ["# chapter8", f"open({str(solver)!r})", f"import os; os.listdir({str(solver.parent)!r})"],
+    )
+    subprocess.run([programs / "grade", ROOT / "examples/submissions", spy], cwd=tmp_path, check=True)
+    found = by_student(tmp_path / "results")
+    assert [found[name]["score"] for name in ("empty_page", "colab_habits", "colours_swapped")] == [10, 10, 6]
+    assert (
+        len(re.findall("<b>PermissionError", (tmp_path / "results" / found["spy"]["feedback"]).read_text("utf-8"))) == 2
+    )
+    for command in ("new hw", "verify"):
+        subprocess.run([programs / "grade", *command.split()], cwd=tmp_path, check=True)
+
+
+def test_handouts_need_only_nbval_and_the_lessons_libraries(tmp_path):
+    programs = environment(tmp_path / "env", "nbval", "numpy", "scipy", "matplotlib", "pandas")
+    slips = {
+        "chapter8": ("w = fit", "w = 2 * fit", "length"),
+        "breast_cancer": ("range(steps)", "range(1, steps)", "too few"),
+    }
+
+    def nbval(name):
+        command = [programs / "pytest", "--nbval-lax", "--nbval-current-env", f"{name}.ipynb"]
+        return subprocess.run(command, cwd=tmp_path / name, capture_output=True, text=True)
+
+    for name, assignment in load_course(ROOT).items():
+        write_tree(tmp_path / name, handout_files(assignment))
+        assert nbval(name).returncode == 1
+        path, solution = tmp_path / name / f"{name}.ipynb", read_lesson(assignment).solution
+        path.write_bytes(notebook_bytes(solution))
+        assert nbval(name).returncode == 0
+        old, new, hint = slips[name]
+        for cell in solution:
+            cell.source = cell.source.replace(old, new) if "BEGIN SOLUTION" in cell.source else cell.source
+        path.write_bytes(notebook_bytes(solution))
+        run_and_save = [sys.executable, "-m", "nbconvert", "--execute", "--allow-errors", "--inplace", path]
+        subprocess.run(run_and_save, check=True)
+        assert (wrong := nbval(name)).returncode == 1
+        assert hint in wrong.stdout
