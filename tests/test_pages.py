@@ -134,9 +134,8 @@ def test_marking_by_keyboard_is_saved_and_survives_a_regrade(graded, review, pag
     page.goto(review)
     page.keyboard.press("n")
     page.keyboard.type("3")
-    for _ in range(12):
-        if page.evaluate("document.activeElement.name") != "comment":
-            page.keyboard.press("Tab")
+    page.keyboard.press("Tab")
+    page.keyboard.press("Tab")
     page.keyboard.type("Check the <b>sign</b>.")
     page.keyboard.press("Enter")
     expect(page.locator("#mark b")).to_have_text("ueda")

@@ -116,7 +116,7 @@ class close(Matcher):
 
     def _explain_gap(self, value: Array, reference: Array) -> str:
         excess = self._excess(value, reference)
-        size = f"{np.nanmax(excess):.2g} times the tolerance"
+        size = f"{float(f'{np.nanmax(excess):.2g}'):g} times the tolerance"
         return (
             f"is off in {(excess > 1).sum()} of {value.size} entries, by up to {size}"
             if value.ndim

@@ -186,7 +186,9 @@ class Hearing:
         return None
 
     def _wrong(self) -> Verdict:
-        nearest = self.named[-1] if self.named else min(self.candidates, key=self._remoteness, default=None)
+        taken = [verdict.own.data for verdict in self.earlier.values() if verdict.own and verdict.check.passed]
+        free = [value for value in self.candidates if not any(self.matcher.matches(value.data, t) for t in taken)]
+        nearest = self.named[-1] if self.named else min(free, key=self._remoteness, default=None)
         if self.misfit and not self.named:
             found, cell = f"{self.place}, cell {self.misfit.cell}, {self.misfit.description}.", self.misfit.cell
         elif nearest:

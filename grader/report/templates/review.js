@@ -47,8 +47,8 @@ function choose(row) {
     ...row.checks.map(check => field(`${check.id} (of ${check.max_points})`,
       points(`points:${check.id}`, check.max_points, mark.points?.[check.id], check.undecided ? "?" : check.points))),
     field("Override score", points("score", most, mark.score, "")),
+    field("Comment", { name: "comment", value: mark.comment ?? "" }, "grow"),
     field("Handed in", { type: "datetime-local", name: "handed_in", value: mark.handed_in ?? "" }),
-    field("Comment", { name: "comment", value: mark.comment ?? "" }, "wide"),
     make("button", {}, "Save and go on"),
     make("button", { type: "button", onclick: clearMark }, "Clear mark"),
     make("button", { type: "button", onclick: () => choose(null) }, "Close"));
