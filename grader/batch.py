@@ -186,9 +186,10 @@ class Batch:
             sha256=sha256,
         )
         row.feedback = feedback.page_name(row, origin)
-        feedback.write_page(self.store.folder, row, outcome.page)
         fingerprint = self._fingerprint(submission, sha256, row.assignment)
-        self.store.add(Record(origin=origin, root=submission.root, fingerprint=fingerprint, row=row))
+        with self.store.lock("publishing"):  # `grade review` may be open
+            feedback.write_page(self.store.folder, row, outcome.page)
+            self.store.add(Record(origin=origin, root=submission.root, fingerprint=fingerprint, row=row))
         self.pages.add(row.feedback)
         self.fresh += 1
 

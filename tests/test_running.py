@@ -111,6 +111,7 @@ def test_randomness_is_seeded(runner):
         "!wget -O train_A.data http://127.0.0.1:9/train_A.data",
         "name, number = input('Name? '), int(input())",
         "exit()",
+        "get_ipython().run_cell_magic('bash', '', 'pip install x; ls')",
     ],
 )
 def test_habits_do_not_stop_their_cell(row_of, habit):

@@ -36,3 +36,8 @@ def test_unrelated_numbers_beside_whole_columns_stay():
 def test_data_in_a_comment_or_with_a_slip_is_not_found():
     for source in (f"# {OLD.tolist()}", LAYOUTS[0](OLD).replace("15", "14")):
         assert not replace_typed({1: source}, {"points": OLD}, {"points": OLD + 1}).found
+
+
+def test_hostile_text_is_scanned_once():
+    for source in ("1" * 300_000 + "a", "'\\" * 300_000, "17, " * 300_000):
+        assert replace_typed({1: source}, {"points": OLD}, {"points": OLD + 1}).cells == {1: source}

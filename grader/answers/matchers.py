@@ -208,7 +208,12 @@ class custom(Matcher):
     def _distance(self, value: Any, reference: Any) -> float:
         if not isinstance(value, dict) and _is_text(value) != _is_text(reference):
             return math.inf
-        return 0 if self.same(value, reference) else MISS
+        try:
+            return 0 if self.same(value, reference) else MISS
+        except Exception:
+            if value is reference:  # then the slip is the instructor's
+                raise
+            return math.inf
 
     def _explain(self, value: Any, reference: Any) -> str:
         return "does not match"

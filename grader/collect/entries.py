@@ -21,6 +21,7 @@ MAX_UNPACKED_MB = 10_240  # of one archive
 MAX_MEMBERS = 100_000
 MAX_INNER_MB = 200  # of a zip inside a zip, which is held in memory
 MAX_ARCHIVE_DEPTH = 2
+MAX_NAME = 1024
 CLUTTER = {"__MACOSX", "__pycache__", "site-packages", "node_modules", "Thumbs.db", "desktop.ini"}
 ARCHIVE_ERRORS = (zipfile.BadZipFile, zlib.error, OSError, EOFError, RuntimeError, ValueError, NotImplementedError)
 
@@ -106,7 +107,7 @@ def members(archive: Entry, depth: int = 0) -> list[Entry]:
         raise Unreadable(f"The zip holds more than {MAX_MEMBERS} files or {MAX_UNPACKED_MB // 1024} GB.")
     found, seen = [], set[str]()
     for index, member in enumerate(listing):
-        name = _name(member).replace("\\", "/")
+        name = _name(member)[-MAX_NAME:].replace("\\", "/")
         parts = tuple(tidy(part) for part in name.split("/") if part not in ("", ".", ".."))
         if name.endswith("/") or not parts or any(map(is_clutter, parts)):
             continue

@@ -68,7 +68,7 @@ class Download:
 
     def _text(self, parts: tuple[str, ...]) -> str:
         with suppress(KeyError, Unreadable):
-            return self.entries[parts].read().decode("utf-8-sig", errors="replace")
+            return self.entries[parts].read(1000).decode("utf-8-sig", errors="replace")
         return ""
 
     def _blackboard(self, folder: tuple[str, ...], match: re.Match[str]) -> Owner:

@@ -8,14 +8,16 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import groupby
 from typing import Any
 
 import numpy as np
 
 from grader.answers.forms import is_table
 
-NUMBER = r"(?:(?<![\w.])|(?<=\\[nrt]))(?:(?<![)\]])-)?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?(?![^\WjJ]|\.)"
-STRING_OR_COMMENT = r"""(?s:'''.*?'''|\"\"\".*?\"\"\")|'(?:\\.|[^'\\\n])*'|"(?:\\.|[^"\\\n])*"|(?P<comment>#.*)"""
+# Neither pattern backtracks, so no cell can stall the worker.
+NUMBER = r"(?:(?<![\w.])|(?<=\\[nrt]))(?:(?<![)\]])-)?(?>\d+\.?\d*|\.\d+)(?:[eE][-+]?\d++)?(?![^\WjJ]|\.)"
+STRING_OR_COMMENT = r"""(?s:('{3}|"{3}).*?(?:\1|\Z))|'(?:\\.|[^'\\\n])*+'?|"(?:\\.|[^"\\\n])*+"?|(?P<comment>#.*)"""
 SHORTEST_RUN = 3
 SPARE_STRIDE = 4  # other numbers that may stand in each row, such as an id and a class
 MAX_CODE = 5_000_000  # characters; beyond these limits nothing is recognised, and a person decides
@@ -63,11 +65,8 @@ def replace_typed(cells: Mapping[int, str], published: Mapping[str, Any], hidden
         order = list(dict.fromkeys(row for _, (column, row) in sorted(claims.items()) if column == 0))
         if len(order) == length and order != sorted(order):
             result.orders.append(order)
-    for cell in {tokens[position][0] for position in numbers}:
-        edits = [
-            (tokens[position][1], numbers[position]) for position in sorted(numbers) if tokens[position][0] == cell
-        ]
-        result.cells[cell] = _rewritten(cells[cell], edits)
+    for cell, positions in groupby(sorted(numbers), key=lambda position: tokens[position][0]):
+        result.cells[cell] = _rewritten(cells[cell], [(tokens[at][1], numbers[at]) for at in positions])
     return result
 
 

@@ -1,13 +1,14 @@
 """Forbidden and required calls, read from the code. Comments and plain strings do not count."""
 
 import ast
+import re
 import warnings
 from collections.abc import Iterable, Iterator
 
 from grader.course.spec import Answer
 
 TAKES_CODE = {"run_cell_magic", "run_line_magic", "eval", "exec", "getattr"}
-MAX_CELL = 1_000_000  # characters
+MAX_PARSED = 20_000  # characters of a cell
 
 
 def broken_rule(answer: Answer, sources: Iterable[str]) -> str:
@@ -30,15 +31,20 @@ def broken_rule(answer: Answer, sources: Iterable[str]) -> str:
     return ""
 
 
-def _nodes(source: str, depth: int = 3) -> Iterator[ast.AST]:
+def _tree(source: str) -> ast.AST:
     from IPython.core.inputtransformer2 import TransformerManager
 
+    if len(source) > MAX_PARSED:  # every word counts, as parsing could take minutes
+        return ast.Tuple([ast.Name(word, ast.Load()) for word in set(re.findall(r"\w+", source))], ast.Load())
     try:
         with warnings.catch_warnings(action="ignore"):
-            tree = ast.parse(TransformerManager().transform_cell(source[:MAX_CELL]))
+            return ast.parse(TransformerManager().transform_cell(source))
     except (SyntaxError, ValueError, RuntimeError, MemoryError):  # it did not run either
-        return
-    for node in ast.walk(tree):
+        return ast.Pass()
+
+
+def _nodes(source: str, depth: int = 3) -> Iterator[ast.AST]:
+    for node in ast.walk(_tree(source)):
         yield node
         if (
             depth

@@ -1,5 +1,6 @@
 """The two runs of a notebook, and the question that is put to the second."""
 
+import bisect
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
@@ -29,12 +30,9 @@ class Rerun:
 
     def at(self, value: Value) -> Plain | None:
         """What the same place held at the same point. A value is reported only when it is new."""
-        earlier = [
-            other
-            for other in self.by_place.get(value.place, [])
-            if (other.cell, other.step) <= (value.cell, value.step)
-        ]
-        return earlier[-1].data if earlier else None
+        history = self.by_place.get(value.place, [])
+        count = bisect.bisect_right(history, moment(value), key=moment)
+        return history[count - 1].data if count else None
 
 
 # Runs the notebook on hidden data as far as a cell, unless that has been done.
@@ -66,7 +64,11 @@ def add_reordered(run: Run, orders: list[list[int]]) -> None:
             for value in run.values
             if not isinstance(value.data, dict) and value.data.shape[:1] == (len(order),)
         ]
-    run.values.sort(key=lambda value: (value.cell, value.step))
+    run.values.sort(key=moment)
+
+
+def moment(value: Value) -> tuple[int, int]:
+    return value.cell, value.step
 
 
 def name_of(value: Value) -> str:

@@ -13,7 +13,7 @@ from grader.course.spec import Answer, Mistake
 from grader.errors import GradeError
 from grader.judge import blame
 from grader.judge.calls import broken_rule
-from grader.judge.evidence import Rerunner, first_confirmed, name_of, where
+from grader.judge.evidence import Rerunner, first_confirmed, moment, name_of, where
 from grader.record.rows import Check
 from grader.run.messages import Run, Value
 
@@ -148,17 +148,17 @@ class Hearing:
 
     def _mistaken(self, values: list[Value], *, surely: bool) -> Verdict | None:
         """The latest result that is a known mistake. One that was overwritten or followed by the answer is not."""
-        final = {name_of(value): value for value in sorted(values, key=_time) if " #" not in value.place}
+        final = {name_of(value): value for value in sorted(values, key=moment) if " #" not in value.place}
         shown = [value for value in values if " #" in value.place and not value.place.endswith("#reordered")]
-        since = _time(self.named[-1]) if self.named else (0, 0)
+        since = moment(self.named[-1]) if self.named else (0, 0)
         known = list(enumerate(zip(self.answer.mistakes, self.assignment.published.mistaken[self.name], strict=True)))
-        for value in sorted([*shown, *final.values()], key=_time, reverse=True)[:CROWD]:
-            for index, (mistake, result) in known if _time(value) >= since else []:
+        for value in sorted([*shown, *final.values()], key=moment, reverse=True)[:CROWD]:
+            for index, (mistake, result) in known if moment(value) >= since else []:
                 if self.matcher.matches(value.data, result):
                     needs_proof = surely or mistake.credit
                     if not needs_proof or self._confirmed([value], index):
                         same = [other for other in final.values() if self.matcher.matches(other.data, value.data)]
-                        return self._hinted(max(same, key=_time, default=value), mistake)
+                        return self._hinted(max(same, key=moment, default=value), mistake)
         return None
 
     def _hinted(self, value: Value, mistake: Mistake) -> Verdict:
@@ -259,7 +259,3 @@ class Hearing:
     def _check(self, message: str, cell: int | None) -> Check:
         cell = cell if cell in self.cells else None
         return Check(id=self.name, label=self.answer.label, max_points=self.answer.points, message=message, cell=cell)
-
-
-def _time(value: Value) -> tuple[int, int]:
-    return value.cell, value.step

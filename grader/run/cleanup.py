@@ -1,15 +1,15 @@
 """Removing what a notebook left, however deep or closed its folders, without following a link."""
 
 import os
+import platform
 import secrets
 import stat
 import tempfile
+import zlib
 from contextlib import suppress
 from pathlib import Path
 
 import psutil
-
-PREFIX = "grade-run-"
 
 
 def empty(root: Path) -> None:
@@ -40,10 +40,12 @@ def remove_tree(root: Path) -> None:
 
 
 def new_scratch() -> Path:
-    """A private folder named after this process. Those of our processes that were killed outright go first."""
-    for old in Path(tempfile.gettempdir()).glob(f"{PREFIX}*-*"):
+    """A private folder named after this host and process. Those of processes that were killed outright go first."""
+    prefix = f"grade-run-{zlib.crc32(platform.node().encode()):x}-"
+    scratch = Path(tempfile.mkdtemp(prefix=f"{prefix}{os.getpid()}-")).resolve()
+    for old in scratch.parent.glob(f"{prefix}*-*"):
         with suppress(OSError, ValueError):
-            is_ours = not old.is_symlink() and old.owner() == psutil.Process().username()
-            if is_ours and not psutil.pid_exists(int(old.name.removeprefix(PREFIX).split("-")[0])):
+            is_ours = not old.is_symlink() and old.stat().st_uid == scratch.stat().st_uid
+            if is_ours and not psutil.pid_exists(int(old.name.removeprefix(prefix).split("-")[0])):
                 remove_tree(old)
-    return Path(tempfile.mkdtemp(prefix=f"{PREFIX}{os.getpid()}-")).resolve()
+    return scratch

@@ -2,10 +2,10 @@
 
 import ctypes
 import os
-import select
 import signal
 import subprocess
 import sys
+import time
 from contextlib import suppress
 
 import psutil
@@ -23,12 +23,11 @@ class Fork:
         self.pid = pid
 
     def wait(self, timeout: float) -> None:
-        handle = os.pidfd_open(self.pid)
-        try:
-            if not select.select([handle], [], [], timeout)[0]:
+        deadline = time.monotonic() + timeout
+        while not os.waitid(os.P_PID, self.pid, os.WEXITED | os.WNOHANG | os.WNOWAIT):
+            if (left := deadline - time.monotonic()) <= 0:
                 raise subprocess.TimeoutExpired("notebook", timeout)
-        finally:
-            os.close(handle)
+            signal.sigtimedwait([signal.SIGCHLD], left)
 
 
 Process = Fork | subprocess.Popen[bytes]
@@ -37,6 +36,7 @@ Process = Fork | subprocess.Popen[bytes]
 def adopt_orphans() -> None:
     if sys.platform == "linux":
         prctl(PR_SET_CHILD_SUBREAPER, ctypes.c_ulong(1))
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGCHLD])  # so that it can be waited for
 
 
 def lead_own_group() -> None:
@@ -45,6 +45,7 @@ def lead_own_group() -> None:
         os.setsid()
     if sys.platform == "linux":
         prctl(PR_SET_PDEATHSIG, ctypes.c_ulong(signal.SIGKILL))
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGCHLD])
 
 
 def descendants() -> list[psutil.Process]:

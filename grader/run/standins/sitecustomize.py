@@ -42,7 +42,7 @@ class SemLock(_multiprocessing.SemLock):  # type: ignore[misc]
         return lock
 
 
-os.cpu_count = lambda: CORES
+vars(os).update(cpu_count=lambda: CORES, process_cpu_count=lambda: CORES)
 if sys.platform == "linux":
     vars(_multiprocessing).update(SemLock=SemLock, sem_unlink=lambda name: os.unlink(_path(name)))
     multiprocessing.heap.Arena._dir_candidates = []  # type: ignore[attr-defined]
