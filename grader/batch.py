@@ -40,6 +40,7 @@ class Batch:
     jobs: int | None = None
     cluster: str | None = None
     roster: Roster | None = None
+    prune: bool = False
 
     def __post_init__(self) -> None:
         self.store = Store(self.out.resolve())
@@ -50,14 +51,9 @@ class Batch:
         self.pages: set[str] = set()  # of this run's submissions
 
     def run(self) -> Results:
-        earlier = {record.origin: (record.root, record.row.student) for record in self.store.records()}
-        leave_out = {
-            self.store.folder,
-            self.store.state,
-            self.store.folder / "feedback",
-            self.store.folder / "index.html",
-        }
-        submissions, skipped = collect(self.paths, self.assignments, leave_out, earlier)
+        ours = [self.store.folder / name for name in ("", "state", "feedback", "index.html")]
+        ours += [self.course / name for name in ("reference", "assignments", "dist")]
+        submissions, skipped = collect(self.paths, self.assignments, set(ours), self.store.records())
         read_marks(self.store.folder)  # a slip in these should show now, and not after the wait
         _absent(self.roster, [])
         lock = self.store.lock("grading")
@@ -70,13 +66,14 @@ class Batch:
             info = self.store.class_info()
             info.skipped, info.roster = skipped, self.roster or info.roster
             info.max_scores |= {name: assignment.max_score for name, assignment in self.assignments.items()}
+            info.roots = list(dict.fromkeys([*info.roots, *(str(path.resolve()) for path in self.paths)]))
             self.store.save_class_info(info)
             self._grade(submissions)
-            self.store.tidy({item.entry.origin for item in submissions}, {str(path.resolve()) for path in self.paths})
+            seen, paths = {item.entry.origin for item in submissions}, {str(path.resolve()) for path in self.paths}
+            info.gone = self.store.tidy(seen, paths, prune=self.prune)
             if info.roster and Path(info.roster.path).exists():
-                rows = [record.row for record in self.store.records()]
-                info.absent = _absent(info.roster, rows)
-                self.store.save_class_info(info)
+                info.absent = _absent(info.roster, [record.row for record in self.store.records()])
+            self.store.save_class_info(info)
             return publish(self.store)
         except KeyboardInterrupt:
             publish(self.store)
@@ -130,8 +127,8 @@ class Batch:
         except Unreadable:
             return 0
 
-    def _fingerprint(self, submission: Submission, sha256: str, assignment: str) -> str:
-        solvers = [each.digest for name, each in self.assignments.items() if assignment in ("", name)]
+    def _fingerprint(self, submission: Submission, sha256: str, row: Row) -> str:
+        solvers = [each.digest for name, each in self.assignments.items() if name == row.assignment or not row.checks]
         parts = (self._conditions, sha256, solvers, list(self.assignments), submission.file, submission.owner)
         return hashlib.sha256(repr(parts).encode()).hexdigest()
 
@@ -141,7 +138,7 @@ class Batch:
             sha256 = hashlib.sha256(self._read(submission)).hexdigest()
         except Unreadable:
             return False
-        is_current = record.fingerprint == self._fingerprint(submission, sha256, row.assignment)
+        is_current = record.fingerprint == self._fingerprint(submission, sha256, row)
         if stands := is_current and row.status != "error" and feedback.has_page(self.store.folder, row):
             self.pages.add(row.feedback)
         return stands
@@ -186,7 +183,7 @@ class Batch:
             sha256=sha256,
         )
         row.feedback = feedback.page_name(row, origin)
-        fingerprint = self._fingerprint(submission, sha256, row.assignment)
+        fingerprint = self._fingerprint(submission, sha256, row)
         with self.store.lock("publishing"):  # `grade review` may be open
             feedback.write_page(self.store.folder, row, outcome.page)
             self.store.add(Record(origin=origin, root=submission.root, fingerprint=fingerprint, row=row))

@@ -50,6 +50,7 @@ def _parser(command: str | None) -> argparse.ArgumentParser:
             add("--jobs", type=_number(int, 1), metavar="N", help="notebooks at a time (default: one for each core)")
             add("--timeout", type=_number(float, 0.1), metavar="SECONDS", help="for each cell (default: 30)")
             add("--roster", type=Path, metavar="SHEET", help="list who handed in nothing")
+            add("--prune", action="store_true", help="drop the rows of files that are no longer there")
             add("--junit", type=Path, metavar="FILE", help="also write JUnit XML")
             add("--fail-under", type=_number(float, 0, 100), metavar="PERCENT", help="exit with 1 if a score is lower")
             add("--cluster", metavar="ADDRESS", help="grade on this Dask scheduler's workers")

@@ -22,6 +22,7 @@ def grade(options: Namespace) -> int:
         confined=not options.no_sandbox,
         jobs=options.jobs,
         cluster=options.cluster,
+        prune=options.prune,
         roster=options.roster and Roster(str(options.roster.resolve()), options.id_column, options.encoding),
     )
     results = batch.run()

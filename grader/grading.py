@@ -133,18 +133,15 @@ class Grader:
         row.notes = _notes(cells, trial.run)
         if row.status == "review" and (missing := _missing(trial.run)):
             row.message += f" Install the package that provides {missing}, and grade again."
-        if not any(check.points for check in row.checks) and (other := self._meant_for(assignment, cells)):
+        if not any(check.points for check in row.checks) and (
+            other := identify.meant_for(self.course, assignment, cells)
+        ):
             row.checks = []
             row.hold(f"It was handed in for {assignment.name}, but it looks like the notebook for {other.name}.")
         from grader.report.notebook import notebook_html
 
         own = {name: verdict.own.data for name, verdict in verdicts.items() if verdict.own}
         return Outcome(row, notebook_html(assignment, own, cells, trial.run).encode())
-
-    def _meant_for(self, assignment: Assignment, cells: list[Cell]) -> Assignment | None:
-        if identify.uses_data_of(assignment, cells):
-            return None
-        return next((other for other in self.course.values() if identify.uses_data_of(other, cells)), None)
 
     def close(self) -> None:
         self.runner.close()

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -34,7 +35,7 @@ class Trial:
         self.typed = {name: published.inputs[name] for name in assignment.inputs if name in changed - self.files.keys()}
         self.columns = {name: columns_of(value) for name, value in self.typed.items()}
         wanted = {shape_of(published.expected[answer.name]) for answer in asked}
-        asks = any("input" in source or "getpass" in source for source in self.code.values())
+        asks = any(word in source for source in self.code.values() for word in ("input", "getpass", "upload"))
         self.job = Job(
             cells=self.code,
             files=published.files,
@@ -47,6 +48,7 @@ class Trial:
         )
         self._rerun: Rerun | None = None
         self._reached = 0
+        self.erred = {cell.number for cell in cells if cell.has_error}  # for the student too
 
     def _calls(self, data: Dataset) -> dict[str, tuple[bool, list[tuple[object, ...]]]]:
         called = [answer for answer in self.assignment.answers.values() if answer.called]
@@ -59,8 +61,22 @@ class Trial:
     @cached_property
     def run(self) -> Run:
         run = self.runner.run(self.job)
-        add_reordered(run, self.replacement.orders)
+        for failure in run.failures:
+            failure.foreign &= failure.cell not in self.erred
+        self.orders = self.replacement.orders + self._orders_in(run)
+        add_reordered(run, self.orders)
         return run
+
+    def _orders_in(self, run: Run) -> list[list[int]]:
+        """Other orders in which the notebook holds a typed column of distinct values."""
+        columns = [column for each in self.columns.values() for column in each if len(set(column)) == len(column)]
+        shuffled = {
+            tuple(map(column.index, held))
+            for column in columns
+            for held in _vectors(run)
+            if held != column and len(held) == len(column) and set(held) == set(column)
+        }
+        return [list(order) for order in sorted(shuffled) if list(order) not in self.replacement.orders][:1]
 
     def rerun(self, cell: int) -> Rerun:
         """The hidden run, at least as far as `cell`."""
@@ -77,26 +93,24 @@ class Trial:
                 stops=self.run.stops,
             )
             run = self.runner.run(job)
-            add_reordered(run, self.replacement.orders)
+            add_reordered(run, self.orders)
             self._rerun = Rerun(run, self.hidden, self._unreplaced(run))
         return self._rerun
 
     def _last_cell(self, *, only_right: bool) -> int:
-        """A guess at how far the judge will ask: to where an answer has its name, or first looks right."""
+        """A guess at how far the judge will ask: to where an answer has its name, or looks right."""
         if not only_right:
             return max((value.cell for value in self.run.values), default=0)
         cells = [value.cell for value in self.run.values if name_of(value).removesuffix("()") in self.job.names]
         for name, answer in self.assignment.answers.items():
             matcher, expected = self.assignment.matcher(answer), self.assignment.published.expected[name]
             right = (value.cell for value in self.run.values if matcher.matches(value.data, expected))
-            cells.append(next(right, 0))
+            cells.append(max(right, default=0))
         return max(cells, default=0)
 
     def _unreplaced(self, run: Run) -> set[str]:
         unread = {name for name, file in self.files.items() if file not in run.read or file in run.written}
-        held = [
-            value.data.tolist() for value in run.values if not isinstance(value.data, dict) and value.data.ndim == 1
-        ]
+        held = _vectors(run)
         survivors = {
             name
             for name, columns in self.columns.items()
@@ -104,3 +118,7 @@ class Trial:
             if old != new and old in held
         }
         return unread | survivors | (self.typed.keys() - self.replacement.found)
+
+
+def _vectors(run: Run) -> list[list[Any]]:
+    return [value.data.tolist() for value in run.values if not isinstance(value.data, dict) and value.data.ndim == 1]

@@ -70,6 +70,7 @@ def test_empty_folder_to_graded_class_in_three_commands(tmp_path):
         ("points=10", "points=-1", 12, "0 or more"),
         ("close(rtol=1e-3)", "close", 12, "with its brackets"),
         ("credit=0.5", "credit=5", 18, "share of the points"),
+        ("@hidden", "@answer(points=1)\ndef line(x): return x\n@hidden", 24, "line is defined twice"),
         ("@hidden", "", 12, "add a @hidden draw"),
         ('{"y":', '{"z":', 23, "keys are among: x, y"),
         ("x.shape), 1)", "x.shape), 1)[1:]", 23, "shape"),
@@ -241,7 +242,7 @@ def test_a_marked_question_waits_for_a_person(kmeans):
         ("nearest", "closest", "nearest", "a function nearest(rows, seeds)"),
         ("largest =", "biggest =", "largest", "under the name largest"),
         ("np.bincount(cluster).max()", "len(cluster)", "largest", "not the expected value"),
-        ('.sort_values("duration")', '.sort_values("wait")', "profile", "in the column"),
+        ('.sort_values("duration")', '.sort_values("wait")', "profile", "under wait"),
         (
             "centres = points[:3]",
             "from scipy.cluster.vq import kmeans2 as k\ncentres = k(points, points[:3])[0]",
@@ -309,3 +310,72 @@ def test_text_booleans_required_calls_and_zero_points(tmp_path):
     assert b"data:image/png" in good.page
     assert (bad.row.score, passed(bad.row)) == (1, {"verdict"})
     assert "with median" in check(bad.row, "middle").message
+
+
+PLAIN_PYTHON = """
+from grader import answer, data_file, function, given, hidden
+
+shops = data_file("shops.csv")
+lists = given([[3, 1, 2], [5, 4], []])
+words = given(["ab", "cd", "ef"])
+
+@function(points=1, each=True, forbid="sorted")
+def ordered(lists): return sorted(lists)
+
+@function(points=1, each=True)
+def shout(words): return words.upper()
+
+@answer(points=1)
+def totals(shops): return shops.groupby("region").sales.sum()
+
+@answer(points=1)
+def northern_mean(shops): return shops.sales[shops.code < 1000].mean()
+
+@hidden
+def draw(rng, shops):
+    lists = [rng.integers(0, 99, size).tolist() for size in (4, 0, 3)]
+    return {"shops": shops.assign(sales=rng.uniform(1, 9, 4)), "lists": lists, "words": ["x", "yy", "zed"]}
+"""
+PLAIN_WORK = """
+import pandas as pd
+def ordered(items):
+    if not items: return []
+    items.remove(least := min(items))
+    return [least, *ordered(items)]
+print(ordered([2, 1]) == sorted([2, 1]))
+def shout(word): return word.upper()
+shops = pd.read_csv("shops.csv", dtype={"code": str})
+by_region = shops.groupby("region").sales.sum().sort_values(ascending=False)
+print(f"The mean is {shops.sales[shops.code.str.startswith('0')].mean():.5f}.")
+"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "lost", "message"),
+    [
+        ("", "", None, ""),
+        ("sort_values(ascending=False)", "to_dict()", None, ""),
+        ("sort_values(ascending=False)", "set_axis(['west', 'east'])", "totals", "off"),
+        ("word.upper()", "word", "shout", "not the expected text"),
+        ("word.upper()", "word.uper()", "shout", "shout() raised AttributeError"),
+        (
+            "def ordered(items):",
+            "tidy = lambda x: sorted(x)\ndef ordered(items):\n    return tidy(items)",
+            "ordered",
+            "sorted",
+        ),
+    ],
+)
+def test_lists_text_labelled_values_and_printed_numbers(plain_python, old, new, lost, message):
+    row = plain_python.grade(Task(as_bytes([PLAIN_WORK.replace(old, new)]), "plain")).row
+    assert {check.id for check in row.checks} - passed(row) == {lost} - {None}
+    assert not lost or message in check(row, lost).message
+
+
+@pytest.fixture(scope="module")
+def plain_python(tmp_path_factory):
+    shops = b"code,region,sales\n0123,east,1.5\n0456,west,2.25\n7890,east,3\n8901,west,9\n"
+    course = tmp_path_factory.mktemp("course")
+    write_tree(course / "reference/plain", {"solver.py": PLAIN_PYTHON.encode(), "data/shops.csv": shops})
+    with closing(Grader(Settings(course=course, secret=b""))) as grader:
+        yield grader

@@ -252,3 +252,13 @@ def test_killed_at_twenty_random_moments(tmp_path):
         grade(tmp_path / "in", "--out", tmp_path / out)
     assert rows(tmp_path / "out") == rows(tmp_path / "whole")
     assert not list((tmp_path / "tmp").iterdir())
+
+
+def test_rows_of_deleted_files_stay_until_pruned(tmp_path):
+    write_class(tmp_path / "in", 2)
+    grade("in", cwd=tmp_path)
+    shutil.rmtree(tmp_path / "in/s001")
+    assert "--prune: s001/chapter8.ipynb" in grade("in", cwd=tmp_path).stdout
+    assert scores(tmp_path / "results") == {"s000": 10, "s001": 6}
+    grade("in", "--prune", cwd=tmp_path)
+    assert scores(tmp_path / "results") == {"s000": 10}

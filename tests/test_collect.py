@@ -118,7 +118,7 @@ def test_names_of_assignments(name, assignment):
 
 
 def found(path, *more):
-    return collect([path, *more], NAMES, [], {})[0]
+    return collect([path, *more], NAMES, [], [])[0]
 
 
 def owners(tmp_path, names, as_zip=False):
@@ -137,6 +137,11 @@ def owners(tmp_path, names, as_zip=False):
         (["chapter8/abe.ipynb", "breast_cancer/sato.ipynb"], ["abe", "sato"]),
         (["submitted/abe/chapter8/p.ipynb", "submitted/sato/chapter8/p.ipynb", "source/c/p.ipynb"], ["abe", "sato"]),
         (["satohanako_11_501_a.ipynb", "satohanako_LATE_12_502_a_1_2.ipynb"], ["satohanako_11", "satohanako_12"]),
+        (["mori_105_5001_a.ipynb"], ["mori_105"]),
+        (["download/abe/chapter8.ipynb", "download/sato/chapter8.ipynb"], ["abe", "sato"]),
+        (["sato/chapter8/a.ipynb", "sato/breast_cancer/a.ipynb"], ["sato", "sato"]),
+        (["README.md", "submissions/abe.ipynb", "submissions/sato/a.ipynb"], ["abe", "sato"]),
+        (["submitted/abe/chapter8/a.ipynb", "submitted/abe/breast_cancer/a.pdf"], ["abe", "abe"]),
         (["anon_a1_501_a.ipynb", "LATE_anon_b2_502_a.ipynb"], ["anon_a1", "anon_b2"]),
         (["hw_8_1_abe.ipynb", "hw_8_1_sato.ipynb"], ["hw_8_1_abe", "hw_8_1_sato"]),
         (["hw_2026_1001_abe.ipynb", "hw_2026_1002_sato.ipynb"], ["hw_2026_1001_abe", "hw_2026_1002_sato"]),
@@ -172,14 +177,14 @@ def test_a_students_own_zip(tmp_path):
 def test_japanese_names_from_windows(tmp_path):
     stand_in, name = b"@@@@/a.ipynb", "表示/a.ipynb".encode("cp932")  # its second byte is a backslash
     (tmp_path / "d.zip").write_bytes(zipped({stand_in.decode(): CLEAN, "z.ipynb": CLEAN}).replace(stand_in, name))
-    assert [item.file for item in found(tmp_path / "d.zip")] == ["表示/a.ipynb", "z.ipynb"]
+    assert [item.file for item in found(tmp_path / "d.zip")] == ["z.ipynb", "表示/a.ipynb"]
 
 
 def test_whoever_sent_no_notebook_gets_a_row(tmp_path):
     write_tree(
         tmp_path, dict.fromkeys(["abe_1_link.html", "kim_2_5_r.pdf", "sato_3_6_r.pdf", "sato_3_7_a.ipynb"], b"x")
     )
-    submissions, skipped = collect([tmp_path], NAMES, [], {})
+    submissions, skipped = collect([tmp_path], NAMES, [], [])
     assert [item.entry.problem.rpartition("only ")[2] for item in submissions] == ["a link.", "a PDF.", ""]
     assert skipped == ["sato_3_6_r.pdf"]
 
@@ -202,8 +207,19 @@ def test_archives_past_the_limit_are_refused(tmp_path, monkeypatch):
     assert "unusual compression" in found(tmp_path / "bz.zip")[0].entry.problem
 
 
-def test_files_that_are_all_named_after_the_assignment_stay_apart(tmp_path):
-    paths = [save(tmp_path / name / "chapter8.ipynb", []) for name in ("abe", "sato")]
+def test_students_own_zips_as_paths(tmp_path):
+    write_tree(tmp_path, {f"{name}.zip": zipped({"work/a.ipynb": CLEAN}) for name in ("abe", "sato")})
+    assert [item.owner.student for item in found(*tmp_path.iterdir())] == ["abe", "sato"]
+
+
+def test_canvas_files_of_different_names_are_one_attempt(tmp_path):
+    names = ["lee_4_51_a.ipynb", "lee_4_52_a-1.ipynb", "lee_4_53_draft.ipynb", "kim_5_54_a.ipynb"]
+    assert [int(owner.attempt) for owner in owners(tmp_path, names)] == [54, 51, 53, 53]
+
+
+@pytest.mark.parametrize("stem", ["chapter8", "Homework 8 (1)"])
+def test_files_that_are_all_named_after_the_assignment_stay_apart(tmp_path, stem):
+    paths = [save(tmp_path / name / f"{stem}.ipynb", []) for name in ("abe", "sato")]
     for named in (paths, [path.parent for path in paths]):
         assert [item.owner.student for item in found(*named)] == ["abe", "sato"]
-    assert found(paths[0])[0].owner.student == "chapter8"
+    assert found(paths[0])[0].owner.student == stem

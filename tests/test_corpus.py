@@ -4,11 +4,11 @@ from contextlib import closing
 
 import pytest
 
-from corpus import acceptance, as_bytes, right_cancer, right_chapter8, wrong
+from corpus import acceptance, as_bytes, edges, right_cancer, right_chapter8, wrong
 from grader.grading import Grader, Settings, Task
 from support import ROOT, passed
 
-EVERY = [*acceptance.CASES, *right_chapter8.CASES, *right_cancer.CASES, *wrong.CASES]
+EVERY = [*acceptance.CASES, *right_chapter8.CASES, *right_cancer.CASES, *wrong.CASES, *edges.CASES]
 
 
 def assert_verdict(grader, case):

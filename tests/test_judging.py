@@ -253,3 +253,34 @@ def test_input_gives_what_the_student_typed(grader):
     document = notebook([LOAD, "steps = int(input('Steps: '))", DESCENT.replace("300", "steps"), QR])
     document["cells"][1]["outputs"] = [{"output_type": "stream", "name": "stdout", "text": ["Steps: 300\n"]}]
     assert grader.grade(Task(json.dumps(document).encode(), "breast_cancer")).row.score == 10
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        [LOAD, DESCENT.replace("- b)", "- b)\n    print('%f' % w_descent[:1])"), QR],
+        [LOAD, DESCENT.replace("np.zeros(30)", "np.zeros(30, np.float)"), QR],
+        [LOAD.replace("train_A.data", "my_features.txt"), DESCENT, QR],
+    ],
+)
+def test_work_lost_to_this_machine_goes_to_review_unless_the_student_saw_the_error_too(grader, cells):
+    document = notebook(cells)
+    assert grader.grade(Task(json.dumps(document).encode(), "breast_cancer")).row.status == "review"
+    for cell in document["cells"]:
+        cell["outputs"] = [{"output_type": "error"}]
+    assert grader.grade(Task(json.dumps(document).encode(), "breast_cancer")).row.status == "graded"
+
+
+def test_an_outdated_print_does_not_send_a_wrong_answer_to_review(row_of):
+    row = row_of(
+        "breast_cancer", LOAD, DESCENT.replace("300", "200") + "for x in w_descent[:, None]: print('%f' % x)", QR
+    )
+    assert (row.status, check(row, "w_descent").passed) == ("graded", False)
+
+
+def test_each_upload_gives_the_file_that_the_student_chose(grader):
+    uploads = [f"{name} = np.loadtxt(next(iter(files.upload())))" for name in "bA"]
+    document = notebook(["import numpy as np\nfrom google.colab import files", *uploads, DESCENT, QR])
+    for cell, name in zip(document["cells"][1:], "bA", strict=False):
+        cell["outputs"] = [{"output_type": "stream", "text": f"Saving train_{name}.data to train_{name} (1).data"}]
+    assert passed(grader.grade(Task(json.dumps(document).encode(), "breast_cancer")).row) >= {"w_descent", "w_qr"}

@@ -10,7 +10,7 @@ import pytest
 
 import sheets
 from corpus import as_bytes, save
-from support import RIGHT, ROOT, SET_UP, SWAPPED, by_student, grade, zipped
+from support import CANCER, RIGHT, ROOT, SET_UP, SWAPPED, by_student, grade, rows, zipped
 
 GOOD, FAIR, PDF = as_bytes(RIGHT), as_bytes(SWAPPED), b"%PDF"
 SATO, SUZUKI, ONEIL, _ = sheets.CLASS
@@ -117,3 +117,18 @@ def test_gradescope(tmp_path):
         (0, 4, "failed"),
     ]
     assert "swapped" in results["tests"][1]["output"]
+
+
+def test_a_later_download_takes_over_and_loses_nothing(tmp_path):
+    def download(name, members):
+        (tmp_path / name).write_bytes(zipped(members))
+        grade(name, cwd=tmp_path)
+        found = [row for row in rows(tmp_path / "results") if row["counted"]]
+        return {(row["student"], row["assignment"]): row["score"] for row in found}
+
+    moodle = "A B_1_assignsubmission_file/a.ipynb"
+    download("first.zip", {moodle: GOOD, "ito_7_51_a.ipynb": FAIR, "kim_8_52_a.pdf": PDF})
+    after = {("A B_1", "chapter8"): 6, ("ito_7", "chapter8"): 10, ("kim_8", "chapter8"): None}
+    assert download("second.zip", {moodle: FAIR, "newname_7_59_a-1.ipynb": GOOD}) == after
+    week_two = {"kim_8_61_a.ipynb": as_bytes(CANCER)}
+    assert download("first.zip", week_two) == after | {("kim_8", "breast_cancer"): 10}

@@ -58,5 +58,5 @@ def test_labels(value, strict, either):
 def test_tables_match_by_column_name():
     table = {"name": np.array(["a", "b"]), "mean": np.array([1.0, 2.0])}
     assert close().matches({"mean": np.array([1.00001, 2]), "name": table["name"], "more": np.zeros(2)}, table)
-    assert "column mean" in close().explain({**table, "mean": np.array([1.0, 3])}, table)
-    assert close().explain({"name": table["name"]}, table) == "lacks the column mean"
+    assert "under mean" in close().explain({**table, "mean": np.array([1.0, 3])}, table)
+    assert close().explain({"name": table["name"]}, table) == "lacks mean"

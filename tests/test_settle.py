@@ -92,3 +92,17 @@ def test_a_results_folder_of_format_1_opens_whole(tmp_path):
     shutil.copytree(ROOT / "tests/formats/1", tmp_path, dirs_exist_ok=True)
     (settled,) = publish(Store(tmp_path)).submissions
     assert (settled.student, settled.score, settled.penalty, settled.comment) == ("sato", 7.2, 0.8, "See the plot.")
+
+
+@pytest.mark.parametrize("slip", [{"score": 85}, {"points": {"W": 1}}, {"points": {"w": 11}}])
+def test_a_mark_that_cannot_be_meant_holds_the_row(slip):
+    assert "marks.json gives" in counted(row(4), mark={"sha256": "a", **slip}).message
+
+
+def test_a_mark_for_nobody_is_noticed():
+    marks = Marks(marks=[Mark(student="S", assignment="hw", sha256="a", score=1)])
+    assert settle([], marks, ClassInfo()).notices == ["These marks match no submission: S (hw)."]
+
+
+def test_a_whole_class_under_one_name_is_not_given_its_best_score():
+    assert counted(*(row(n, file=str(n)) for n in range(5))).status == "review"

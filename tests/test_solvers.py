@@ -70,7 +70,7 @@ def test_chapter8_draws_are_fair_and_telling(secret):
     assert LDA.answers["w"].match.matches(result.x, w)
     assert np.linalg.norm(w - LDA.published.expected["w"]) > 0.15
     assert (data.expected["predictions"] != data.inputs["label"]).any()
-    assert abs(z @ w).min() > 0.05
+    assert abs(z @ w).min() > 0.04
 
 
 @pytest.mark.parametrize("assignment", COURSE.values())

@@ -1,10 +1,12 @@
 """The forms in which a student may hold an answer, reduced to plain data."""
 
 import array
+import hashlib
 import math
 import types
 from collections import deque
 from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
 from itertools import islice, pairwise
 from typing import Any
 
@@ -18,6 +20,7 @@ TABLE = -1  # a table's shape is (TABLE, rows)
 FEW = 8  # of a longer series, such as the history of an iteration, only the last item counts
 MANY = 64  # the same for named members
 DEPTH = 4
+MAX_ROWS = 100_000  # of a table
 BYPRODUCTS = ("jac", "grad", "hess", "hess_inv", "final_simplex")  # of an optimiser, which no student chose
 SEQUENCES = (list, tuple, deque, array.array)
 OPAQUE = (types.ModuleType, types.FunctionType, types.BuiltinFunctionType, types.MethodType, str, bytes)
@@ -63,11 +66,46 @@ def as_array(value: Any) -> Array:
     return data.copy() if data.dtype.kind == "b" else data.real.astype(float)
 
 
+def is_labelled(value: Any) -> bool:
+    """A dict, or a Series whose index says more than position."""
+    if isinstance(value, dict):
+        return True
+    index: Any = value.index if any(kind.__name__ == "Series" for kind in type(value).__mro__) else None
+    return index is not None and (any(index.names) or index.dtype.kind != "i")
+
+
 def as_plain(value: Any) -> Plain:
-    if not is_table(value):
+    """What is labelled becomes a table by label, so that its order does not matter."""
+    if is_table(value):
+        value = value.reset_index() if any(value.index.names) else value
+    elif not is_labelled(value):
         return as_array(value)
-    frame = value.reset_index() if any(value.index.names) else value
-    return {str(name): np.atleast_1d(as_array(column)) for name, column in frame.items()}
+    table = {str(name): np.atleast_1d(as_array(column)) for name, column in value.items()}
+    if not table or not all(column.size for column in table.values()):
+        raise ValueError("it is empty")
+    return table
+
+
+def as_result(value: Any) -> Plain:
+    """What a function returned. Anything that makes no array, such as lists of several lengths, is spelt out."""
+    with suppress(TypeError, ValueError):
+        if 0 not in shape_of(data := as_plain(value)):
+            return data
+    spelt = [_spelling(item) for item in value] if isinstance(value, list) and value else [_spelling(value)]
+    return np.array(
+        [text if len(text) < 200 else hashlib.sha256(text.encode()).hexdigest() for text in spelt]
+    ).squeeze()
+
+
+def _spelling(value: Any) -> str:
+    value = value.tolist() if isinstance(value, (np.ndarray, np.generic)) else value
+    if isinstance(value, dict):
+        return f"{{{', '.join(sorted(f'{_spelling(key)}: {_spelling(item)}' for key, item in value.items()))}}}"
+    if isinstance(value, (set, frozenset)):
+        return f"{{{', '.join(sorted(map(_spelling, value)))}}}"
+    if isinstance(value, SEQUENCES):
+        return f"[{', '.join(map(_spelling, value))}]"
+    return f"{value:.6g}" if isinstance(value, float) and not value.is_integer() else repr(value).removesuffix(".0")
 
 
 def members(value: Any, shape: Shape | None) -> Iterator[tuple[str, Any]]:
@@ -113,9 +151,12 @@ def search(place: str, value: Any, wanted: Collection[Shape], depth: int = DEPTH
         return
     try:
         shape = outline(value)
-        if is_table(value) and (TABLE, len(value)) in wanted:
-            yield place, as_plain(value)
-        elif shape is not None and squeezed(shape) in wanted:
+        if any(size[:1] == (TABLE,) for size in wanted) and (is_table(value) or is_labelled(value)):
+            with suppress(TypeError, ValueError):
+                if len(value) <= MAX_ROWS and shape_of(table := as_plain(value)) in wanted:
+                    yield place, table
+                    return
+        if shape is not None and squeezed(shape) in wanted:
             yield from _converted(place, value, wanted)
             if not isinstance(value, SEQUENCES) and not is_table(value):
                 return

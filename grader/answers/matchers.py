@@ -11,13 +11,14 @@ import numpy as np
 from grader.answers.forms import TABLE, Array, Plain, shape_of
 
 MISS = 100.0  # one wrong label or word, in tolerances
+LEEWAY = 5.0  # tolerances on hidden data, for which no student could tune their steps or their grid
 
 
 def describe_shape(shape: tuple[int, ...]) -> str:
     if not shape:
         return "a single value"
     if shape[0] == TABLE:
-        return f"a table of {shape[1]} rows"
+        return "values by label" if shape[1] == 1 else f"a table of {shape[1]} rows"
     return f"{' × '.join(map(str, shape))} values"
 
 
@@ -38,7 +39,7 @@ class Matcher:
 
     def confirms(self, value: Plain, reference: Plain) -> bool:
         """The comparison on hidden data, for a value that matched on the published data."""
-        return self.matches(value, reference)
+        return self.distance(value, reference) <= LEEWAY
 
     def is_explicit(self, value: Plain) -> bool:
         """Whether `value` can be read in only one way, so that it may be held against its author."""
@@ -61,7 +62,9 @@ class Matcher:
             return f"is {describe_shape(shape_of(value))}, not {describe_shape(shape_of(reference))}"
         if isinstance(value, dict) and isinstance(reference, dict):
             if missing := [name for name in reference if name not in value]:
-                return f"lacks the column {missing[0]}"
+                return f"lacks {missing[0]}"
+            if shape_of(reference) == (TABLE, 1) and len(value) > len(reference):
+                return "has labels that do not belong"
             return next(filter(None, (self._flaw(value[name], reference[name]) for name in reference)), "")
         assert not isinstance(value, dict)
         return "" if _is_text(value) or np.isfinite(value).all() else "holds NaN or infinity"
@@ -72,18 +75,21 @@ class Matcher:
         if _is_text(value) != _is_text(reference):
             return math.inf
         if _is_text(reference):
-            return MISS * int((_words(value) != _words(reference)).sum())
+            return MISS * int((self._spelt(value) != self._spelt(reference)).sum())
         return self._gap(np.asarray(value, float), np.asarray(reference, float))
 
     def _explain(self, value: Any, reference: Any) -> str:
         if isinstance(reference, dict):
             worst = max(reference, key=lambda name: self._distance(value[name], reference[name]))
-            return f"{self._explain(value[worst], reference[worst])} in the column {worst}"
+            return f"{self._explain(value[worst], reference[worst])}, under {worst}"
         if _is_text(value) != _is_text(reference):
             return "is text, not numbers" if _is_text(value) else "is numbers, not text"
         if _is_text(reference):
             return "is not the expected text"
         return self._explain_gap(np.asarray(value, float), np.asarray(reference, float))
+
+    def _spelt(self, text: Array) -> Array:
+        return _words(text)
 
     def _gap(self, value: Array, reference: Array) -> float:
         return MISS * int((value != reference).sum())
@@ -95,7 +101,12 @@ class Matcher:
 
 @dataclass(frozen=True)
 class exact(Matcher):
-    """Equal numbers, or equal text whatever its case and outer spaces."""
+    """Equal numbers or text. Unless `strict`, the text's case and outer spaces do not matter."""
+
+    strict: bool = False
+
+    def _spelt(self, text: Array) -> Array:
+        return text if self.strict else _words(text)
 
 
 @dataclass(frozen=True)
@@ -171,7 +182,12 @@ class labels(Matcher):
             sides = {"-1": -1.0, "1": 1.0, "+1": 1.0}
             for side, names in ((-1.0, self.negative), (1.0, self.positive)):
                 sides.update(dict.fromkeys(_words(np.array(names, str, ndmin=1)).tolist(), side))
-            return np.array([sides.get(word, np.nan) for word in _words(value).ravel().tolist()])
+            words = _words(value).ravel().tolist()
+            known = {name: side for name, side in sides.items() if len(name) > 1 and name.isalpha()}
+            for word in set(words) - sides.keys():  # such as "class blue"
+                named = {side for name, side in known.items() if name in word}
+                sides[word] = named.pop() if len(named) == 1 else np.nan
+            return np.array([sides[word] for word in words])
         numbers = np.asarray(value, float).ravel()
         kinds = set(numbers.tolist())
         if kinds <= {0, 1} or (self.either_sign and kinds == {1, 2}):

@@ -6,7 +6,7 @@ import sys
 from dataclasses import dataclass
 from typing import Any
 
-from grader.answers.forms import Plain, as_plain, pairs, search, shape_of
+from grader.answers.forms import Plain, as_plain, as_result, pairs, search, shape_of
 from grader.answers.matchers import Matcher
 
 
@@ -47,13 +47,13 @@ def _hint(name: str, expectation: Expectation, variables: dict[str, Any]) -> str
         if not callable(own):
             return "Define a function of this name, and run its cell."
         results = [own(*copy.deepcopy(arguments)) for arguments in expectation.calls]
-        own = results if expectation.each else results[0]
+        own = as_result(results if expectation.each else results[0])
     wanted, others = {shape_of(expected)}, list[Plain]()
     if not expectation.only_by_name:
         finds = [find for key, value in variables.items() for find in search(key, value, wanted)]
         others = [value for _, value in [*finds, *pairs(variables, wanted)]]
     try:
-        named = [as_plain(own)]
+        named = [value for place, value in search(name, own, wanted) if place == name] or [as_plain(own)]
     except (TypeError, ValueError):
         named = []
     if any(matcher.matches(value, expected) for value in named + others):
@@ -64,8 +64,4 @@ def _hint(name: str, expectation: Expectation, variables: dict[str, Any]) -> str
                 return hint
     if named:
         return f"Your result {matcher.explain(named[0], expected)}."
-    return (
-        "Return the result from your function."
-        if expectation.calls
-        else "Store your answer under this name, and run its cell."
-    )
+    return "Store your answer under this name, and run its cell."

@@ -111,6 +111,17 @@ def _canvas(match: re.Match[str]) -> Owner:
     )
 
 
+def join_attempts(owners: list[Owner]) -> None:
+    """Canvas numbers each upload. Files of different names are one attempt, and `a-1.ipynb` is later than `a.ipynb`."""
+    uploads = sorted((owner for owner in owners if owner.attempt.isdigit()), key=lambda owner: owner.attempt)
+    for owner in {_own_name(owner.file): owner for owner in uploads}.values():
+        owner.attempt = uploads[-1].attempt
+
+
+def _own_name(file: str) -> str:
+    return re.sub(r"(-\d+| ?\(\d+\))+(?=\.\w+$)", "", file)
+
+
 def _people(names: set[str]) -> set[str]:
     by_canvas = {match["id"] or match["anon"] for match in map(CANVAS.fullmatch, names) if match}
     return by_canvas | {match["first"] for match in map(MANABA.fullmatch, names) if match}
@@ -121,7 +132,7 @@ def _is_canvas(names: set[str]) -> bool:
     matches = [match for match in map(CANVAS.fullmatch, names) if match and match["upload"]]
     uploads = {(match["id"] or match["anon"], match["upload"]) for match in matches}
     is_one_person = len({person for person, _ in uploads}) == 1
-    own_names = {re.sub(r"-\d+(?=\.)", "", match["file"]) for match in matches if match["file"].endswith(".ipynb")}
+    own_names = {_own_name(match["file"]) for match in matches if match["file"].endswith(".ipynb")}
     return len(uploads) == len(matches) and not (is_one_person and len(own_names) > 1)
 
 

@@ -1,5 +1,6 @@
 """One assignment: its solver module, loaded, checked and solved on the published data."""
 
+import ast
 import copy
 import hashlib
 import sys
@@ -13,7 +14,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from grader.answers.forms import Plain, as_plain
+from grader.answers.forms import Plain, as_plain, as_result
 from grader.answers.matchers import Matcher, close, exact
 from grader.course import spec
 from grader.errors import GradeError
@@ -59,6 +60,7 @@ class Assignment:
             part.points for part in self.questions.values()
         )
         self.digest = hashlib.sha256(repr((source, files)).encode()).hexdigest()
+        self._check_names(source)
         self._check_declarations()
         self.published = self.solve({name: self._read(entry, files) for name, entry in self.inputs.items()}, files)
         self.add_mistakes(self.published)
@@ -100,6 +102,17 @@ class Assignment:
             raise self.fault(self.line_of(entry.file), f"there is no data/{entry.file}")
         with self.blamed(self.line_of(entry.file)):
             return entry.read(files[entry.file])
+
+    def _check_names(self, source: bytes) -> None:
+        """A second check of one name would silently take the first one's place, and its points."""
+        seen = set()
+        for node in ast.parse(source).body:
+            names = [node.name] if isinstance(node, ast.FunctionDef) else []
+            names += [target.id for target in getattr(node, "targets", []) if isinstance(target, ast.Name)]
+            for name in names:
+                if name in seen and name in self.answers | self.questions:
+                    raise self.fault(node.lineno, f"{name} is defined twice")
+                seen.add(name)
 
     def _check_declarations(self) -> None:
         if not self.answers and not self.questions:
@@ -143,7 +156,7 @@ class Assignment:
 
     def plain(self, recipe: spec.Recipe, value: Any) -> Plain:
         try:
-            return as_plain(value)
+            return as_result(value) if isinstance(recipe, spec.Answer) and recipe.called else as_plain(value)
         except (TypeError, ValueError):
             kinds = "a number, text, an array or a DataFrame"
             raise self.fault(recipe.line, f"{recipe.name} must return {kinds}, not {type(value).__name__}") from None
@@ -157,15 +170,17 @@ class Assignment:
 
     def add_mistakes(self, data: Dataset) -> None:
         for name, answer in self.answers.items():
-            results = ((mistake, self.call(mistake, data.scope, each=answer.each)) for mistake in answer.mistakes)
-            data.mistaken[name] = [self.plain(mistake, value) for mistake, value in results]
+            results = [self.call(mistake, data.scope, each=answer.each) for mistake in answer.mistakes]
+            data.mistaken[name] = [self.plain(answer, value) for value in results]
 
     def _is_discrete(self, answer: spec.Answer) -> bool:
-        reference = self.published.scope[answer.name]
-        return not isinstance(self.published.expected[answer.name], dict) and np.asarray(reference).dtype.kind in "biuU"
+        plain = self.published.expected[answer.name]
+        if isinstance(plain, dict):
+            return False
+        return plain.dtype.kind != "f" or np.asarray(self.published.scope[answer.name]).dtype.kind in "iu"
 
     def matcher(self, answer: spec.Answer) -> Matcher:
-        return answer.match or (exact() if self._is_discrete(answer) else close())
+        return answer.match or (exact(strict=answer.called) if self._is_discrete(answer) else close())
 
     def is_pinned(self, answer: spec.Answer) -> bool:
         """By default, where a value under some other name could match by chance."""

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from grader.answers.forms import search, shape_of
+from grader.answers.forms import outline, search, shape_of
 from grader.course.assignment import Assignment, Dataset
 from grader.course.spec import Answer
 
@@ -43,12 +43,16 @@ def _solved(assignment: Assignment, drawn: Any) -> Dataset:
     for name, value in drawn.items():
         entry = assignment.inputs[name]
         with assignment.blamed(line):
-            if np.shape(value) != np.shape(inputs[name]):
-                raise ValueError(f"{name} is drawn with shape {np.shape(value)}, not {np.shape(inputs[name])}")
+            if outline(value) != outline(inputs[name]) and not isinstance(inputs[name], list):
+                raise ValueError(f"{name} is drawn with shape {outline(value)}, not {outline(inputs[name])}")
             if entry.file:  # the solver must see what students will read
-                files[entry.file] = entry.write(value)
+                files[entry.file] = entry.write(value, published.files[entry.file])
                 value = entry.read(files[entry.file])
-            inputs[name] = np.array(value) if isinstance(value, list | tuple) else value
+            elif isinstance(inputs[name], np.ndarray):
+                value = np.asarray(value)
+            elif isinstance(value, np.ndarray):
+                value = value.tolist()
+            inputs[name] = value
     return assignment.solve(inputs, files)
 
 

@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 
 from grader.collect.notebook import Cell, code_of, read_notebook
 from grader.course.assignment import SOLUTION, Assignment
-from grader.course.typed import NUMBER, replace_typed
+from grader.course.typed import NUMBER, columns_of, replace_typed
 from grader.errors import Unreadable
 
 Course = Mapping[str, Assignment]
@@ -30,8 +30,10 @@ def by_content(course: Course, cells: list[Cell]) -> Assignment | None:
     return course[best[0]] if len(best) == 1 else None
 
 
-def uses_data_of(assignment: Assignment, cells: list[Cell]) -> bool:
-    return _evidence(assignment, cells)[0]
+def meant_for(course: Course, named: Assignment, cells: list[Cell]) -> Assignment | None:
+    """Another assignment, of whose data the notebook uses a greater share."""
+    other = max(course.values(), key=lambda assignment: _share_of_data(assignment, cells))
+    return other if _share_of_data(other, cells) > _share_of_data(named, cells) else None
 
 
 def _mentions(text: str, name: str) -> bool:
@@ -43,13 +45,23 @@ def _mentions(text: str, name: str) -> bool:
     )
 
 
-def _evidence(assignment: Assignment, cells: list[Cell]) -> tuple[bool, int, bool]:
+def _files(assignment: Assignment) -> list[PurePosixPath]:
+    return [PurePosixPath(entry.file) for entry in assignment.inputs.values() if entry.file]
+
+
+def _share_of_data(assignment: Assignment, cells: list[Cell]) -> float:
+    code = code_of(cells)
+    typed = {
+        name: entry.value for name, entry in assignment.inputs.items() if not entry.file and columns_of(entry.value)
+    }
+    words = [file.stem if len(file.stem) > 5 else file.name for file in _files(assignment)]
+    used = sum(any(word in source for source in code.values()) for word in words)
+    return (used + len(replace_typed(code, typed, typed).found)) / max(len(words) + len(typed), 1)
+
+
+def _evidence(assignment: Assignment, cells: list[Cell]) -> tuple[float, int, bool]:
     """From the strongest: its data, its checks' names, and its title or worked example."""
-    code, text = code_of(cells), "\n".join(cell.source for cell in cells)
-    typed = {name: entry.value for name, entry in assignment.inputs.items() if not entry.file}
-    stems = [PurePosixPath(entry.file) for entry in assignment.inputs.values() if entry.file]
-    words = [file.stem if len(file.stem) > 5 else file.name for file in stems]
-    has_data = any(word in text for word in words) or bool(replace_typed(code, typed, typed).found)
+    text, stems = "\n".join(cell.source for cell in cells), _files(assignment)
     own_names = sum(
         f"def {name}(" in text if answer.called else "_" in name and name in text
         for name, answer in assignment.answers.items()
@@ -60,7 +72,7 @@ def _evidence(assignment: Assignment, cells: list[Cell]) -> tuple[bool, int, boo
         or any(file.suffix in text and file.stem.partition("_")[0] in text for file in stems if file.suffix != ".csv")
         or len(_long_numbers(text) & _lesson_numbers(assignment)) >= SHARED_NUMBERS
     )
-    return has_data, own_names, is_alike
+    return _share_of_data(assignment, cells), own_names, is_alike
 
 
 def _long_numbers(text: str) -> set[str]:

@@ -22,16 +22,24 @@ class Input:
     fmt: str = "%.17g"
     delimiter: str | None = None
 
-    def read(self, content: bytes) -> Any:
+    def read(self, content: bytes, **options: Any) -> Any:
         if self.file.lower().endswith(".csv"):
             import pandas
 
-            return pandas.read_csv(io.BytesIO(content), sep=self.delimiter or ",")
+            table = pandas.read_csv(io.BytesIO(content), sep=self.delimiter or ",", **options)
+            if table.shape[1] == 1 and set(table.columns[0]) & {";", "\t"}:
+                raise ValueError(f"{self.file} reads as one column: give its delimiter=")
+            return table
         return np.loadtxt(io.BytesIO(content), delimiter=self.delimiter, encoding="utf-8-sig")
 
-    def write(self, value: Any) -> bytes:
+    def write(self, value: Any, published: bytes) -> bytes:
         buffer = io.BytesIO()
         if self.file.lower().endswith(".csv"):
+            parsed, spelt = self.read(published), self.read(published, dtype=str)
+            value = value.astype(object)
+            for column in parsed:  # a value keeps its spelling, such as the zeros of a postcode
+                spelling = dict(zip(parsed[column], spelt[column], strict=True))
+                value[column] = [spelling.get(item, item) for item in value[column]]
             value.to_csv(buffer, index=False, sep=self.delimiter or ",", lineterminator="\n")
         else:
             np.savetxt(buffer, value, fmt=self.fmt, delimiter=self.delimiter or " ")
@@ -40,7 +48,7 @@ class Input:
 
 def given(value: Any) -> Input:
     """Data that stands in the notebook's cells, or that a student's function is called with."""
-    return Input(np.array(value) if isinstance(value, list | tuple) else value)
+    return Input(value)
 
 
 def data_file(name: str, *, fmt: str = "%.17g", delimiter: str | None = None) -> Input:

@@ -34,7 +34,10 @@ class Replacement:
 
 
 def columns_of(value: Any) -> list[list[float]]:
-    data = np.asarray(value.select_dtypes("number") if is_table(value) else value)
+    try:
+        data = np.asarray(value.select_dtypes("number") if is_table(value) else value)
+    except ValueError:  # rows of several lengths
+        return []
     if data.dtype.kind not in "iuf" or data.size < SHORTEST_RUN:
         return []
     return list(data.reshape(len(data), -1).T.astype(float).tolist())

@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from grader.answers.forms import Plain
-from grader.answers.matchers import Matcher
+from grader.answers.matchers import LEEWAY, Matcher
 from grader.course.assignment import Dataset
 from grader.run.messages import Run, Value
 
-TRIES = 4  # different wrong values on hidden data before no further place is asked, so that guessing gains nothing
+SCATTER = 6  # different values; an honest notebook has a few, such as the labels and a typed-in comparison
 
 
 @dataclass
@@ -42,17 +42,20 @@ Rerunner = Callable[[int], Rerun]
 def first_confirmed(
     values: Iterable[Value], matcher: Matcher, rerun: Rerunner, expected: Callable[[Dataset], Plain]
 ) -> Value | None:
-    wrong: list[Plain] = []
+    """Places that agreed on the published data and scatter on the hidden data are guesses, and gain nothing."""
+    groups: list[list[tuple[Value, Plain]]] = []  # of places that agree again
     for value in values:
-        hidden = rerun(value.cell)
-        if (again := hidden.at(value)) is None:
-            continue
-        if matcher.confirms(again, expected(hidden.data)):
+        if (again := rerun(value.cell).at(value)) is not None:
+            group = next((group for group in groups if matcher.matches(again, group[0][1])), None)
+            group.append((value, again)) if group else groups.append([(value, again)])
+        if len(groups) > SCATTER:
+            return None
+    for value, again in (place for group in groups for place in group):
+        reference = expected(rerun(value.cell).data)
+        if matcher.confirms(again, reference) and (
+            len(groups) <= 2 or not 1 < matcher.distance(again, reference) <= LEEWAY
+        ):
             return value
-        if not any(matcher.matches(again, tried) for tried in wrong):
-            wrong.append(again)
-        if len(wrong) >= TRIES:
-            break
     return None
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from grader.answers.forms import Plain, shape_of
-from grader.answers.matchers import describe_shape
+from grader.answers.matchers import MISS, describe_shape
 from grader.course.assignment import Assignment, Dataset
 from grader.course.spec import Answer, Mistake
 from grader.errors import GradeError
@@ -53,6 +53,7 @@ class Hearing:
         self.expected = self.assignment.published.expected[self.name]
         self.fitting = [value for value in self.run.values if shape_of(value.data) == shape_of(self.expected)]
         self.named = [value for value in self.fitting if name_of(value) == self.place]
+        self.ends = {(value.cell, value.place): value for value in self.fitting}  # of each cell
         self.misfit = next((misfit for misfit in reversed(self.run.misfits) if misfit.name == self.place), None)
 
     @cached_property
@@ -67,7 +68,16 @@ class Hearing:
 
     @cached_property
     def right(self) -> list[Value]:
-        return [value for value in self.candidates if self.matcher.matches(value.data, self.expected)]
+        right = [value for value in self.candidates if self.matcher.matches(value.data, self.expected)]
+        return [value for value in right if not self._is_overshot(value)]
+
+    def _is_overshot(self, value: Value) -> bool:
+        """An iteration passed through the answer, and ended on a known mistake just beside it."""
+        names = self.place, name_of(value).removesuffix(" in a loop")
+        end = self.ends.get((value.cell, names[0])) or self.ends.get((value.cell, names[1]))
+        if end is None or not 1 < self.matcher.distance(end.data, self.expected) < MISS:
+            return False
+        return any(self.matcher.matches(end.data, slip) for slip in self.assignment.published.mistaken[self.name])
 
     def verdict(self) -> Verdict:
         if self.answer.implied and not self.named:
@@ -158,7 +168,8 @@ class Hearing:
                     needs_proof = surely or mistake.credit
                     if not needs_proof or self._confirmed([value], index):
                         same = [other for other in final.values() if self.matcher.matches(other.data, value.data)]
-                        return self._hinted(max(same, key=moment, default=value), mistake)
+                        own = next((other for other in same if other.place == self.place), same[0] if same else value)
+                        return self._hinted(own, mistake)
         return None
 
     def _hinted(self, value: Value, mistake: Mistake) -> Verdict:
@@ -187,10 +198,15 @@ class Hearing:
 
     def _wrong(self) -> Verdict:
         taken = [verdict.own.data for verdict in self.earlier.values() if verdict.own and verdict.check.passed]
-        free = [value for value in self.candidates if not any(self.matcher.matches(value.data, t) for t in taken)]
+        free = [
+            value
+            for value in self.candidates
+            if not any(self.matcher.matches(value.data, other) for other in taken)
+            and (not value.place.endswith("]") or self.matcher.distance(value.data, self.expected) < MISS)  # a data row
+        ]
         nearest = self.named[-1] if self.named else min(free, key=self._remoteness, default=None)
         if self.misfit and not self.named:
-            found, cell = f"{self.place}, cell {self.misfit.cell}, {self.misfit.description}.", self.misfit.cell
+            found, cell = f"{self.place} {self.misfit.description.rstrip('.')}.", self.misfit.cell
         elif nearest:
             difference = self.matcher.explain(nearest.data, self.expected)
             found, cell = f"The nearest is {where(nearest)}, which {difference}.", nearest.cell
@@ -243,6 +259,8 @@ class Hearing:
     def _failed(self, message: str, cell: int | None = None, *, undecided: bool = False) -> Verdict:
         if error := blame.cause(self.name, self.assignment.answers, self.run.failures, self.cells):
             message, cell = f"{message} {blame.describe(error)}", error.cell
+        if error and error.foreign and not error.missing:
+            message, undecided = f"{message} That may have worked on your machine, so a person will look at it.", True
         check = self._check(message, cell)
         check.undecided = undecided
         return Verdict(self._undecided_if_hindered(check))

@@ -18,9 +18,9 @@ def local_time(text: str) -> datetime:
     """A bare date means its end."""
     try:
         time = datetime.fromisoformat(text.strip() + ("T23:59:59" if len(text.strip()) <= 10 else ""))
-    except ValueError:
+        return time.astimezone().replace(tzinfo=None) if time.tzinfo else time
+    except (ValueError, OverflowError):
         raise ValueError(f"{text!r} is not a time such as 2027-01-15 23:59") from None
-    return time.astimezone().replace(tzinfo=None) if time.tzinfo else time
 
 
 class Mark(msgspec.Struct, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):

@@ -48,6 +48,11 @@ class Row(msgspec.Struct, kw_only=True):
     versions: dict[str, str] = {}
 
     @property
+    def keys(self) -> list[str]:
+        """Every way to name the student."""
+        return [self.student, *self.ids.values()]
+
+    @property
     def percent(self) -> float:
         """Of the points that are certain. Those that wait for a person count as not earned."""
         earned = sum(check.points for check in self.checks) if self.score is None else self.score

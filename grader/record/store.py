@@ -38,6 +38,8 @@ class ClassInfo(msgspec.Struct):
     absent: list[str] = []
     skipped: list[str] = []
     max_scores: dict[str, float] = {}
+    roots: list[str] = []  # in the order in which they were first graded
+    gone: list[str] = []  # files that have rows, but were no longer there
 
 
 class Store:
@@ -81,20 +83,26 @@ class Store:
         with self.journal.open("ab") as file:
             file.write(b"\n" + msgspec.json.encode(record))  # the line before may be unfinished
 
-    def tidy(self, seen: Collection[str], roots: Collection[str]) -> None:
-        """Drop the records that the files just `seen` have taken the place of. `roots` were read whole."""
+    def tidy(self, seen: Collection[str], paths: Collection[str], *, prune: bool) -> list[str]:
+        """Drop the records that the files just `seen` in `paths` replace. Returns the files that are gone but kept."""
         records, current = self.records(), defaultdict(list)
-        for record in records:
-            if record.origin in seen:
-                current[record.row.student].append(record)
-        kept = [
-            old
-            for old in records
-            if old.origin in seen or not any(_succeeds(new, old, roots) for new in current[old.row.student])
-        ]
+        latest = {record.origin: record for record in records if record.origin in seen}.values()
+        _attribute(latest)
+        for record in latest:
+            current[record.row.student].append(record)
+        topics = {(record.root, record.row.assignment) for record in latest}
+        kept, gone = [], []
+        for old in records:
+            is_gone = old.origin not in seen and _is_gone(old, paths)
+            if old.origin not in seen and any(_succeeds(new, old, is_gone) for new in current[old.row.student]):
+                continue
+            is_missed = is_gone and (old.root, old.row.assignment) in topics
+            kept += [] if is_missed and prune else [old]
+            gone += [old.row.file] if is_missed and not prune else []
         for page in {record.row.feedback for record in self._lines()} - {record.row.feedback for record in kept} - {""}:
             (self.folder / page).unlink(missing_ok=True)
         files.replace(self.journal, b"\n".join(map(msgspec.json.encode, kept)))
+        return gone
 
     def class_info(self) -> ClassInfo:
         with suppress(FileNotFoundError, ValueError):
@@ -106,14 +114,31 @@ class Store:
 
 
 def _replaces(new: Record, old: Record) -> bool:
-    """At one path. A grade stays when the next assignment is saved under the same file name."""
-    return old.row.assignment in ("", new.row.assignment) or old.row.sha256 == new.row.sha256 or not old.row.checks
+    """At one path. A row stays when the next assignment is saved under the same file name."""
+    return old.row.assignment in ("", new.row.assignment) or old.row.sha256 == new.row.sha256
 
 
-def _succeeds(new: Record, old: Record, roots: Collection[str]) -> bool:
-    """For one student: the old file was renamed, moved, or replaced by a notebook."""
-    archive = re.match(r".*?\.zip(?=!)", old.origin, re.IGNORECASE)
-    is_gone = old.root in roots or not os.path.exists(archive[0]) if archive else not os.path.exists(old.origin)
-    if not old.row.checks and (is_gone or not old.row.sha256):
-        return old.root == new.root or old.row.ids == new.row.ids != {}
-    return old.row.assignment == new.row.assignment and (is_gone or old.row.sha256 == new.row.sha256)
+def _attribute(records: Collection[Record]) -> None:
+    """An LMS download is for one assignment, which is so also that of a file that names none."""
+    named: dict[str, dict[str, float]] = defaultdict(dict)
+    for record in records:
+        if record.row.assignment:
+            named[record.root][record.row.assignment] = record.row.max_score
+    for record in records:
+        if record.row.ids and len(named[record.root]) == 1:
+            ((record.row.assignment, record.row.max_score),) = named[record.root].items()
+
+
+def _is_gone(record: Record, paths: Collection[str]) -> bool:
+    if archive := re.match(r".*?\.zip(?=!)", record.origin, re.IGNORECASE):
+        return record.root in paths or not os.path.exists(archive[0])
+    return not os.path.exists(record.origin)
+
+
+def _succeeds(new: Record, old: Record, is_gone: bool) -> bool:
+    """For one student: the old file was renamed, moved or handed in again. Only a grade takes a grade's place."""
+    if not old.row.checks:
+        is_same_work = old.row.assignment == new.row.assignment or (not old.row.assignment and old.root == new.root)
+        return is_same_work and (is_gone or old.row.sha256 in ("", new.row.sha256))
+    is_same_work = old.row.assignment == new.row.assignment and bool(new.row.checks)
+    return is_same_work and (is_gone or old.row.sha256 == new.row.sha256)

@@ -29,7 +29,7 @@ class Channel:
         self.cell = self.step = 0
         self.printed = self.shown = 0  # in this cell
         self.output_bytes = self.outputs = self.value_bytes = self.values = 0
-        self.recent: list[str] = []  # printed by the current statement
+        self.recent: list[str] = []  # printed by this cell
         self.overflowed = False
         self._stream, self._unsent = "stdout", list[str]()
         self._touched = set[tuple[str, bool]]()
@@ -39,7 +39,7 @@ class Channel:
 
     def at(self, cell: int, step: int) -> None:
         if cell != self.cell:
-            self.printed = self.shown = 0
+            self.printed, self.shown, self.recent = 0, 0, []
         self.cell, self.step = cell, step
         os.write(self.progress, b"at %d %d\n" % (cell, step))
 

@@ -52,7 +52,6 @@ def begin(job: Job, channel: Channel) -> None:
     np.random.seed(0)
     vars(numpy.random.bit_generator)["randbits"] = random.Random(0).getrandbits  # for an unseeded default_rng()
     builtins.input = getpass.getpass = Replies(job.transcripts, channel)  # type: ignore[assignment]
-    os.environ["GRADE_UPLOADS"] = "\n".join(job.uploads)
     sys.stdin = io.StringIO()
     sys.argv = ["ipykernel_launcher.py"]
     sys.path.insert(0, "")

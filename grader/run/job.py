@@ -20,7 +20,7 @@ class Job:
     wanted: frozenset[tuple[int, ...]] = frozenset()
     names: frozenset[str] = frozenset()  # the checks' own names
     calls: dict[str, tuple[bool, list[tuple[Any, ...]]]] = field(default_factory=dict)  # function: (each, arguments)
-    transcripts: dict[int, str] = field(default_factory=dict)  # saved output, which holds the replies to input()
+    transcripts: dict[int, str] = field(default_factory=dict)  # saved output, which holds replies and uploads
     limits: Limits = field(default_factory=Limits)
     hidden: bool = False  # nothing is drawn, shown or asserted
     sound_cells: frozenset[int] = frozenset()  # these go on after an error: they had none on the published data

@@ -71,6 +71,7 @@ class Failure(Message):
     message: Short
     traceback: Long = ""
     missing: Short = ""  # a package that is not installed
+    foreign: bool = False  # work was lost to what may well have run on the student's machine
 
 
 class Touched(Message):

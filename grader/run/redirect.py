@@ -19,6 +19,7 @@ from typing import Any
 from grader.run.job import Scratch
 
 COLAB = re.compile(r"/content(/|$)|/g?drive/|(\./)?g?drive/My ?Drive|[A-Za-z]:[\\/]")
+RENAMING = re.compile(r" ?\(\d+\)|\.txt$")
 real_open, real_stat = io.open, os.stat
 
 
@@ -28,6 +29,11 @@ class Redirect:
         self.files, self.touched = files, touched
         self.by_name = {_base(name).casefold(): name for name in files}
         self.copies: dict[str, str] = {}
+
+    def data_name(self, path: str) -> str | None:
+        """Also as a browser or Colab renames a file: `a (1).data`, `a.data.txt`."""
+        name = _base(path).casefold()
+        return self.by_name.get(name) or self.by_name.get(RENAMING.sub("", name))
 
     def is_own(self, path: str) -> bool:
         return (os.path.abspath(path) + os.sep).startswith(self.home + os.sep)
@@ -39,7 +45,7 @@ class Redirect:
         return not _exists(folder or ".") or not (self.is_own(folder) or os.path.isabs(folder))
 
     def file(self, path: str, *, writing: bool = False, opening: bool = True) -> str:
-        name = self.by_name.get(_base(path).casefold())
+        name = self.data_name(path)
         if name and opening:
             self.touched(name, writing)
         if self.is_own(path) and _exists(path):
@@ -125,7 +131,7 @@ def _by_path(choose: Callable[[Redirect, str], str], redirect: Redirect, path: s
 
 def _urlopen(real: Callable[..., Any], url: Any, *args: Any, **options: Any) -> Any:
     path = urllib.parse.urlsplit(getattr(url, "full_url", url)).path
-    if active and _base(path).casefold() in active.by_name:
+    if active and active.data_name(path):
         return real(Path(active.file(path)).resolve().as_uri())
     return real(url, *args, **options)
 

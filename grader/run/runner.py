@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -78,8 +79,9 @@ class Runner:
 
     def _send(self, message: object) -> None:
         assert self._warm.stdin
-        self._warm.stdin.write(msgspec.json.encode(message) + b"\n")
-        self._warm.stdin.flush()
+        with suppress(BrokenPipeError):  # `_receive` will tell why
+            self._warm.stdin.write(msgspec.json.encode(message) + b"\n")
+            self._warm.stdin.flush()
 
     def _receive(self) -> bytes:
         assert self._warm.stdout

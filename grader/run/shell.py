@@ -3,7 +3,6 @@
 import ast
 import base64
 import builtins
-import copy
 import functools
 import os
 import signal
@@ -21,13 +20,14 @@ from IPython.core.formatters import DisplayFormatter
 from IPython.core.interactiveshell import InteractiveShell
 from traitlets.config import Config
 
-from grader.run.channel import Channel, Stopped, Stream, encodable
+from grader.run import failures
+from grader.run.channel import Channel, Stopped, Stream
 from grader.run.job import Job
-from grader.run.messages import Failure, Flag
+from grader.run.messages import Flag
 from grader.run.probe import Probe
 
 SHOWN_TYPES = ["image/png", "image/jpeg", "image/svg+xml", "text/html", "text/latex", "text/markdown", "text/plain"]
-MAX_FAILURES = 20  # for one cell
+MAX_ERRORS = 20  # for one cell
 REHEARSAL = [
     "import numpy as np\nx = np.loadtxt(np.lib.npyio.DataSource().open(__import__('os').devnull), ndmin=2)",
     "x = np.array([[1, 2], [3, 5]])\nx = (x - x.mean(axis=0)) / x.std(axis=0) + np.eye(2)\ny = np.linalg.norm(x)",
@@ -45,7 +45,7 @@ def publish(shell: Any, data: dict[str, Any]) -> None:
 class Formatter(DisplayFormatter):
     def format(self, obj: Any, include: Any = None, exclude: Any = None) -> Any:
         shell: Any = self.parent
-        shell.probe.shown((obj,))
+        shell.probe.showings.add((obj,))
         return super().format(obj, include, exclude) if shell.channel.has_room else ({}, {})  # type: ignore[no-untyped-call]
 
 
@@ -81,7 +81,9 @@ class Shell(InteractiveShell):
     job: Job
     channel: Channel
     probe: Probe
-    line = failures = 0
+    statement: ast.stmt | None = None
+    errors = 0  # in this cell
+    unimported: set[str]
     names: tuple[str, ...] = ()  # in the running statement
     began = float("inf")  # when the running cell did
 
@@ -127,7 +129,7 @@ class Shell(InteractiveShell):
         self.execution_count = 1
 
     def execute(self, job: Job, channel: Channel) -> None:
-        self.job, self.channel = job, channel
+        self.job, self.channel, self.unimported = job, channel, set()
         self.probe = Probe(job, channel, self.user_ns, self.user_ns_hidden)
         self.ast_transformers = [WithoutAsserts()] if job.hidden else []
         signal.signal(signal.SIGINT, self._interrupt)
@@ -136,7 +138,7 @@ class Shell(InteractiveShell):
                 self._as_cell(number, functools.partial(self.run_cell, source, store_history=True))
                 self._as_cell(number, self.probe.after_cell)
             for number, name in enumerate(job.calls, max(job.cells, default=0) + 1):
-                self._as_cell(number, functools.partial(self._call, name))
+                self._as_cell(number, functools.partial(self.probe.call, name, *job.calls[name]))
         channel.send(Flag("done"))
 
     @contextmanager
@@ -146,7 +148,7 @@ class Shell(InteractiveShell):
         @functools.wraps(real)
         def watched(*things: Any, **options: Any) -> None:
             if sys._getframe(1).f_globals is self.user_ns:
-                self.probe.shown(things)
+                self.probe.showings.add(things)
             real(*things, **options)
 
         builtins.print = watched
@@ -155,7 +157,7 @@ class Shell(InteractiveShell):
 
     def _as_cell(self, number: int, work: Callable[[], object]) -> None:
         if number != self.channel.cell:
-            self.line = self.failures = 0
+            self.statement, self.errors = None, 0
             self.channel.at(number, 0)
         stop = self.job.stops.get(number)
         try:
@@ -166,7 +168,7 @@ class Shell(InteractiveShell):
             self.began = float("inf")
         except BaseException as error:
             self.began = float("inf")
-            if not self.failures:
+            if not self.errors:
                 self._report(error)
         self.channel.flush()
 
@@ -174,18 +176,12 @@ class Shell(InteractiveShell):
         if time.monotonic() - self.began > 0.05:  # or it was meant for the cell before
             raise Stopped(f"the cell ran for more than {self.job.limits.cell_seconds:g} s")
 
-    def _call(self, name: str) -> None:
-        if callable(function := self.user_ns.get(name)):
-            each, calls = self.job.calls[name]
-            results = [function(*copy.deepcopy(arguments)) for arguments in calls]
-            self.probe.returned(name, results if each else results[0])
-
     async def run_ast_nodes(  # type: ignore[override]
         self, nodelist: list[ast.stmt], cell_name: str, interactivity: str, compiler: Any, result: Any
     ) -> bool:
         channel = self.channel
         for statement in nodelist:
-            self.line = statement.lineno
+            self.statement = statement
             channel.at(channel.cell, channel.step + 1)
             step, reason = self.job.stops.get(channel.cell, (0, ""))
             if step == channel.step:
@@ -199,7 +195,7 @@ class Shell(InteractiveShell):
             if os.getpid() != channel.pid:  # the notebook forked
                 os._exit(0)
             self.probe.after_statement(statement, self.names)
-            if failed and not self._goes_on(result.error_in_exec):
+            if failed and not self._goes_on(statement, result.error_in_exec):
                 return True
         return False
 
@@ -215,10 +211,12 @@ class Shell(InteractiveShell):
                 return effects == [call] and self.user_ns.get(name, self) is sys.modules.get("matplotlib.pyplot")
         return False
 
-    def _goes_on(self, error: BaseException | None) -> bool:
-        """Past an import that worked for the student, and past an error that only hidden data causes."""
-        is_new = self.channel.cell in self.job.sound_cells and not isinstance(error, Stopped)
-        return is_new or bool(missing_package(error))
+    def _goes_on(self, statement: ast.stmt, error: BaseException | None) -> bool:
+        """Past an error that the student did not see, and past one that only hidden data causes."""
+        if error and failures.is_foreign(error, self.unimported):
+            self.unimported |= failures.imported_names(statement)
+            return True
+        return self.channel.cell in self.job.sound_cells and not isinstance(error, Stopped)
 
     def showtraceback(self, exc_tuple: Any = None, *_: Any, **__: Any) -> None:
         if error := (exc_tuple or sys.exc_info())[1]:
@@ -231,34 +229,17 @@ class Shell(InteractiveShell):
         return {}  # IPython's history would spend longer on the traceback than the cell took
 
     def _report(self, error: BaseException) -> None:
-        self.failures += 1
-        if self.failures > MAX_FAILURES:
+        self.errors += 1
+        if self.errors > MAX_ERRORS:
             return
         own = [entry for entry in traceback.walk_tb(error.__traceback__) if entry[0].f_globals is self.user_ns][-10:]
-        self.probe.shown((), [frame for frame, _ in reversed(own)])  # an answer may be a failed function's local
-        where = traceback.StackSummary.extract(iter(own))
-        text = "".join(f"line {frame.lineno}, in {frame.name}: {frame.line!s:.300}\n" for frame in where)
-        message = str(error)
-        if isinstance(error, SyntaxError):
-            message, text = error.msg, f"line {error.lineno}: {error.text or ''!s:.300}"
-        self.channel.flush()
-        self.channel.send(
-            Failure(
-                self.channel.cell,
-                self.line,
-                encodable(type(error).__name__, 100),
-                encodable(message, 500),
-                encodable(text.replace(", in <module>", ""), 10_000),
-                encodable(missing_package(error), 100),
-            )
+        self.probe.showings.add((), [frame for frame, _ in reversed(own)])  # an answer may be a failed function's local
+        failure = failures.describe(error, self.channel.cell, self.statement.lineno if self.statement else 0, own)
+        failure.foreign = failures.is_foreign(error, self.unimported) and failures.could_compute(
+            self.statement, len(own)
         )
-
-
-def missing_package(error: BaseException | None) -> str:
-    if not isinstance(error, ModuleNotFoundError) or not error.name:
-        return ""
-    package = error.name.partition(".")[0]
-    return "" if package in sys.modules and package != "google" else error.name
+        self.channel.flush()
+        self.channel.send(failure)
 
 
 def new_shell() -> Shell:

@@ -4,8 +4,8 @@ import numpy as np
 
 from grader import answer, figure, given, hidden, labels, up_to_sign
 
-points = given([[10, 17], [13, 18], [15, 18], [19, 16], [23, 17], [25, 16]])
-label = given(["blue", "blue", "blue", "pink", "pink", "pink"])
+points = given(np.array([[10, 17], [13, 18], [15, 18], [19, 16], [23, 17], [25, 16]]))
+label = given(np.array(["blue", "blue", "blue", "pink", "pink", "pink"]))
 
 FRUIT = np.array([[9.5, 278], [11.2, 298], [10.3, 382], [11.5, 443], [13.4, 1221], [12.9, 1305], [14.2, 1512]])
 COLOURS = labels(
@@ -27,6 +27,10 @@ def centroid_gap(points, label):
 
 def unit(vector):
     return vector / np.linalg.norm(vector, axis=-1, keepdims=True)
+
+
+def along(points, direction):
+    return (points @ direction[..., None])[..., 0]
 
 
 def fisher(points, label):
@@ -82,19 +86,32 @@ def _(points, label, w):
 
 @hidden
 def draw(rng, points, label):
+    # The classes keep their sides of x1 = 17, since some students label the points by it.
     pink = label == "pink"
-    x1 = rng.integers(8, 24, (6000, 6)) + 6 * pink
-    x2 = rng.integers(14, 23, (6000, 6)) - 2 * pink
+    x1 = rng.integers(2, 16, (20_000, 6)) + 17 * pink
+    x2 = rng.integers(12, 25, (20_000, 6)) - 2 * pink
     drawn = np.stack([x1, x2], axis=-1)[(np.diff(np.sort(x1)) > 0).all(axis=1) & (x2.std(axis=1) > 0)]
-    z = standardise(drawn)
-    gap = centroid_gap(z, label)
-    scores = (z @ unit(gap)[..., None])[..., 0]
+    gap = centroid_gap(standardise(drawn), label)
     angle = np.degrees(np.arctan2(gap[:, 1], gap[:, 0]))
     # In the published w's quadrant, so that the same starting guesses and search ranges work.
-    good = (angle > -32) & (angle < -12) & (np.linalg.norm(gap, axis=1) > 1.4) & (abs(scores).min(axis=1) > 0.06)
-    # No shortcut may split the points as w does: the labels, one feature, the published w or Fisher's.
-    by_fisher = (z @ fisher(z, label)[..., None])[..., 0]
-    for shortcut in (pink - 0.5, z[..., 0], z[..., 1], z @ w(points, label), by_fisher):
+    drawn = drawn[(angle > -32) & (angle < -12)]
+    z, centred = standardise(drawn), drawn - drawn.mean(axis=1, keepdims=True)
+    direction = unit(centroid_gap(z, label))
+    scores = along(z, direction)
+    good = abs(scores).min(axis=1) > 0.04
+    # No near miss may split the points as w does.
+    for shortcut in (
+        pink - 0.5,
+        z[..., 0],
+        z[..., 1],
+        z @ w(points, label),
+        along(z, fisher(z, label)),
+        along(centred, direction),
+        along(centred, centroid_gap(drawn, label)),
+        scores - np.median(scores, axis=1, keepdims=True),
+        scores - 0.5,
+        scores + 0.5,
+    ):
         good &= ((shortcut >= 0) == (scores >= 0)).sum(axis=1) % 6 != 0
     return {"points": drawn[good][0] if good.any() else points}
 

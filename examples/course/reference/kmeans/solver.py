@@ -6,8 +6,8 @@ import pandas as pd
 from grader import Limits, answer, close, data_file, function, given, hidden, marked
 
 geyser = data_file("eruptions.csv")
-rows = given([[0.0, 0.5], [4.0, 1.0], [1.0, 3.5], [5.0, 4.0], [0.5, 1.5], [3.5, 0.0], [2.0, 4.0], [1.5, 0.0]])
-seeds = given([[0.0, 0.0], [4.0, 0.0], [2.0, 4.0]])
+rows = given(np.array([[0.0, 0.5], [4.0, 1.0], [1.0, 3.5], [5.0, 4.0], [0.5, 1.5], [3.5, 0.0], [2.0, 4.0], [1.5, 0.0]]))
+seeds = given(np.array([[0.0, 0.0], [4.0, 0.0], [2.0, 4.0]]))
 
 limits = Limits(cell_seconds=10)
 why_standardise = marked("Why standardise the features first?", points=2)

@@ -1,10 +1,11 @@
 """Stands in for Colab's own package. The assignment's data is all that Drive holds, and all that is uploaded."""
 
-import os
 import sys
 from pathlib import Path
 from types import ModuleType
 from typing import Any
+
+from IPython.core.getipython import get_ipython
 
 
 def _nothing(*_: object, **__: object) -> None:
@@ -16,7 +17,10 @@ def _mount(mountpoint: str, *_: object, **__: object) -> None:
 
 
 def _upload(*_: object, **__: object) -> dict[str, bytes]:
-    names = os.environ["GRADE_UPLOADS"].splitlines()
+    """The files that the cell's saved output says were uploaded, or else all of them."""
+    shell: Any = get_ipython()
+    transcript = shell.job.transcripts.get(shell.channel.cell, "")
+    names = [name for name in shell.job.uploads if f"Saving {name} to " in transcript] or shell.job.uploads
     return {name: Path("/content/drive", name).read_bytes() for name in names}
 
 
