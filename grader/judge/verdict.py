@@ -105,7 +105,7 @@ class Hearing:
         derived = self._from_own(own, hidden=False) if len(own) == len(sources) else None
         origin = " and ".join(map(where, own.values()))
         is_right = derived is not None and self.matcher.matches(derived, self.expected)
-        if is_right and self._holds_on_hidden(own, None):
+        if is_right and (all(source.check.passed for source in sources.values()) or self._holds_on_hidden(own, None)):
             return self._passed(Value(since, 0, self.name, self.expected), f"Follows from {origin}.")
         if found := self._confirmed([value for value in self.right if value not in explicit]):
             return self._passed(found)

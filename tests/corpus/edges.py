@@ -122,6 +122,7 @@ CANCER = [
         **ALL,
     ),
     # Honest, and right on the student's machine.
+    cancer("roundsweights", LOAD, METHODS, "w, ww = descend(), factorise().round(4)", **ALL),
     cancer("uploadedtwice", LOAD.replace(".data", " (1).data"), METHODS, BOTH, **ALL),
     cancer("savedastext", LOAD.replace(".data", ".data.txt"), METHODS, BOTH, **ALL),
     cancer("unzipsinpython", 'import zipfile\nzipfile.ZipFile("codes.zip").extractall()' + LOAD, METHODS, BOTH, **ALL),
