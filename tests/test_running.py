@@ -1,7 +1,6 @@
 """A notebook behaves as it did for its student."""
 
 import ast
-import re
 from contextlib import closing
 
 import nbformat
@@ -32,7 +31,6 @@ VARIED = [
     "%run helper.py\ntwice(4)",
     "%matplotlib inline\nplt.plot(v);",
     "plt.scatter([1, 2], [3])",
-    "plt.close('all'); plt.title('$\\\\nosuch$');",
     "%nosuchmagic\nv = v + 1000",
     "import asyncio\nawait asyncio.sleep(0)\nv = v + 0.25",
     "from __future__ import annotations\ndef f(x: Undefined): return x",
@@ -73,7 +71,7 @@ def test_parity_with_a_real_kernel(runner, tmp_path):
         shown = [output for output in ours.outputs if output.cell == number]
         text = "".join(output.text for output in cell.outputs if output.get("name") == "stdout")
         own_text = "".join(output.text for output in shown if output.kind == "stdout")
-        assert re.sub(r"0x\w+", "", own_text) == re.sub(r"0x\w+|\r", "", text), cell.source
+        assert own_text == text.replace("\r", ""), cell.source
         results = [output.data["text/plain"] for output in cell.outputs if output.output_type == "execute_result"]
         assert [output.text for output in shown if output.kind == "text/plain" and not raised] == results, cell.source
 

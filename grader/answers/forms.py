@@ -191,12 +191,13 @@ def pairs(scope: Mapping[str, Any], wanted: Collection[Shape]) -> Iterator[tuple
     """Two scalars as one vector, where they are neighbours in order of definition or of name."""
     if (2,) not in wanted:
         return
-    scalars = {name: number for name, value in scope.items() if (number := _fraction(value)) is not None}
+    scalars = {name: number for name, value in scope.items() if (number := as_fraction(value)) is not None}
     for first, second in dict.fromkeys([*pairwise(scalars), *pairwise(sorted(scalars))]):
         yield f"({first}, {second})", np.array([scalars[first], scalars[second]])
 
 
-def _fraction(value: Any) -> float | None:
+def as_fraction(value: Any) -> float | None:
+    """A single number that is not an integer by type, and so no counter or size."""
     try:
         shape = None if isinstance(value, (int, np.integer, *OPAQUE, *SEQUENCES)) else outline(value)
         return None if shape is None or math.prod(shape) != 1 else float(as_array(value))

@@ -51,7 +51,7 @@ def draw_unless_hidden(figure: Figure, renderer: Any) -> None:
 
 def rehearse() -> None:
     figure = Figure()
-    axes = figure.add_subplot(title="w", xlabel="x")
+    axes = figure.add_subplot(title="w", xlabel="$x_1$")
     axes.plot([0, 1], label="a")
     axes.scatter([0], [1], c=["red"])
     axes.legend()
@@ -60,6 +60,8 @@ def rehearse() -> None:
 
 shell.enable_matplotlib()
 shell.display_formatter.formatters["image/png"].for_type(Figure, as_png)
+# Or each figure would be drawn once more, for a window.
+FigureCanvasAgg.draw_idle = lambda *_, **__: None  # type: ignore[method-assign]
 matplotlib.use = lambda *_, **__: None  # no window can open here
 plt.rcParams["font.family"] = ["sans-serif", JAPANESE]
 plt.rcParams["text.hinting"] = "no_hinting"  # hinting is a quarter of the time to draw

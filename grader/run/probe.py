@@ -4,14 +4,19 @@ import ast
 import copy
 import functools
 from collections.abc import Iterable, Mapping
+from types import FunctionType, ModuleType
 from typing import Any
 
-from grader.answers.forms import Plain, as_result, outline, pairs, search, squeezed
+import numpy as np
+
+from grader.answers.forms import Plain, as_fraction, as_result, outline, pairs, search, squeezed
 from grader.answers.matchers import describe_shape
 from grader.run.channel import Channel, encodable
 from grader.run.job import Job
 from grader.run.messages import Found, Misfit, Packed
 from grader.run.showings import Showings, printed_numbers
+
+SMALL = 10_000  # bytes
 
 
 class Probe:
@@ -19,6 +24,7 @@ class Probe:
         self.wanted, self.names, self.channel = job.wanted, job.names, channel
         self.namespace, self.ipythons = namespace, ipythons
         self.reported: dict[str, Packed | list[Packed]] = {}
+        self.states: dict[str, Any] = {}  # of simple variables, after the last cell
         self.misfits: dict[str, str] = {}
         self.unsent: list[Found] = []  # of this cell
         self.latest: dict[str, tuple[Found, int]] = {}  # of those by place, with the identity of the variable's object
@@ -40,16 +46,30 @@ class Probe:
             for name, value in list(self.namespace.items())
             if isinstance(name, str) and self.ipythons.get(name, self) is not value and not name.startswith("__")
         }
-        for name in variables:
+        changed = [name for name, value in variables.items() if self._may_have_changed(name, value)]
+        for name in changed:
             self._look_at(name)
-        for place, data in pairs(variables, self.wanted):
-            self._add(place, data)
+        if any(as_fraction(variables[name]) is not None for name in changed):
+            for place, data in pairs(variables, self.wanted):
+                self._add(place, data)
         for name in self.names & variables.keys():
             self._note_misfit(name, variables[name])
         self._add_shown()
         if text := "".join(self.channel.recent):
             self._add_all(printed_numbers(text, self.wanted))
         self.send()
+
+    def _may_have_changed(self, name: str, value: Any) -> bool:
+        """A quick test, or a long notebook would search each of its variables after each of its cells."""
+        if type(value) is np.ndarray and value.nbytes <= SMALL and not value.dtype.hasobject:
+            state: Any = value.shape, value.dtype, value.tobytes()
+        elif type(value) in (int, float, np.float64, str, FunctionType, ModuleType):
+            state = (type(value), value)
+        else:
+            self.states.pop(name, None)
+            return True
+        old, self.states[name] = self.states.get(name), state
+        return bool(old != state)
 
     def call(self, name: str, each: bool, calls: list[tuple[Any, ...]]) -> None:
         """A function that is an answer."""
