@@ -45,7 +45,7 @@ def test_the_bundled_course_grades_the_examples_and_cannot_be_read(tmp_path, sou
 def test_handouts_need_only_nbval_and_the_lessons_libraries(tmp_path):
     programs = environment(tmp_path / "env", "nbval", "numpy", "scipy", "matplotlib", "pandas")
     slips = {
-        "chapter8": ("w = fit", "w = 2 * fit", "length"),
+        "chapter8": ("standardise(x1), standardise(x2)", "x1, x2", "Standardise both"),
         "breast_cancer": ("range(steps)", "range(1, steps)", "too few"),
     }
 
