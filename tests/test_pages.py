@@ -18,9 +18,9 @@ from support import CANCER, GRADE, RIGHT, SWAPPED, by_student, grade
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 HOSTILE = """<script>document.title = 'ran'</script><img src=x onerror="document.title = 'ran'">
-<img src="http://127.0.0.1:9/a.png"><a href="javascript:document.title = 'ran'">link</a>
+<img src="http://mock.invalid/a.png"><a href="javascript:document.title = 'ran'">link</a>
 <style>body { display: none }</style>
-<iframe src="http://127.0.0.1:9/"></iframe><meta http-equiv="refresh" content="0; url=http://127.0.0.1:9/">
+<iframe src="http://mock.invalid/"></iframe><meta http-equiv="refresh" content="0; url=http://mock.invalid/">
 <svg xmlns="http://www.w3.org/2000/svg" onload="document.title = 'ran'"/></div></section><!-- notebook -->"""
 NAME = "<img src=x onerror=document.title='ran'>"
 
@@ -35,7 +35,9 @@ display(SVG(text[text.index('<svg'):].split('</div>')[0]))
 print(text); raise ValueError(text)"""
     document = notebook([*SWAPPED, "import matplotlib.pyplot as plt\nplt.title('決定境界')", shows])
     private = save(folder / "private.png", [])
-    prose = f"重み $w_1^2$\n\n![]({private}) ![](http://127.0.0.1:9/b.png) $\\href{{javascript:a}}{{<b>}}$\n\n{HOSTILE}"
+    prose = (
+        f"重み $w_1^2$\n\n![]({private}) ![](http://mock.invalid/b.png) $\\href{{javascript:a}}{{<b>}}$\n\n{HOSTILE}"
+    )
     document["cells"].append({"cell_type": "markdown", "source": prose})
     save(folder / "in" / NAME / "chapter8.ipynb", []).write_text(json.dumps(document), encoding="utf-8")
     save(folder / "in/abe/chapter8.ipynb", RIGHT)
@@ -58,10 +60,7 @@ def browser():
 def page(browser):
     """Fails the test if a page asks for anything but our own, or a script of ours raises."""
     page, strays = browser.new_page(), []
-    page.on(
-        "request",
-        lambda request: strays.append(request.url) if ":9/" in request.url or "/x" in request.url[-2:] else None,
-    )
+    page.route("**://mock.invalid/**", lambda route: (strays.append(route.request.url), route.abort()))
     page.on("pageerror", strays.append)
     page.on("console", lambda message: strays.append(message.text) if "Security Policy" in message.text else None)
     yield page

@@ -7,8 +7,9 @@ import nbformat
 import pytest
 from nbconvert.preprocessors import ExecutePreprocessor
 
-from corpus import save
+from corpus import as_bytes, save
 from corpus.acceptance import DESCENT, LOAD, QR
+from grader.grading import Task
 from grader.run.job import Job
 from grader.run.runner import Runner
 from support import CANCER, RIGHT, by_student, errors, grade, printed, run
@@ -106,7 +107,7 @@ def test_randomness_is_seeded(runner):
         "import os\nos.chdir(r'C:\\Users\\hanako'); os.makedirs('/content/drive/MyDrive/out', exist_ok=True)",
         "import numpy as np\nnp.save('/content/drive/MyDrive/w.npy', [1]); np.load('/content/drive/MyDrive/w.npy')",
         "import shutil\nshutil.copy('/content/drive/MyDrive/train_A.data', '.')",
-        "!wget -O train_A.data http://127.0.0.1:9/train_A.data",
+        "!wget -O train_A.data file:train_A.data",
         "name, number = input('Name? '), int(input())",
         "exit()",
         "get_ipython().run_cell_magic('bash', '', 'pip install x; ls')",
@@ -169,3 +170,10 @@ def test_grading_works_without_fork_and_in_another_locale(tmp_path):
     found = by_student(tmp_path / "out")
     assert [found[name]["score"] for name in ("佐藤", "suzuki")] == [10, 10]
     assert "self-test passed" in found["suzuki"]["sandbox"]
+
+
+def test_the_run_folder_holds_the_data_and_no_reference_code(grader):
+    cells = ["import os; print(*sorted(os.listdir()))", "import solver", "import reference.breast_cancer.solver"]
+    page = grader.grade(Task(as_bytes(cells), "breast_cancer")).page.decode()
+    assert "<pre>CREDIT.txt train_A.data train_b.data validate_A.data validate_b.data\n" in page
+    assert page.count('class="failure"') == 2

@@ -129,7 +129,7 @@ def _wrappers(entries: list[Entry], root: Path, topics: set[str]) -> int:
 
 
 def _is_generic(name: str, topics: set[str]) -> bool:
-    """Such as `chapter8 (1)` or `Untitled0`, which names nobody. A bare number does."""
+    """Such as `hw2 (1)` or `Untitled0`, which names nobody. A bare number does."""
     words = "|".join([*map(re.escape, sorted(topics, reverse=True)), GENERIC])
     return bool(re.fullmatch(rf"(?>(?:{words})\d{{0,2}})+", squash(name)[:100]))
 
