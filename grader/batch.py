@@ -17,7 +17,7 @@ from grader.course import identify
 from grader.course.locate import chosen, load_course
 from grader.errors import GradeError, Unreadable
 from grader.gradebook.roster import absent
-from grader.grading import Outcome, Settings, Task, installed, own_digest, reading_limits
+from grader.grading import Outcome, Settings, Task, installed, own_digest, reading_limits, unreadable
 from grader.limits import MB
 from grader.pool import LocalPool, Pool, cores
 from grader.record.marks import read_marks
@@ -47,6 +47,7 @@ class Batch:
         self.assignments = load_course(self.course)
         if self.assignment and self.assignment not in self.assignments:
             chosen(self.course, [self.assignment])  # raises, naming those that there are
+        self.resolved = [path.resolve() for path in self.paths]
         self.fresh = 0  # graded by this run
         self.pages: set[str] = set()  # of this run's submissions
 
@@ -66,10 +67,10 @@ class Batch:
             info = self.store.class_info()
             info.skipped, info.roster = skipped, self.roster or info.roster
             info.max_scores |= {name: assignment.max_score for name, assignment in self.assignments.items()}
-            info.roots = list(dict.fromkeys([*info.roots, *(str(path.resolve()) for path in self.paths)]))
+            info.roots = list(dict.fromkeys([*info.roots, *map(str, self.resolved)]))
             self.store.save_class_info(info)
             self._grade(submissions)
-            seen, paths = {item.entry.origin for item in submissions}, {str(path.resolve()) for path in self.paths}
+            seen, paths = {item.entry.origin for item in submissions}, set(map(str, self.resolved))
             info.gone = self.store.tidy(seen, paths, prune=self.prune)
             if info.roster and Path(info.roster.path).exists():
                 info.absent = _absent(info.roster, [record.row for record in self.store.records()])
@@ -82,13 +83,12 @@ class Batch:
             lock.release()
 
     def _grade(self, submissions: list[Submission]) -> None:
-        private = (self.store.folder, *(path.resolve() for path in self.paths))
         settings = Settings(
             course=self.course,
             secret=self.store.secret(),
             timeout=self.timeout,
             confined=self.confined,
-            private=private,
+            private=(self.store.folder, *self.resolved),
         )
         conditions = (settings.secret, self.assignment, self.timeout, self.confined, installed(), own_digest())
         self._conditions = hashlib.sha256(repr(conditions).encode()).hexdigest()
@@ -146,28 +146,23 @@ class Batch:
     def _outcomes(
         self, pool: Pool, submissions: list[Submission]
     ) -> Generator[tuple[tuple[Submission, str], Outcome], None, None]:
-        unreadable = []
+        refused = []
 
         def tasks() -> Iterator[tuple[tuple[Submission, str], Task]]:
             for submission in submissions:
                 try:
                     content = self._read(submission)
                 except Unreadable as error:
-                    unreadable.append(((submission, ""), self._unreadable(submission, error)))
+                    assignment = self.assignments.get(self._named(submission) or "")
+                    refused.append(((submission, ""), unreadable(error, assignment)))
                 else:
                     yield (submission, hashlib.sha256(content).hexdigest()), Task(content, self._named(submission))
 
         yield from pool.grade(tasks())
-        yield from unreadable
+        yield from refused
 
     def _named(self, submission: Submission) -> str | None:
         return self.assignment or identify.by_name(self.assignments, submission.names)
-
-    def _unreadable(self, submission: Submission, error: Unreadable) -> Outcome:
-        row = Row(student="", file="", status="unreadable", message=str(error))
-        if name := self._named(submission):
-            row.assignment, row.max_score = name, self.assignments[name].max_score
-        return Outcome(row)
 
     def _save(self, submission: Submission, sha256: str, outcome: Outcome) -> None:
         owner, origin = submission.owner, submission.entry.origin

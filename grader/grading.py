@@ -2,7 +2,6 @@
 
 import hashlib
 import platform
-import sys
 from dataclasses import dataclass
 from functools import cache, cached_property
 from importlib import import_module
@@ -19,6 +18,7 @@ from grader.record.rows import Check, Row
 from grader.run import selftest
 from grader.run.messages import Run
 from grader.run.runner import Runner, modules_for
+from grader.sandbox.paths import package_folders
 from grader.trial import Trial
 
 RECORDED = {"grade", "ipython", "matplotlib", "numpy", "pandas", "scikit_learn", "scipy", "sympy"}
@@ -45,6 +45,16 @@ class Outcome:
     page: bytes = b""  # the notebook's part of the feedback
 
 
+def unreadable(error: Unreadable, assignment: Assignment | None) -> Outcome:
+    return _for(assignment, Outcome(Row(student="", file="", status="unreadable", message=str(error))))
+
+
+def _for(assignment: Assignment | None, outcome: Outcome) -> Outcome:
+    if assignment:
+        outcome.row.assignment, outcome.row.max_score = assignment.name, assignment.max_score
+    return outcome
+
+
 def failed(message: str) -> Outcome:
     return Outcome(Row(student="", file="", status="error", message=f"The grader failed: {message}"))
 
@@ -52,7 +62,7 @@ def failed(message: str) -> Outcome:
 @cache
 def installed() -> dict[str, str]:
     """Every library's version, from the names of its folders: opening each one's metadata takes far longer."""
-    folders = [Path(entry) for entry in reversed(sys.path) if entry.endswith(("site-packages", "dist-packages"))]
+    folders = map(Path, reversed(package_folders()))
     names = (info.stem.lower().partition("-") for folder in folders for info in sorted(folder.glob("*.*-info")))
     return {"python": platform.python_version()} | {name: version for name, _, version in names}
 
@@ -99,23 +109,20 @@ class Grader:
             cells = read_notebook(task.content, assignment.limits if assignment else reading_limits(self.course))
             if assignment is None:
                 assignment = self._recognise(task, cells)
-            outcome = self._grade(assignment, cells)
+            return _for(assignment, self._grade(assignment, cells))
         except Unreadable as error:
-            outcome = Outcome(Row(student="", file="", status="unreadable", message=str(error)))
+            return unreadable(error, assignment)
         except GradeError:
             raise
         except Exception as error:
-            outcome = failed(f"{type(error).__name__}: {error}")
-        if assignment:
-            outcome.row.assignment, outcome.row.max_score = assignment.name, assignment.max_score
-        return outcome
+            return _for(assignment, failed(f"{type(error).__name__}: {error}"))
 
     def _recognise(self, task: Task, cells: list[Cell]) -> Assignment:
         assignment = identify.by_content(self.course, cells)
         if assignment is None:
             known = ", ".join(self.course)
             raise Unreadable(f"Neither its name nor its content tells which assignment it is for ({known}).")
-        if assignment.limits != reading_limits(self.course):
+        if reading_limits({assignment.name: assignment}) != reading_limits(self.course):
             read_notebook(task.content, assignment.limits)
         return assignment
 

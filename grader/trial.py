@@ -39,7 +39,7 @@ class Trial:
         self.job = Job(
             cells=self.code,
             files=published.files,
-            uploads=[entry.file for entry in assignment.inputs.values() if entry.file],
+            uploads=assignment.data_files,
             wanted=frozenset(wanted | {(len(columns[0]),) for columns in self.columns.values() if columns}),
             names=frozenset(assignment.answers),
             calls=self._calls(published),
@@ -72,8 +72,8 @@ class Trial:
         columns = [column for each in self.columns.values() for column in each if len(set(column)) == len(column)]
         shuffled = {
             tuple(map(column.index, held))
-            for column in columns
             for held in _vectors(run)
+            for column in columns
             if held != column and len(held) == len(column) and set(held) == set(column)
         }
         return [list(order) for order in sorted(shuffled) if list(order) not in self.replacement.orders][:1]

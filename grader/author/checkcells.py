@@ -37,7 +37,7 @@ def setup_cell(assignment: Assignment) -> str:
     """Encoded only to keep it out of the reader's way. The hidden run is what stops a copied value."""
     library = "\n".join(inspect.getsource(module) for module in (forms, matchers, selfcheck))
     lines = [re.sub(r"(?m)^from grader\..*\n", "", library)]
-    lines.append(f"DATA_FILES += {[entry.file for entry in assignment.inputs.values() if entry.file]!r}")
+    lines.append(f"DATA_FILES += {assignment.data_files!r}")
     lines += [_expectation(assignment, answer) for answer in assignment.answers.values()]
     return SETUP.replace("PROGRAM", base64.b64encode("\n".join(lines).encode()).decode())
 

@@ -50,6 +50,7 @@ class Assignment:
         self._declared = vars(module)
         self.title = (module.__doc__ or self.name).strip().splitlines()[0].rstrip(".")
         self.inputs = self._all(spec.Input)
+        self.data_files = [entry.file for entry in self.inputs.values() if entry.file]
         self.answers = {answer.name: answer for answer in self._all(spec.Answer).values()}
         self.questions = self._all(spec.marked)
         self.draw = next(iter(self._all(spec.hidden).values()), None)

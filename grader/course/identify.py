@@ -32,8 +32,9 @@ def by_content(course: Course, cells: list[Cell]) -> Assignment | None:
 
 def meant_for(course: Course, named: Assignment, cells: list[Cell]) -> Assignment | None:
     """Another assignment, of whose data the notebook uses a greater share."""
-    other = max(course.values(), key=lambda assignment: _share_of_data(assignment, cells))
-    return other if _share_of_data(other, cells) > _share_of_data(named, cells) else None
+    shares = {name: _share_of_data(assignment, cells) for name, assignment in course.items()}
+    best = max(shares, key=lambda name: shares[name])
+    return course[best] if shares[best] > shares[named.name] else None
 
 
 def _mentions(text: str, name: str) -> bool:
@@ -46,7 +47,7 @@ def _mentions(text: str, name: str) -> bool:
 
 
 def _files(assignment: Assignment) -> list[PurePosixPath]:
-    return [PurePosixPath(entry.file) for entry in assignment.inputs.values() if entry.file]
+    return list(map(PurePosixPath, assignment.data_files))
 
 
 def _share_of_data(assignment: Assignment, cells: list[Cell]) -> float:

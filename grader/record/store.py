@@ -4,7 +4,7 @@ import os
 import re
 import secrets
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Literal
@@ -74,10 +74,7 @@ class Store:
 
     def records(self) -> list[Record]:
         """The latest for each file and assignment."""
-        by_origin: dict[str, list[Record]] = {}
-        for new in self._lines():
-            by_origin[new.origin] = [old for old in by_origin.get(new.origin, []) if not _replaces(new, old)] + [new]
-        return [record for records in by_origin.values() for record in records]
+        return _latest(self._lines())
 
     def add(self, record: Record) -> None:
         with self.journal.open("ab") as file:
@@ -85,7 +82,8 @@ class Store:
 
     def tidy(self, seen: Collection[str], paths: Collection[str], *, prune: bool) -> list[str]:
         """Drop the records that the files just `seen` in `paths` replace. Returns the files that are gone but kept."""
-        records, current = self.records(), defaultdict(list)
+        lines = list(self._lines())
+        records, current = _latest(lines), defaultdict(list)
         latest = {record.origin: record for record in records if record.origin in seen}.values()
         _attribute(latest)
         for record in latest:
@@ -99,7 +97,7 @@ class Store:
             is_missed = is_gone and (old.root, old.row.assignment) in topics
             kept += [] if is_missed and prune else [old]
             gone += [old.row.file] if is_missed and not prune else []
-        for page in {record.row.feedback for record in self._lines()} - {record.row.feedback for record in kept} - {""}:
+        for page in {record.row.feedback for record in lines} - {record.row.feedback for record in kept} - {""}:
             (self.folder / page).unlink(missing_ok=True)
         files.replace(self.journal, b"\n".join(map(msgspec.json.encode, kept)))
         return gone
@@ -111,6 +109,13 @@ class Store:
 
     def save_class_info(self, info: ClassInfo) -> None:
         files.replace(self.state / "class.json", msgspec.json.encode(info))
+
+
+def _latest(lines: Iterable[Record]) -> list[Record]:
+    by_origin: dict[str, list[Record]] = {}
+    for new in lines:
+        by_origin[new.origin] = [old for old in by_origin.get(new.origin, []) if not _replaces(new, old)] + [new]
+    return [record for records in by_origin.values() for record in records]
 
 
 def _replaces(new: Record, old: Record) -> bool:

@@ -17,6 +17,7 @@ import platformdirs
 from grader.run.cleanup import remove_tree
 from grader.run.job import STANDINS, Ending, Job, Request, Scratch, Setup
 from grader.run.messages import Failure, Run, read_report
+from grader.sandbox.paths import package_folders
 
 RESTARTS = 6
 PASSED_ON = ["LD_LIBRARY_PATH", "SYSTEMROOT", "OPENBLAS_CORETYPE", "GRADE_LANDLOCK_VERSION", "GRADE_NO_FORK"]
@@ -140,5 +141,4 @@ class Runner:
 
 def _import_path() -> list[str]:
     """Where our libraries come from, and `grader` itself, but not the folder that the command was run in."""
-    libraries = [entry for entry in sys.path if entry.endswith(("site-packages", "dist-packages"))]
-    return [*libraries, str(STANDINS.parents[2])]
+    return [*package_folders(), str(STANDINS.parents[2])]

@@ -15,9 +15,13 @@ SYSTEM = """
 """.split()  # noqa: SIM905
 
 
+def package_folders() -> list[str]:
+    return [entry for entry in sys.path if Path(entry).name in ("site-packages", "dist-packages")]
+
+
 def readable_paths(also: Sequence[Path], private: Sequence[Path]) -> list[Path]:
     # Not all of sys.path: an editable install puts a whole checkout there, reference/ included.
-    libraries = [entry for entry in sys.path if Path(entry).name in ("site-packages", "dist-packages", "lib-dynload")]
+    libraries = [*package_folders(), *(entry for entry in sys.path if Path(entry).name == "lib-dynload")]
     prefixes = [Path(prefix, part) for prefix in (sys.prefix, sys.base_prefix) for part in ("lib", "pyvenv.cfg")]
     wanted: list[str | Path] = [*SYSTEM, *libraries, *prefixes, sysconfig.get_path("stdlib"), sys.executable, *also]
     roots = sorted({Path(path).resolve() for path in wanted if Path(path).exists()})
