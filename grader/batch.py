@@ -67,7 +67,6 @@ class Batch:
             info = self.store.class_info()
             info.skipped, info.roster = skipped, self.roster or info.roster
             info.max_scores |= {name: assignment.max_score for name, assignment in self.assignments.items()}
-            info.roots = list(dict.fromkeys([*info.roots, *map(str, self.resolved)]))
             self.store.save_class_info(info)
             self._grade(submissions)
             seen, paths = {item.entry.origin for item in submissions}, set(map(str, self.resolved))
@@ -93,8 +92,13 @@ class Batch:
         conditions = (settings.secret, self.assignment, self.timeout, self.confined, installed(), own_digest())
         self._conditions = hashlib.sha256(repr(conditions).encode()).hexdigest()
         records = defaultdict(list)
+        self._arrivals: dict[tuple[str, str], int] = {}
         for record in self.store.records():
             records[record.origin].append(record)
+            self._arrivals[record.origin, record.row.sha256] = record.arrival
+        latest = max(self._arrivals.values(), default=0)
+        named = {str(path): latest + number for number, path in enumerate(self.resolved, 1)}
+        self._downloads = {item.root: named.get(item.root, latest + 1) for item in submissions}
         changed = [
             item for item in submissions if not any(self._stands(old, item) for old in records[item.entry.origin])
         ]
@@ -179,9 +183,12 @@ class Batch:
         )
         row.feedback = feedback.page_name(row, origin)
         fingerprint = self._fingerprint(submission, sha256, row)
+        arrival = self._arrivals.get((origin, sha256), self._downloads[submission.root])
         with self.store.lock("publishing"):  # `grade review` may be open
             feedback.write_page(self.store.folder, row, outcome.page)
-            self.store.add(Record(origin=origin, root=submission.root, fingerprint=fingerprint, row=row))
+            self.store.add(
+                Record(origin=origin, root=submission.root, fingerprint=fingerprint, arrival=arrival, row=row)
+            )
         self.pages.add(row.feedback)
         self.fresh += 1
 

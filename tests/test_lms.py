@@ -130,5 +130,8 @@ def test_a_later_download_takes_over_and_loses_nothing(tmp_path):
     download("first.zip", {moodle: GOOD, "ito_7_51_a.ipynb": FAIR, "kim_8_52_a.pdf": PDF})
     after = {("A B_1", "chapter8"): 6, ("ito_7", "chapter8"): 10, ("kim_8", "chapter8"): None}
     assert download("second.zip", {moodle: FAIR, "newname_7_59_a-1.ipynb": GOOD}) == after
+    assert download("first.zip", {moodle: GOOD + b" ", "kim_8_52_a.pdf": PDF}) == after | {("A B_1", "chapter8"): 10}
+    grade("second.zip", "--timeout", 9, cwd=tmp_path)  # grading an old download again does not make it new
+    after["A B_1", "chapter8"] = 10
     week_two = {"kim_8_61_a.ipynb": as_bytes(CANCER)}
     assert download("first.zip", week_two) == after | {("kim_8", "breast_cancer"): 10}

@@ -19,14 +19,13 @@ def settle(records: list[Record], marks: Marks, info: ClassInfo) -> Results:
     by_student: dict[str, dict[str, Mark]] = defaultdict(dict)
     for mark in marks.marks:
         by_student[mark.student][mark.assignment] = mark
-    downloads = {root: number for number, root in enumerate(info.roots)}
     groups: dict[tuple[str, str], list[tuple[Row, int]]] = defaultdict(list)
     for record in records:
         row = replace(record.row, notes=list(record.row.notes), checks=list(record.row.checks))
         for name, mark in by_student[row.student].items():
             if not row.assignment and mark.sha256 == row.sha256:
                 row.assignment, row.max_score = name, info.max_scores.get(name, 0)
-        groups[row.student, row.assignment].append((row, downloads.get(record.root, 0) if row.ids else 0))
+        groups[row.student, row.assignment].append((row, record.arrival if row.ids else 0))
     rows: list[Row] = []
     for (student, assignment), group in sorted(groups.items()):
         rows += _settle_one(group, by_student[student].get(assignment), marks.deadlines.get(assignment))

@@ -24,6 +24,7 @@ class Record(msgspec.Struct, kw_only=True):
     origin: str
     root: str
     fingerprint: str  # of all that the grade depends on
+    arrival: int = 0  # higher for a file that was first seen in a later download
     row: Row
 
 
@@ -38,7 +39,6 @@ class ClassInfo(msgspec.Struct):
     absent: list[str] = []
     skipped: list[str] = []
     max_scores: dict[str, float] = {}
-    roots: list[str] = []  # in the order in which they were first graded
     gone: list[str] = []  # files that have rows, but were no longer there
 
 
