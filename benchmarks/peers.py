@@ -16,7 +16,7 @@ from pathlib import Path
 
 from classes import BIN, DATA, acceptance, grade, timed, write_class
 from corpus import notebook
-from grader.pool import cores
+from grader.execute.pool import cores
 
 STUDENTS = 300
 CHECK = "import numpy as np\nassert abs(np.ravel(w_qr)[0] - 0.869921844) < 1e-3"

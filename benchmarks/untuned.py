@@ -12,8 +12,8 @@ from pathlib import Path
 
 from classes import BIN, ROOT, acceptance, grade, timed, write_class
 from corpus import cancer, notebook, save
-from grader.author.release import notebook_bytes, read_lesson
 from grader.course.locate import load_course
+from grader.course.release import notebook_bytes, read_lesson
 from peers import baseline
 
 SOLVED = [acceptance.LOAD, acceptance.DESCENT, acceptance.QR]

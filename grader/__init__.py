@@ -4,8 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from grader.answers.matchers import close, exact, labels, up_to_scale, up_to_sign
-    from grader.course.spec import answer, data_file, fair, figure, function, given, hidden, marked
+    from grader.checks.matchers import close, exact, labels, up_to_scale, up_to_sign
+    from grader.course.declarations import answer, data_file, fair, figure, function, given, hidden, marked
     from grader.limits import Limits
 
 __all__ = [
@@ -29,5 +29,5 @@ __all__ = [
 def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module 'grader' has no attribute {name!r}")
-    homes = map(import_module, ("grader.answers.matchers", "grader.course.spec", "grader.limits"))
+    homes = map(import_module, ("grader.checks.matchers", "grader.course.declarations", "grader.limits"))
     return next(getattr(home, name) for home in homes if hasattr(home, name))

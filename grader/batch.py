@@ -11,22 +11,22 @@ from pathlib import Path
 from filelock import Timeout
 from msgspec.structs import replace
 
-from grader.collect.notebook import too_large
-from grader.collect.submissions import Submission, collect
 from grader.course import identify
 from grader.course.locate import chosen, load_course
 from grader.errors import GradeError, Unreadable
+from grader.execute.pool import LocalPool, Pool, cores
+from grader.execute.runner import modules_for
 from grader.gradebook.roster import absent
 from grader.grading import Outcome, Settings, Task, installed, own_digest, reading_limits, unreadable
+from grader.intake.notebook import too_large
+from grader.intake.submissions import Submission, collect
 from grader.limits import MB
-from grader.pool import LocalPool, Pool, cores
+from grader.pages import feedback
+from grader.pages.publish import publish
+from grader.pages.terminal import with_progress
 from grader.record.marks import read_marks
 from grader.record.rows import Results, Row
 from grader.record.store import Record, Roster, Store
-from grader.report import feedback
-from grader.report.publish import publish
-from grader.report.terminal import with_progress
-from grader.run.runner import modules_for
 
 
 @dataclass(kw_only=True)
@@ -112,7 +112,7 @@ class Batch:
         if self.cluster is None:
             return LocalPool(settings, self.jobs or cores())
         try:
-            from grader.cluster import ClusterPool
+            from grader.execute.cluster import ClusterPool
         except ModuleNotFoundError:
             raise GradeError('--cluster needs Dask. In the checkout, run: pip install ".[cluster]"') from None
         return ClusterPool(settings, self.cluster)

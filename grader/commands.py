@@ -9,9 +9,9 @@ def grade(options: Namespace) -> int:
     from grader import files
     from grader.batch import Batch
     from grader.course.locate import find_course
+    from grader.pages.junit import junit_xml
+    from grader.pages.terminal import summarise
     from grader.record.store import Roster
-    from grader.report.junit import junit_xml
-    from grader.report.terminal import summarise
 
     batch = Batch(
         paths=options.paths,
@@ -38,7 +38,7 @@ def grade(options: Namespace) -> int:
 def review(options: Namespace) -> int:
     import webbrowser
 
-    from grader.report.review import Review
+    from grader.review.server import Review
 
     with Review(options.results, options.port) as server, suppress(KeyboardInterrupt):
         print(f"Review at {server.url}\nEach edit is saved at once. Ctrl-C ends it.", flush=True)
@@ -50,9 +50,9 @@ def review(options: Namespace) -> int:
 
 def export(options: Namespace) -> int:
     from grader.gradebook.export import export
+    from grader.pages.publish import publish
     from grader.record.rows import read_results
     from grader.record.store import Store
-    from grader.report.publish import publish
 
     read_results(options.results)
     if (store := Store(options.results)).journal.exists():
@@ -73,8 +73,8 @@ def export(options: Namespace) -> int:
 
 
 def new(options: Namespace) -> int:
-    from grader.author.scaffold import scaffold
     from grader.course.locate import nearest_course
+    from grader.course.scaffold import scaffold
 
     for path in scaffold(options.course or nearest_course() or Path(), options.name):
         print(f"Wrote {path}")
@@ -83,8 +83,8 @@ def new(options: Namespace) -> int:
 
 
 def release(options: Namespace) -> int:
-    from grader.author.release import release, release_zip
     from grader.course.locate import chosen, own_course
+    from grader.course.release import release, release_zip
 
     course = own_course(options.course)
     for assignment in chosen(course, options.names):
@@ -95,8 +95,8 @@ def release(options: Namespace) -> int:
 
 
 def verify(options: Namespace) -> int:
-    from grader.author.verify import verify
     from grader.course.locate import own_course
+    from grader.course.verify import verify
 
     status = 0
     for name, faults in verify(own_course(options.course), options.names, confined=not options.no_sandbox):
@@ -106,8 +106,8 @@ def verify(options: Namespace) -> int:
 
 
 def gradescope(options: Namespace) -> int:
-    from grader.author.gradescope import build
     from grader.course.locate import chosen, find_course
+    from grader.gradescope import build
 
     (assignment,) = chosen(find_course(options.course), [options.name])
     out = options.out or Path("dist", f"{options.name}-gradescope.zip")

@@ -7,19 +7,17 @@ from functools import cache, cached_property
 from importlib import import_module
 from pathlib import Path
 
-from grader.collect.notebook import Cell, code_of, read_notebook
-from grader.course import draws, identify
-from grader.course.assignment import Assignment, Dataset
+from grader.course import identify
+from grader.course.assignment import Assignment
 from grader.course.locate import bundled_course, load_course
 from grader.errors import GradeError, Unreadable
-from grader.judge.verdict import judge
+from grader.execute import selftest
+from grader.execute.runner import Runner, modules_for
+from grader.execute.sandbox.paths import package_folders
+from grader.intake.notebook import Cell, code_of, read_notebook
+from grader.judging import Judge
 from grader.limits import Limits
-from grader.record.rows import Check, Row
-from grader.run import selftest
-from grader.run.messages import Run
-from grader.run.runner import Runner, modules_for
-from grader.sandbox.paths import package_folders
-from grader.trial import Trial
+from grader.record.rows import Row
 
 RECORDED = {"grade", "ipython", "matplotlib", "numpy", "pandas", "scikit_learn", "scipy", "sympy"}
 
@@ -90,17 +88,12 @@ class Grader:
         private = [settings.course / "reference", bundled_course() / "reference", *settings.private]
         self.runner = Runner(confined=settings.confined, private=private)
         self.course = load_course(settings.course)
-        self._hidden: dict[str, Dataset] = {}
+        self.judge = Judge(self.runner, self.course, settings.secret, settings.timeout)
 
     @cached_property
     def sandbox(self) -> str:
-        import_module("grader.report.notebook")  # slow, and the warm process is still busy with its own imports
+        import_module("grader.pages.notebook")  # slow, and the warm process is still busy with its own imports
         return selftest.prove(self.runner)
-
-    def hidden(self, assignment: Assignment) -> Dataset:
-        if assignment.name not in self._hidden:
-            self._hidden[assignment.name] = draws.draw(assignment, self.settings.secret)
-        return self._hidden[assignment.name]
 
     def grade(self, task: Task) -> Outcome:
         """Raises only what must stop the whole class: no sandbox, or a broken solver."""
@@ -128,45 +121,9 @@ class Grader:
 
     def _grade(self, assignment: Assignment, cells: list[Cell]) -> Outcome:
         self.runner.preload(modules_for(code_of(cells).values()))
-        hidden, limits = self.hidden(assignment), assignment.limits.with_timeout(self.settings.timeout)
         row = Row(student="", file="", sandbox=self.sandbox, versions=versions())
-        trial = Trial(self.runner, assignment, hidden, cells, limits)
-        verdicts = judge(assignment, trial.code, trial.run, trial.rerun)
-        row.checks = [verdict.check for verdict in verdicts.values()] + [
-            Check(id=name, label=question.label, max_points=question.points, undecided=True, message="To be marked.")
-            for name, question in assignment.questions.items()
-        ]
-        row.add_up()
-        row.notes = _notes(cells, trial.run)
-        if row.status == "review" and (missing := _missing(trial.run)):
-            row.message += f" Install the package that provides {missing}, and grade again."
-        if not any(check.points for check in row.checks) and (
-            other := identify.meant_for(self.course, assignment, cells)
-        ):
-            row.checks = []
-            row.hold(f"It was handed in for {assignment.name}, but it looks like the notebook for {other.name}.")
-        from grader.report.notebook import notebook_html
-
-        own = {name: verdict.own.data for name, verdict in verdicts.items() if verdict.own}
-        return Outcome(row, notebook_html(assignment, own, cells, trial.run).encode())
+        page = self.judge.grade(row, assignment, cells)
+        return Outcome(row, page.encode())
 
     def close(self) -> None:
         self.runner.close()
-
-
-def _missing(run: Run) -> str:
-    return ", ".join(sorted({failure.missing for failure in run.failures if failure.missing})[:10])
-
-
-def _notes(cells: list[Cell], run: Run) -> list[str]:
-    notes = []
-    raised = {failure.cell for failure in run.failures}
-    if not any(cell.has_output for cell in cells):
-        notes.append("No saved outputs.")
-    elif hidden := [str(cell.number) for cell in cells if cell.number in raised and not cell.has_error]:
-        notes.append(f"The saved outputs show no error where the fresh run raised: cell {', '.join(hidden[:10])}.")
-    if missing := _missing(run):
-        notes.append(f"It imports {missing}, which is not installed here.")
-    if run.refusal:
-        notes.append(f"Part of the run's report was not read: {run.refusal}.")
-    return notes

@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from grader.answers.forms import shape_of
-from grader.collect.notebook import Cell, code_of
+from grader.checks.forms import shape_of
 from grader.course.assignment import Assignment, Dataset
 from grader.course.typed import Replacement, columns_of, replace_typed
+from grader.execute.job import Job
+from grader.execute.messages import Run
+from grader.execute.runner import Runner
+from grader.intake.notebook import Cell, code_of
 from grader.judge.evidence import Rerun, add_reordered, name_of
 from grader.limits import Limits
-from grader.run.job import Job
-from grader.run.messages import Run
-from grader.run.runner import Runner
 
 MAX_TRANSCRIPT = 100_000  # characters of a cell's saved output
 

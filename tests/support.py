@@ -11,8 +11,8 @@ from pathlib import Path
 from textwrap import dedent
 
 from corpus import acceptance as cases
+from grader.execute.job import Job
 from grader.limits import Limits
-from grader.run.job import Job
 
 ROOT = Path(__file__).resolve().parents[1]
 GRADE = str(Path(sys.executable).with_name("grade"))

@@ -11,15 +11,14 @@ import pytest
 
 from corpus import as_bytes, save
 from corpus.acceptance import DESCENT
-from grader.author import verify
-from grader.author.release import handout_files, notebook_bytes, read_lesson, release
-from grader.author.scaffold import scaffold
-from grader.collect.notebook import Cell, code_of
-from grader.course import draws
+from grader.course import draws, verify
 from grader.course.assignment import Assignment
+from grader.course.release import handout_files, notebook_bytes, read_lesson, release
+from grader.course.scaffold import scaffold
 from grader.errors import GradeError
 from grader.files import read_tree, write_tree
 from grader.grading import Grader, Settings, Task
+from grader.intake.notebook import Cell, code_of
 from support import ROOT, check, grade, passed, scores
 
 KMEANS = ROOT / "examples/course/reference/kmeans"

@@ -11,12 +11,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from corpus import as_bytes, notebook, save
-from grader.collect import entries
-from grader.collect.notebook import code_of, read_notebook
-from grader.collect.submissions import collect
 from grader.course.identify import by_name
 from grader.errors import GradeError, Unreadable
 from grader.files import write_tree
+from grader.intake import entries
+from grader.intake.notebook import code_of, read_notebook
+from grader.intake.submissions import collect
 from grader.limits import MB, Limits
 from support import zipped
 

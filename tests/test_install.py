@@ -7,8 +7,8 @@ import sys
 import pytest
 
 from corpus import save
-from grader.author.release import handout_files, notebook_bytes, read_lesson
 from grader.course.locate import load_course
+from grader.course.release import handout_files, notebook_bytes, read_lesson
 from grader.files import write_tree
 from support import ROOT, by_student
 

@@ -145,7 +145,7 @@ def test_nothing_from_the_hidden_run_reaches_the_row_or_the_page(grader):
     leak = "import sys\nprint('N', int(x1.prod())); sys.stderr.write(str(x1.prod()))\nraw = x1.prod()"
     late = f"{TYPED_W}\nif raw != 21303750: raise ModuleNotFoundError(str(raw), name=f'm{{raw}}')"
     outcome = grader.grade(Task(as_bytes(["import numpy as np", EXERCISE, leak, late]), "chapter8"))
-    hidden = grader.hidden(grader.course["chapter8"]).inputs["points"][:, 0].prod()
+    hidden = grader.judge.hidden(grader.course["chapter8"]).inputs["points"][:, 0].prod()
     assert b"N 21303750" in outcome.page
     assert str(hidden) not in repr(outcome)
 

@@ -13,9 +13,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from grader.execute.messages import Found, Packed, read_report
+from grader.execute.runner import Runner
 from grader.limits import MB, Limits
-from grader.run.messages import Found, Packed, read_report
-from grader.run.runner import Runner
 from support import errors, eventually, printed, run
 
 SPIN = "import time\nend = time.process_time() + {}\nwhile time.process_time() < end: pass"

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from grader import close, exact, labels, up_to_scale, up_to_sign
-from grader.answers.matchers import custom
+from grader.checks.matchers import custom
 
 vectors = st.lists(st.floats(0.01, 100) | st.floats(-100, -0.01), min_size=2, max_size=8).map(np.array)
 EVERY = [close(), exact(), up_to_sign(), up_to_scale(), labels(), custom(lambda *_: True)]

@@ -11,8 +11,8 @@ from msgspec.structs import replace
 from playwright.sync_api import expect, sync_playwright
 
 from corpus import notebook, save
+from grader.pages.publish import class_page, page_data
 from grader.record.rows import read_results
-from grader.report.publish import class_page, page_data
 from support import CANCER, GRADE, RIGHT, SWAPPED, by_student, grade
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")

@@ -9,9 +9,9 @@ from nbconvert.preprocessors import ExecutePreprocessor
 
 from corpus import as_bytes, save
 from corpus.acceptance import DESCENT, LOAD, QR
+from grader.execute.job import Job
+from grader.execute.runner import Runner
 from grader.grading import Task
-from grader.run.job import Job
-from grader.run.runner import Runner
 from support import CANCER, RIGHT, by_student, errors, grade, printed, run
 
 VARIED = [

@@ -13,9 +13,9 @@ import pytest
 
 from corpus import save
 from grader.errors import GradeError
-from grader.run import selftest
-from grader.run.runner import Runner
-from grader.sandbox.paths import readable_paths
+from grader.execute import selftest
+from grader.execute.runner import Runner
+from grader.execute.sandbox.paths import readable_paths
 from support import RIGHT, ROOT, by_student, errors, grade, printed, run
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="these name Linux's own calls")
@@ -138,7 +138,7 @@ def test_a_notebook_finds_nothing_of_the_instructors_or_a_classmates(tmp_path):
             try: print('read', open(path).read())
             except PermissionError: print('denied')
         print(dict(os.environ), [name for name in sys.modules if 'solver' in name or 'course' in name])
-        from grader.run.job import Job
+        from grader.execute.job import Job
         gc.unfreeze()
         print([job for job in gc.get_objects() if type(job) is Job and 'mark' + 'er' in str(job.cells)])
         """

@@ -5,11 +5,11 @@ import shutil
 import pytest
 
 from grader.errors import GradeError
+from grader.pages.publish import publish
 from grader.record.marks import Deadline, Mark, Marks, read_marks
 from grader.record.rows import Check, Row
 from grader.record.settle import settle
 from grader.record.store import ClassInfo, Record, Store
-from grader.report.publish import publish
 from support import ROOT
 
 

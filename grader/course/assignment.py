@@ -14,9 +14,9 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from grader.answers.forms import Plain, as_plain, as_result
-from grader.answers.matchers import Matcher, close, exact
-from grader.course import spec
+from grader.checks.forms import Plain, as_plain, as_result
+from grader.checks.matchers import Matcher, close, exact
+from grader.course import declarations
 from grader.errors import GradeError
 from grader.files import read_tree
 from grader.limits import Limits
@@ -49,13 +49,13 @@ class Assignment:
             exec(compile(source, self.solver, "exec"), vars(module))
         self._declared = vars(module)
         self.title = (module.__doc__ or self.name).strip().splitlines()[0].rstrip(".")
-        self.inputs = self._all(spec.Input)
+        self.inputs = self._all(declarations.Input)
         self.data_files = [entry.file for entry in self.inputs.values() if entry.file]
-        self.answers = {answer.name: answer for answer in self._all(spec.Answer).values()}
-        self.questions = self._all(spec.marked)
-        self.draw = next(iter(self._all(spec.hidden).values()), None)
-        self.conditions = list(self._all(spec.fair).values())
-        self.figures = list(self._all(spec.figure).values())
+        self.answers = {answer.name: answer for answer in self._all(declarations.Answer).values()}
+        self.questions = self._all(declarations.marked)
+        self.draw = next(iter(self._all(declarations.hidden).values()), None)
+        self.conditions = list(self._all(declarations.fair).values())
+        self.figures = list(self._all(declarations.figure).values())
         self.limits = next(iter(self._all(Limits).values()), Limits())
         self.max_score = sum(part.points for part in self.answers.values()) + sum(
             part.points for part in self.questions.values()
@@ -96,7 +96,7 @@ class Assignment:
             message = " ".join(str(error).split())
             raise self.fault(lines[-1] if lines else line, f"{type(error).__name__}: {message}") from error
 
-    def _read(self, entry: spec.Input, files: dict[str, bytes]) -> Any:
+    def _read(self, entry: declarations.Input, files: dict[str, bytes]) -> Any:
         if not entry.file:
             return entry.value
         if entry.file not in files:
@@ -132,32 +132,32 @@ class Assignment:
         if self.draw:
             self._check_needs(self.draw, ["rng", *self.inputs])
 
-    def _check_needs(self, recipe: spec.Recipe, known: list[str]) -> None:
+    def _check_needs(self, recipe: declarations.Recipe, known: list[str]) -> None:
         for name in recipe.needs:
             if name not in known:
                 raise self.fault(recipe.line, f"the parameter {name} must be one of: {', '.join(known)}")
 
-    def earlier(self, recipe: spec.Recipe) -> list[str]:
+    def earlier(self, recipe: declarations.Recipe) -> list[str]:
         return [name for name in recipe.needs if name in self.answers]
 
-    def inputs_of(self, recipe: spec.Recipe) -> set[str]:
+    def inputs_of(self, recipe: declarations.Recipe) -> set[str]:
         """The inputs that it depends on, also by way of earlier answers."""
         direct = {name for name in recipe.needs if name in self.inputs}
         return direct.union(*(self.inputs_of(self.answers[name]) for name in self.earlier(recipe)))
 
-    def calls(self, answer: spec.Answer, data: Dataset) -> list[tuple[Any, ...]]:
+    def calls(self, answer: declarations.Answer, data: Dataset) -> list[tuple[Any, ...]]:
         """The arguments of each call of a student's function."""
         return _calls([data.inputs[name] for name in answer.needs], each=answer.each)
 
-    def call(self, recipe: spec.Recipe, scope: Mapping[str, Any], *, each: bool = False) -> Any:
+    def call(self, recipe: declarations.Recipe, scope: Mapping[str, Any], *, each: bool = False) -> Any:
         arguments = [copy.deepcopy(scope[name]) for name in recipe.needs]
         with self.blamed(recipe.line), np.errstate(all="ignore"):
             results = [recipe(*row) for row in _calls(arguments, each=each)]
         return results if each else results[0]
 
-    def plain(self, recipe: spec.Recipe, value: Any) -> Plain:
+    def plain(self, recipe: declarations.Recipe, value: Any) -> Plain:
         try:
-            return as_result(value) if isinstance(recipe, spec.Answer) and recipe.called else as_plain(value)
+            return as_result(value) if isinstance(recipe, declarations.Answer) and recipe.called else as_plain(value)
         except (TypeError, ValueError):
             kinds = "a number, text, an array or a DataFrame"
             raise self.fault(recipe.line, f"{recipe.name} must return {kinds}, not {type(value).__name__}") from None
@@ -174,16 +174,16 @@ class Assignment:
             results = [self.call(mistake, data.scope, each=answer.each) for mistake in answer.mistakes]
             data.mistaken[name] = [self.plain(answer, value) for value in results]
 
-    def _is_discrete(self, answer: spec.Answer) -> bool:
+    def _is_discrete(self, answer: declarations.Answer) -> bool:
         plain = self.published.expected[answer.name]
         if isinstance(plain, dict):
             return False
         return plain.dtype.kind != "f" or np.asarray(self.published.scope[answer.name]).dtype.kind in "iu"
 
-    def matcher(self, answer: spec.Answer) -> Matcher:
+    def matcher(self, answer: declarations.Answer) -> Matcher:
         return answer.match or (exact(strict=answer.called) if self._is_discrete(answer) else close())
 
-    def is_pinned(self, answer: spec.Answer) -> bool:
+    def is_pinned(self, answer: declarations.Answer) -> bool:
         """By default, where a value under some other name could match by chance."""
         if answer.pinned is not None:
             return answer.pinned

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from grader.answers.forms import outline, search, shape_of
+from grader.checks.forms import outline, search, shape_of
 from grader.course.assignment import Assignment, Dataset
-from grader.course.spec import Answer
+from grader.course.declarations import Answer
 
 ATTEMPTS = 300
 FAR = 10  # tolerances between a hidden answer and the published one

@@ -6,10 +6,10 @@ import unicodedata
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import PurePosixPath
 
-from grader.collect.notebook import Cell, code_of, read_notebook
 from grader.course.assignment import SOLUTION, Assignment
 from grader.course.typed import NUMBER, columns_of, replace_typed
 from grader.errors import Unreadable
+from grader.intake.notebook import Cell, code_of, read_notebook
 
 Course = Mapping[str, Assignment]
 SHARED_NUMBERS = 4  # long ones, such as a worked example's, that mark a notebook as following a lesson

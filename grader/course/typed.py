@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from grader.answers.forms import is_table
+from grader.checks.forms import is_table
 
 # Neither pattern backtracks, so no cell can stall the worker.
 NUMBER = r"(?:(?<![\w.])|(?<=\\[nrt]))(?:(?<![)\]])-)?(?>\d+\.?\d*|\.\d+)(?:[eE][-+]?\d++)?(?![^\WjJ]|\.)"

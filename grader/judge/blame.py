@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Mapping
 
-from grader.run.messages import Failure
+from grader.execute.messages import Failure
 
 BINDING = re.compile(r"^\s*(?:([\w\s,()\[\]]+?)\s*[-+*/@]?=(?!=)|(?:def|class|for) +(\w+)|(?:from \S+ )?import (.+))")
 UNDEFINED = re.compile(r"name '(\w+)' is not defined")

@@ -6,7 +6,7 @@ import warnings
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from grader.course.spec import Answer
+from grader.course.declarations import Answer
 
 TAKES_CODE = {"run_cell_magic", "run_line_magic", "eval", "exec", "getattr"}
 MAX_PARSED = 20_000  # characters of a cell

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from grader.answers.forms import Plain
-from grader.answers.matchers import LEEWAY, Matcher
+from grader.checks.forms import Plain
+from grader.checks.matchers import LEEWAY, Matcher
 from grader.course.assignment import Dataset
-from grader.run.messages import Run, Value
+from grader.execute.messages import Run, Value
 
 SCATTER = 6  # different values; an honest notebook has a few, such as the labels and a typed-in comparison
 

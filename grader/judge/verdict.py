@@ -6,16 +6,16 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
-from grader.answers.forms import Plain, shape_of
-from grader.answers.matchers import MISS, describe_shape
+from grader.checks.forms import Plain, shape_of
+from grader.checks.matchers import MISS, describe_shape
 from grader.course.assignment import Assignment, Dataset
-from grader.course.spec import Answer, Mistake
+from grader.course.declarations import Answer, Mistake
 from grader.errors import GradeError
+from grader.execute.messages import Run, Value
 from grader.judge import blame
 from grader.judge.calls import broken_rule
 from grader.judge.evidence import Rerunner, first_confirmed, moment, name_of, where
 from grader.record.rows import Check
-from grader.run.messages import Run, Value
 
 CROWD = 100  # among more unnamed values than this, some would split the rows rightly by chance
 

@@ -1,1 +1,0 @@
-"""For instructors: starting, releasing, verifying and packaging assignments."""

@@ -1,0 +1,51 @@
+"""`grade new`: a small assignment that works, and a course around it if there is none."""
+
+import json
+import re
+from importlib.metadata import distribution
+from pathlib import Path
+
+from grader.course.assignment import SOLUTION, SOLVER, Assignment
+from grader.course.locate import is_course
+from grader.course.release import notebook_bytes, release
+from grader.errors import GradeError
+from grader.files import write_tree
+from grader.intake.notebook import Cell
+
+TEMPLATES = Path(__file__).with_name("templates")
+COURSE_FILES = {"README.md": "README.md", ".gitignore": "gitignore", ".github/workflows/course.yml": "course.yml"}
+LESSON = [
+    ("markdown", "# Fitting a line\n\nA spring was measured under six loads."),
+    (
+        "code",
+        "import numpy as np\n\nx = np.array([1.0, 2.0, 3.0, 4.0, 5.0, 6.0])\n"
+        "y = np.array([2.9, 5.2, 6.8, 9.4, 10.7, 13.3])",
+    ),
+    ("markdown", "**Task.** Fit $y = a x + b$ by least squares, and store $(a, b)$ in `line`."),
+    ("code", "### BEGIN SOLUTION\nline = np.polyfit(x, y, 1)\n### END SOLUTION"),
+]
+
+
+def scaffold(course: Path, name: str) -> list[Path]:
+    if not re.fullmatch(r"\w[\w-]{0,63}", name):
+        raise GradeError(f"{name!r} cannot name an assignment. Use letters, digits, _ and -.")
+    for taken in (course / "reference" / name, course / "assignments" / name):
+        if taken.exists():
+            raise GradeError(f"{taken} already exists.")
+    new = {
+        f"reference/{name}/{SOLVER}": (TEMPLATES / "solver.txt").read_bytes(),
+        f"reference/{name}/{SOLUTION}": notebook_bytes([Cell(0, kind, source) for kind, source in LESSON]),
+    }
+    for path, template in {} if is_course(course) else COURSE_FILES.items():
+        if not (course / path).exists():
+            new[path] = (TEMPLATES / template).read_bytes().replace(b"INSTALLED_FROM", _installed_from().encode())
+    write_tree(course, new)
+    return [*(course / path for path in new), release(Assignment(course / "reference" / name))]
+
+
+def _installed_from() -> str:
+    """The requirement that installs this very version elsewhere, if it came from a public git address."""
+    origin = json.loads(distribution("grade").read_text("direct_url.json") or "{}")
+    if "vcs_info" in origin and re.fullmatch(r"https://[\w./-]+", origin["url"]):
+        return f"git+{origin['url']}@{origin['vcs_info']['commit_id']}"
+    return ""

@@ -1,0 +1,135 @@
+"""`grade verify`: everything that must hold before a handout goes out."""
+
+import re
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from pathlib import Path
+from xml.etree import ElementTree
+
+from grader.course import draws
+from grader.course.assignment import Assignment
+from grader.course.checkcells import check_cell
+from grader.course.locate import chosen
+from grader.course.release import Lesson, handout_files, handout_folder, notebook_bytes, read_lesson
+from grader.errors import GradeError, Unreadable
+from grader.files import read_tree, write_tree
+from grader.grading import Grader, Settings, Task
+from grader.intake.notebook import Cell, read_notebook
+
+DRAWS = 10
+TELLING_LINE = 16  # characters; a shorter line of a solution may well stand elsewhere by chance
+
+
+def verify(course: Path, names: Sequence[str], *, confined: bool) -> Iterator[tuple[str, list[str]]]:
+    """Each assignment with its faults."""
+    assignments = chosen(course, names)
+    with closing(Grader(Settings(course=course, secret=b"verify", confined=confined))) as grader:
+        for assignment in assignments:
+            faults = []
+            try:
+                lesson = read_lesson(assignment)
+                faults += [*_stale(assignment), *_leaks(assignment, lesson), *_blurred_mistakes(assignment)]
+                faults += _under_nbval(assignment, lesson)
+                for number in range(DRAWS):
+                    draws.draw(assignment, bytes([number]))
+                faults += _scores(grader, assignment, lesson)
+            except GradeError as error:
+                faults.append(str(error))
+            yield assignment.name, faults
+        for folder in [] if names else sorted(course.glob("assignments/[!.]*/")):
+            if folder.name not in grader.course:
+                yield folder.name, [f"assignments/{folder.name} has no reference/{folder.name}."]
+
+
+def _stale(assignment: Assignment) -> Iterator[str]:
+    there, due = read_tree(handout_folder(assignment)), handout_files(assignment)
+    for name in sorted(there.keys() | due.keys()):
+        path = f"assignments/{assignment.name}/{name}"
+        if name not in due:
+            yield f"{path} is not written by `grade release`. Delete it, or move it to the reference's data/."
+        elif there.get(name, b"").replace(b"\r\n", b"\n") != due[name].replace(b"\r\n", b"\n"):
+            yield f"{path} is out of date. Run `grade release`."
+
+
+def _leaks(assignment: Assignment, lesson: Lesson) -> Iterator[str]:
+    telling = [line.strip() for line in lesson.secret_lines if len(line.strip()) >= TELLING_LINE]
+    secret = [line for line in telling if not line.startswith(("#", "import ", "from ", "print(", "plt."))]
+    for name, content in read_tree(handout_folder(assignment)).items():
+        text = content.decode(errors="replace")
+        if name.lower().endswith(".ipynb"):
+            try:
+                cells = read_notebook(content, assignment.limits)
+            except Unreadable:
+                cells = [Cell(0, "raw", text)]
+            text = "\n".join(cell.source for cell in cells)
+            if any(cell.has_output for cell in cells):
+                yield f"assignments/{assignment.name}/{name} holds saved outputs, which may be the solution's."
+        if leaked := next((line for line in secret if re.search(rf"(?<!\w){re.escape(line)}(?!\w)", text)), None):
+            yield f"assignments/{assignment.name}/{name} holds a line of the solution: {leaked}"
+
+
+def _blurred_mistakes(assignment: Assignment) -> Iterator[str]:
+    published = assignment.published
+    for name, answer in assignment.answers.items():
+        for mistake, value in zip(answer.mistakes, published.mistaken[name], strict=True):
+            if assignment.matcher(answer).matches(value, published.expected[name]):
+                yield str(assignment.fault(mistake.line, f"this mistake cannot be told from the right {name}"))
+
+
+def _scores(grader: Grader, assignment: Assignment, lesson: Lesson) -> Iterator[str]:
+    solution, handout = (
+        grader.grade(Task(notebook_bytes(cells), assignment.name)).row for cells in (lesson.solution, lesson.handout)
+    )
+    for what, row in (("solution", solution), ("handout", handout)):
+        if not row.checks:
+            yield f"The {what} could not be graded. {row.message}"
+    for check in solution.checks:
+        if check.id in assignment.answers and not check.passed:
+            yield f"The solution does not score in full. {check.id}: {check.message}"
+    for check in handout.checks:
+        if check.passed or check.points:
+            yield f"The untouched handout does not score 0. {check.id}: {check.message}"
+
+
+def _under_nbval(assignment: Assignment, lesson: Lesson) -> Iterator[str]:
+    """The instructor's own notebooks on a real kernel, by the command that students use."""
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        for what, cells in (("solution", lesson.solution), ("handout", lesson.handout)):
+            write_tree(folder / what, {**assignment.published.files, f"{what}.ipynb": notebook_bytes(cells)})
+        (folder / "pytest.ini").touch()
+        command = [sys.executable, "-m", "pytest", "--nbval-lax", "--nbval-current-env", "--junitxml=report.xml"]
+        command += [
+            f"--nbval-cell-timeout={assignment.limits.notebook_seconds}",
+            "solution/solution.ipynb",
+            "handout/handout.ipynb",
+        ]
+        done = subprocess.run(command, cwd=folder, capture_output=True, check=False)
+        if done.returncode not in (0, 1) or not (folder / "report.xml").exists():
+            yield f"nbval did not run: {(done.stdout + done.stderr).decode(errors='replace').strip()[-300:]}"
+            return
+        cases = list(ElementTree.parse(folder / "report.xml").iter("testcase"))
+    errors = {
+        what: [_error(case) for case in cases if case.get("classname", "").startswith(what)]
+        for what in ("solution", "handout")
+    }
+    solution, handout = ([cell for cell in cells if cell.kind == "code"] for cells in (lesson.solution, lesson.handout))
+    for cell, error in zip(solution, errors["solution"], strict=False):
+        if error:
+            where = f"cell {cell.number}" if cell.number else "a self-check"
+            yield f"The solution fails under nbval, in {where}: {error}"
+            break
+    passed = [cell.source for cell, error in zip(handout, errors["handout"], strict=False) if not error]
+    for answer in assignment.answers:
+        if check_cell(answer) in passed:
+            yield f"The untouched handout passes its self-check of {answer}."
+
+
+def _error(case: ElementTree.Element) -> str:
+    fault = next((child for child in case if child.tag in ("failure", "error")), None)
+    if fault is None:
+        return ""
+    return re.sub(r"#x1B\[[\d;]*m", "", fault.text or "It raised.").strip().splitlines()[-1]

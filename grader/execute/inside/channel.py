@@ -1,0 +1,119 @@
+"""The child's end of the report: writes messages, and keeps the notebook's output within its limits."""
+
+import io
+import os
+from typing import Any
+
+import msgspec
+
+from grader.execute.job import Job
+from grader.execute.messages import MAX_MESSAGES, MAX_VALUES, Flag, Found, Message, Output, Touched
+from grader.limits import MB
+
+SHOWN_TEXT = 50_000  # characters of one cell's printing that are kept
+SHOWN_OUTPUTS = 200  # for one cell
+
+
+class Stopped(KeyboardInterrupt):
+    """A cell reached a limit. Like an interrupt, it passes `except Exception`."""
+
+
+def encodable(text: object, most: int) -> str:
+    return str(text)[:most].encode(errors="replace").decode()
+
+
+class Channel:
+    def __init__(self, report: int, progress: int, job: Job) -> None:
+        self.report, self.progress, self.limits, self.hidden = report, progress, job.limits, job.hidden
+        self.pid = os.getpid()
+        self.cell = self.step = 0
+        self.printed = self.shown = 0  # in this cell
+        self.output_bytes = self.outputs = self.value_bytes = self.values = 0
+        self.recent: list[str] = []  # printed by this cell
+        self.overflowed = False
+        self._stream, self._unsent = "stdout", list[str]()
+        self._touched = set[tuple[str, bool]]()
+
+    def send(self, message: Message) -> None:
+        os.write(self.report, msgspec.json.encode(message) + b"\n")
+
+    def at(self, cell: int, step: int) -> None:
+        if cell != self.cell:
+            self.printed, self.shown, self.recent = 0, 0, []
+        self.cell, self.step = cell, step
+        os.write(self.progress, b"at %d %d\n" % (cell, step))
+
+    def ask_to_signal(self, pid: int, signal: int) -> None:
+        os.write(self.progress, b"kill %d %d\n" % (pid, signal))
+
+    def touched(self, file: str, written: bool) -> None:
+        if (file, written) not in self._touched:
+            self._touched.add((file, written))
+            self.send(Touched(file, written))
+
+    def value(self, found: Found, *, is_named: bool) -> None:
+        """Values under a check's own name have their own half of the allowance."""
+        line = msgspec.json.encode(found) + b"\n"
+        share = 1 if is_named else 0.5
+        if self.values < 2 * share * MAX_VALUES and self.value_bytes + len(line) <= share * self.limits.values_mb * MB:
+            self.values += 1
+            self.value_bytes += len(line)
+            os.write(self.report, line)
+        elif not self.overflowed:
+            self.overflowed = True
+            self.send(Flag("overflow"))
+
+    @property
+    def has_room(self) -> bool:
+        is_full = self.output_bytes >= self.limits.output_mb * MB or self.outputs >= MAX_MESSAGES // 4
+        return not self.hidden and not is_full and self.shown < SHOWN_OUTPUTS
+
+    def output(self, kind: str, text: str) -> None:
+        self.flush()
+        if self.has_room:
+            line = msgspec.json.encode(Output(self.cell, kind, encodable(text, len(text)))) + b"\n"
+            if self.output_bytes + len(line) <= self.limits.output_mb * MB:
+                self.output_bytes += len(line)
+                self.outputs += 1
+                self.shown = 0 if kind == "clear" else self.shown + 1
+                os.write(self.report, line)
+
+    def print(self, stream: str, text: str) -> None:
+        room = SHOWN_TEXT - self.printed
+        self.printed += len(text)
+        if text and room >= 0:
+            if stream != self._stream:
+                self.flush()
+                self._stream = stream
+            self._unsent.append(text if len(text) <= room else text[:room] + "\n[The rest is not shown.]\n")
+            if stream == "stdout":
+                self.recent.append(text[:room])
+        if self.printed > self.limits.output_mb * MB:
+            raise Stopped(f"the cell printed more than {self.limits.output_mb} MB")
+
+    def flush(self) -> None:
+        if self._unsent:
+            text, self._unsent = "".join(self._unsent), []
+            self.output(self._stream, text)
+
+
+class Stream(io.TextIOBase):
+    encoding = "utf-8"
+
+    def __init__(self, channel: Channel, name: str) -> None:
+        self.channel, self.name = channel, name
+
+    def write(self, text: Any) -> int:
+        if not isinstance(text, str):
+            raise TypeError(f"write() argument must be str, not {type(text).__name__}")
+        self.channel.print(self.name, text)
+        return len(text)
+
+    def writable(self) -> bool:
+        return True
+
+    def fileno(self) -> int:
+        return 1 if self.name == "stdout" else 2
+
+    def close(self) -> None:
+        pass

@@ -1,0 +1,110 @@
+"""The process of one run: confines itself, and only then executes the notebook."""
+
+import gc
+import importlib
+import os
+import pickle
+import signal
+import sys
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+from typing import NoReturn
+
+import msgspec
+
+from grader.execute import processes, sandbox
+from grader.execute.inside import redirect
+from grader.execute.job import STANDINS, Job, Scratch, Setup
+from grader.files import write_tree
+from grader.limits import MB, Limits
+
+redirect.install()  # before NumPy and IPython take their own references to `open`
+
+from grader.execute.inside import habits  # noqa: E402
+from grader.execute.inside.cells import CellRunner  # noqa: E402
+from grader.execute.inside.channel import Channel  # noqa: E402
+from grader.execute.inside.shell import new_shell  # noqa: E402
+
+if sys.platform != "win32":
+    import resource
+
+MAX_OPEN_FILES = 1024
+
+
+class Child:
+    """All that can be made ready before the job is known."""
+
+    def __init__(self, scratch: Scratch) -> None:
+        self.scratch = scratch
+        tempfile.tempdir = str(scratch.temporary)
+        setup = msgspec.json.decode(scratch.setup.read_bytes(), type=Setup)
+        self.sandbox = sandbox.NO_SANDBOX
+        if setup.confined:
+            readable = [STANDINS, scratch.programs, Path(setup.font_cache)]
+            self.sandbox = sandbox.prepare(scratch.home, readable, [Path(path) for path in setup.private])
+        self.shell = new_shell(CellRunner)
+        habits.prepare(self.shell)
+
+    def preload(self, modules: list[str]) -> None:
+        for module in modules:
+            with suppress(ImportError):
+                importlib.import_module(module)
+
+    def main(self) -> NoReturn:
+        try:
+            with self.scratch.start.open("w", encoding="utf-8") as start:  # closed before the notebook can write
+                try:
+                    job, channel = self._enter()
+                except Exception as error:
+                    start.write(f"failed {type(error).__name__}: {error}")
+                    raise
+                start.write(f"ready {self.sandbox.name}")
+            self.shell.execute(job, channel)
+        finally:
+            os._exit(0)
+
+    def _enter(self) -> tuple[Job, Channel]:
+        scratch = self.scratch
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        processes.lead_own_group()
+        nowhere = os.open(os.devnull, os.O_RDWR)
+        for descriptor in (0, 1, 2):  # these lead to the warm process's caller
+            os.dup2(nowhere, descriptor)
+        job: Job = pickle.loads(scratch.job.read_bytes())
+        scratch.job.unlink()
+        write_tree(scratch.work, job.files)
+        os.chdir(scratch.work)
+        append = os.O_WRONLY | os.O_APPEND | getattr(os, "O_BINARY", 0)
+        channel = Channel(os.open(scratch.report, append), os.open(scratch.progress, append), job)
+        _set_limits(job.limits)
+        self.sandbox.enter()
+        redirect.activate(scratch, job.files, channel.touched)
+        habits.begin(job, channel)
+        gc.set_threshold(20_000)
+        gc.enable()
+        return job, channel
+
+
+def _set_limits(limits: Limits) -> None:
+    """These make a greedy statement raise. The watch holds the run as a whole."""
+    if sys.platform == "win32":
+        return
+    caps = {
+        resource.RLIMIT_CORE: 0,
+        resource.RLIMIT_NOFILE: MAX_OPEN_FILES,
+        resource.RLIMIT_FSIZE: max(limits.disk_mb * MB, limits.report_bytes),
+    }
+    if sys.platform == "linux":
+        with open("/proc/self/statm", "rb") as sizes:
+            caps[resource.RLIMIT_AS] = int(sizes.read().split()[0]) * resource.getpagesize() + limits.memory_mb * MB
+    for kind, cap in caps.items():
+        ceiling = resource.getrlimit(kind)[1]
+        cap = int(cap if ceiling == resource.RLIM_INFINITY else min(cap, ceiling))
+        resource.setrlimit(kind, (cap, cap))
+
+
+if __name__ == "__main__":
+    child = Child(Scratch(Path(sys.argv[1])))
+    child.preload(sys.argv[2:])
+    child.main()

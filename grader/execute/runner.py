@@ -1,0 +1,144 @@
+"""The trusted side of a run: hands jobs to a warm process, and reads what comes back."""
+
+import os
+import pickle
+import re
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+import msgspec
+import platformdirs
+
+from grader.execute.cleanup import remove_tree
+from grader.execute.job import STANDINS, Ending, Job, Request, Scratch, Setup
+from grader.execute.messages import Failure, Run, read_report
+from grader.execute.sandbox.paths import package_folders
+
+RESTARTS = 6
+PASSED_ON = ["LD_LIBRARY_PATH", "SYSTEMROOT", "OPENBLAS_CORETYPE", "GRADE_LANDLOCK_VERSION", "GRADE_NO_FORK"]
+PASSED_ON += ["TMPDIR", "TEMP"]  # where the scratch folder goes; a notebook sees its own
+
+SKLEARN = "cluster datasets decomposition discriminant_analysis linear_model metrics model_selection neighbors"
+SKLEARN += " pipeline preprocessing svm"
+# Imported ahead for a notebook in which every pattern occurs. A fixed list, as it runs outside the sandbox.
+PRELOADS = {
+    "scipy.optimize": ["scipy", "optimize"],
+    "scipy.linalg": ["scipy", "linalg"],
+    "scipy.stats": ["scipy", "stats"],
+    "grader.execute.inside.plots": ["plot|pylab|seaborn|fontja|Display|\\.hist\\("],
+    "pandas": ["pandas"],
+    "sympy": ["sympy"],
+    "seaborn": ["seaborn"],
+    **{f"sklearn.{part}": ["sklearn", part] for part in SKLEARN.split()},
+}
+
+
+class RunnerFault(Exception):
+    """The run could not be made, through no fault of the notebook."""
+
+
+def modules_for(cells: Iterable[str]) -> list[str]:
+    code = "\n".join(cells)
+    return [module for module, patterns in PRELOADS.items() if all(re.search(p, code) for p in patterns)]
+
+
+class Runner:
+    """One warm process, and one run at a time."""
+
+    def __init__(self, *, confined: bool = True, private: Sequence[Path] = ()) -> None:
+        font_cache = platformdirs.user_cache_path("grade") / "matplotlib"
+        self.setup = Setup(confined, [str(path.resolve()) for path in private], str(font_cache))
+        self.sandbox = ""
+        self._start()
+
+    def _start(self) -> None:
+        environment = {name: os.environ[name] for name in PASSED_ON if name in os.environ}
+        environment |= {
+            "PYTHONPATH": os.pathsep.join([str(STANDINS), *_import_path()]),
+            "PYTHONHASHSEED": "0",
+            "PYTHONUTF8": "1",
+            "PATH": os.defpath + os.pathsep + "/sbin",  # ctypes finds libraries with ldconfig
+            "MALLOC_ARENA_MAX": "2",  # or each thread would reserve 64 MB of the memory limit
+        }
+        self._errors = tempfile.TemporaryFile()  # noqa: SIM115
+        self._scratch: Scratch | None = None
+        self._warm = subprocess.Popen(
+            [sys.executable, "-P", "-m", "grader.execute.warm"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=self._errors,
+            env=environment,
+            cwd=Path(sys.executable).anchor,
+            start_new_session=True,  # it must outlive a kill of our group, to clean up
+        )
+        self._send(self.setup)
+
+    def _send(self, message: object) -> None:
+        assert self._warm.stdin
+        with suppress(BrokenPipeError):  # `_receive` will tell why
+            self._warm.stdin.write(msgspec.json.encode(message) + b"\n")
+            self._warm.stdin.flush()
+
+    def _receive(self) -> bytes:
+        assert self._warm.stdout
+        line: bytes = self._warm.stdout.readline()
+        if not line:
+            self._errors.seek(0)
+            last_words = self._errors.read().decode(errors="replace").strip().splitlines()[-1:]
+            raise RunnerFault(f"the runner stopped: {''.join(last_words) or 'it was killed'}")
+        return line
+
+    def preload(self, modules: list[str]) -> None:
+        """Start importing now, without waiting for it."""
+        self._send(modules)
+
+    def run(self, job: Job) -> Run:
+        """Run the cells. Where one kills the process, start again and stop that cell short of it."""
+        stops, seconds, retried = dict(job.stops), job.limits.notebook_seconds, False
+        for _ in range(RESTARTS):
+            run, ending = self._attempt(replace(job, stops=stops, limits=replace(job.limits, notebook_seconds=seconds)))
+            run.stops = dict(stops)
+            if "done" in run.flags:
+                return run
+            seconds -= ending.seconds
+            reason = ending.limit or "Python crashed or was made to exit"
+            if seconds <= 0:
+                break
+            if ending.limit or retried:  # a first crash may have been this machine's doing
+                stops[ending.cell] = (0 if ending.cell in stops else ending.step, reason)
+            retried = True
+        run.failures.append(Failure(ending.cell, 0, "Stopped", f"{reason}, and the later cells did not run"))
+        return run
+
+    def _attempt(self, job: Job) -> tuple[Run, Ending]:
+        if self._warm.poll() is not None:
+            self.close()
+            self._start()
+        if self._scratch is None:
+            self._scratch = Scratch(Path(msgspec.json.decode(self._receive(), type=str)))
+        self._scratch.job.write_bytes(pickle.dumps(job))  # by file, so that the warm process never holds it
+        self._send(Request(job.limits, modules_for(job.cells.values())))
+        ending = msgspec.json.decode(self._receive(), type=Ending)
+        if ending.fault:
+            raise RunnerFault(ending.fault)
+        self.sandbox = ending.sandbox
+        with self._scratch.report.open("rb") as report:
+            size = min(os.fstat(report.fileno()).st_size, job.limits.report_bytes)
+            return read_report(report.read(size), job.limits), ending
+
+    def close(self) -> None:
+        self._warm.terminate()
+        self._warm.communicate()
+        self._errors.close()
+        if self._scratch:  # left only if the warm process was killed outright
+            remove_tree(self._scratch.root)
+
+
+def _import_path() -> list[str]:
+    """Where our libraries come from, and `grader` itself, but not the folder that the command was run in."""
+    return [*package_folders(), str(STANDINS.parents[3])]

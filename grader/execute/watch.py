@@ -1,0 +1,148 @@
+"""Holding a run to its limits from outside."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+from grader.execute.job import Ending, Scratch
+from grader.execute.processes import Process, descendants
+from grader.limits import MB, Limits
+
+TICK = 0.1
+GRACE = 2  # seconds for an interrupted cell to stop
+START_UP = 120  # seconds for a child to reach its first cell
+MAX_FILES = 10_000
+THREADS_PER_PROCESS = 16
+
+
+class Watch:
+    def __init__(self, process: Process, scratch: Scratch, limits: Limits, parent: int) -> None:
+        self.process, self.scratch, self.limits, self.parent = process, scratch, limits, parent
+        self.ending = Ending()
+        self.cell_seconds = self.cpu = 0.0
+        self.interrupts = self.progress_read = 0
+
+    def until_the_end(self) -> Ending:
+        while not self.ending.limit:
+            began = time.monotonic()
+            try:
+                self.process.wait(TICK)
+                break
+            except subprocess.TimeoutExpired:
+                pass
+            if os.getppid() != self.parent or not psutil.pid_exists(self.parent):
+                raise SystemExit
+            family = descendants()
+            self._charge(family, min(time.monotonic() - began, 5 * TICK))  # the machine may have been suspended
+            self._read_progress()
+            self.ending.limit = self._time_limit() or self._other_limit(family)
+        self._read_progress()
+        return self.ending
+
+    def _read_progress(self) -> None:
+        """Lines of `at CELL STEP`, and of `kill PID SIGNAL` where the sandbox lets it signal no other process."""
+        with self.scratch.progress.open("rb") as file:
+            file.seek(max(self.progress_read, os.fstat(file.fileno()).st_size - MB // 16))
+            lines = file.read(MB // 16).splitlines()
+            self.progress_read = file.tell()
+        for line in lines:
+            with suppress(ValueError, OSError, OverflowError):
+                verb, first, second = line.split()
+                if verb == b"at" and 0 <= int(first) < 10**8 and 0 <= int(second) < 10**8:
+                    if not self.ending.cell:
+                        self.ending.seconds = 0
+                    if int(first) != self.ending.cell:
+                        self.cell_seconds = self.interrupts = 0
+                    self.ending.cell, self.ending.step = int(first), int(second)
+                elif verb == b"kill" and int(first) > 0 and os.getpgid(int(first)) == self.process.pid:
+                    os.kill(int(first), int(second))
+
+    def _charge(self, family: list[psutil.Process], elapsed: float) -> None:
+        """Count computing and sleeping, but not waiting for a core, so that load changes no grade."""
+        cpu = 0.0
+        for member in family:
+            with suppress(psutil.Error):
+                cpu += sum(member.cpu_times()[:4])
+        used, self.cpu = max(cpu - self.cpu, 0), cpu
+        is_busy = any(map(_wants_a_core, family)) if sys.platform == "linux" else used > 0
+        seconds = max(used, elapsed / 100 if is_busy else elapsed)
+        self.cell_seconds += seconds
+        self.ending.seconds += seconds
+
+    def _time_limit(self) -> str:
+        if not self.ending.cell:
+            return "it did not start" if self.ending.seconds > START_UP else ""
+        if self.ending.seconds >= self.limits.notebook_seconds:
+            return "the notebook ran out of time"
+        overdue = self.cell_seconds - self.limits.cell_seconds
+        if overdue > GRACE:
+            return f"the cell ran for more than {self.limits.cell_seconds:g} s"
+        if overdue > self.interrupts / 2 and sys.platform != "win32":
+            self.interrupts += 1
+            os.kill(self.process.pid, signal.SIGINT)
+        return ""
+
+    def _other_limit(self, family: list[psutil.Process]) -> str:
+        limits, threads, resident = self.limits, 0, 0
+        for member in family:
+            with suppress(psutil.Error):
+                threads += member.num_threads()
+                resident += member.memory_info().rss
+        if len(family) > limits.processes or threads > THREADS_PER_PROCESS * limits.processes:
+            return f"the cell started more than {limits.processes} processes, or too many threads"
+        memory = limits.memory_mb * MB + psutil.Process().memory_info().rss
+        if resident > memory and sum(map(_share_of_memory, family)) > memory:
+            return f"the cell used more than {limits.memory_mb} MB of memory"
+        if _disk_used(self.scratch.home) + sum(map(_deleted_but_open, family)) > limits.disk_mb * MB:
+            return f"the cell wrote more than {limits.disk_mb} MB or {MAX_FILES} files"
+        return ""
+
+
+def _wants_a_core(process: psutil.Process) -> bool:
+    with suppress(OSError):
+        states = (
+            task.read_bytes().rpartition(b") ")[2][:1] for task in Path(f"/proc/{process.pid}").glob("task/*/stat")
+        )
+        return any(state in b"RD" for state in states)
+    return True
+
+
+def _share_of_memory(process: psutil.Process) -> int:
+    """Forks share most of their pages. Slower to read than the resident size."""
+    with suppress(psutil.Error):
+        return process.memory_full_info().pss if sys.platform == "linux" else process.memory_info().rss
+    return 0
+
+
+def _disk_used(home: Path) -> float:
+    total, count, pending = 0, 0, [str(home)]
+    while pending:
+        try:
+            with os.scandir(pending.pop()) as entries:
+                for entry in entries:
+                    count += 1
+                    if count > MAX_FILES:
+                        return float("inf")
+                    total += entry.stat(follow_symlinks=False).st_size
+                    if entry.is_dir(follow_symlinks=False):
+                        pending.append(entry.path)
+        except (FileNotFoundError, NotADirectoryError):
+            continue
+        except OSError:  # too deep, or closed: it could hide anything
+            return float("inf")
+    return total
+
+
+def _deleted_but_open(process: psutil.Process) -> int:
+    total = 0
+    with suppress(OSError):
+        for descriptor in Path(f"/proc/{process.pid}/fd").iterdir():
+            status = descriptor.stat()
+            total += 0 if status.st_nlink else status.st_size
+    return total

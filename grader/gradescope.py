@@ -1,0 +1,90 @@
+"""A Gradescope autograder: building its zip, and what its `run_autograder` runs."""
+
+import json
+import secrets
+import sys
+import tempfile
+from importlib.metadata import requires
+from pathlib import Path
+from typing import Any
+
+from grader import files
+from grader.batch import Batch
+from grader.course.assignment import Assignment
+from grader.course.locate import chosen
+from grader.course.release import write_zip
+from grader.errors import GradeError
+from grader.record.rows import Row
+from grader.record.store import Store
+
+PACKAGE = Path(__file__).parent
+PROVISIONAL = "NOT A FINAL GRADE: a person must look at this submission."
+
+
+def build(assignment: Assignment, out: Path, *, confined: bool) -> None:
+    package = files.read_tree(PACKAGE)
+    options = b"" if confined else b" --no-sandbox"
+    members = {
+        "setup.sh": package["course/templates/setup.sh"],
+        "run_autograder": package["course/templates/run_autograder"].replace(b" OPTIONS", options),
+        "requirements.txt": "\n".join(line for line in requires("grade") or [] if "extra ==" not in line).encode(),
+        "secret": secrets.token_hex(32).encode(),
+    }
+    members |= {f"grader/{name}": content for name, content in package.items()}
+    members |= {
+        f"reference/{assignment.name}/{name}": data for name, data in files.read_tree(assignment.folder).items()
+    }
+    write_zip(out, members)
+
+
+def run(root: Path, *, confined: bool) -> dict[str, Any]:
+    (assignment,) = chosen(root / "source", [])
+    if not any(path.is_file() for path in (root / "submission").rglob("*.[iI][pP][yY][nN][bB]*")) and not any(
+        (root / "submission").rglob("*.zip")
+    ):
+        return {"score": 0, "output": f"{PROVISIONAL} It holds no .ipynb file."}
+    with tempfile.TemporaryDirectory() as out:
+        files.replace(Store(Path(out)).secret_path, (root / "source" / "secret").read_bytes(), mode=0o600)
+        batch = Batch(
+            paths=[root / "submission"],
+            out=Path(out),
+            course=root / "source",
+            assignment=assignment.name,
+            confined=confined,
+        )
+        rows = batch.run().submissions
+    if error := next((row for row in rows if row.status == "error"), None):
+        raise GradeError(error.message)  # Gradescope then shows a failed autograder, and no score
+    return _results(max(rows, key=lambda row: (row.percent, bool(row.checks))), assignment)
+
+
+def _results(row: Row, assignment: Assignment) -> dict[str, Any]:
+    """Marked questions are left to Gradescope's own rubrics."""
+    checks = [check for check in row.checks if check.id in assignment.answers]
+    is_settled = bool(checks) and not any(check.undecided for check in checks)
+    return {
+        "score": sum(check.points for check in checks),
+        "output": f"Graded {row.file}." if is_settled else f"{PROVISIONAL} {row.message}",
+        "output_format": "text",
+        "tests": [
+            {
+                "name": f"{check.id}: {check.label}",
+                "score": check.points,
+                "max_score": check.max_points,
+                "status": "passed" if check.passed else "failed",
+                "output": check.message,
+                "output_format": "text",
+                "visibility": "visible",
+            }
+            for check in checks
+        ],
+    }
+
+
+if __name__ == "__main__":
+    folder = Path(sys.argv[1])
+    try:
+        results = run(folder, confined="--no-sandbox" not in sys.argv)
+    except GradeError as fault:
+        sys.exit(f"grade: {fault}")
+    files.replace(folder / "results" / "results.json", json.dumps(results).encode())
