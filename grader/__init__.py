@@ -5,11 +5,13 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from grader.checks.matchers import close, exact, labels, up_to_scale, up_to_sign
+    from grader.checks.work import Line
     from grader.course.declarations import answer, data_file, fair, figure, function, given, hidden, marked
     from grader.limits import Limits
 
 __all__ = [
     "Limits",
+    "Line",
     "answer",
     "close",
     "data_file",
@@ -29,5 +31,7 @@ __all__ = [
 def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module 'grader' has no attribute {name!r}")
-    homes = map(import_module, ("grader.checks.matchers", "grader.course.declarations", "grader.limits"))
+    homes = map(
+        import_module, ("grader.checks.matchers", "grader.checks.work", "grader.course.declarations", "grader.limits")
+    )
     return next(getattr(home, name) for home in homes if hasattr(home, name))

@@ -60,7 +60,7 @@ def run(root: Path, *, confined: bool) -> dict[str, Any]:
 
 def _results(row: Row, assignment: Assignment) -> dict[str, Any]:
     """Marked questions are left to Gradescope's own rubrics."""
-    checks = [check for check in row.checks if check.id in assignment.answers]
+    checks = [check for check in row.checks if check.id in assignment.automatic]
     is_settled = bool(checks) and not any(check.undecided for check in checks)
     return {
         "score": sum(check.points for check in checks),

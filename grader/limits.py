@@ -3,6 +3,8 @@
 from dataclasses import dataclass, fields, replace
 
 MB = 1 << 20
+MAX_VALUES = 20_000  # that one run's search may report
+MAX_MESSAGES = 100_000  # of any kind
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -11,6 +11,7 @@ from pathlib import Path
 from textwrap import dedent
 
 from corpus import acceptance as cases
+from grader.checks.needs import Needs
 from grader.execute.job import Job
 from grader.limits import Limits
 
@@ -56,7 +57,7 @@ def check(row, name):
 
 def run(runner, *cells, wanted=((2,),), **limits):
     code = {number: dedent(cell).strip() for number, cell in enumerate(cells, 1)}
-    return runner.run(Job(cells=code, wanted=frozenset(wanted), limits=Limits(**limits)))
+    return runner.run(Job(cells=code, needs=Needs(shapes=frozenset(wanted)), limits=Limits(**limits)))
 
 
 def printed(result):

@@ -14,7 +14,7 @@ EVERY = [*acceptance.CASES, *right_chapter8.CASES, *right_cancer.CASES, *wrong.C
 def assert_verdict(grader, case):
     row = grader.grade(Task(as_bytes(case.cells), case.assignment)).row
     assert {name: name in passed(row) for name in case.verdict} == case.verdict, (case.student, row)
-    assert (row.score == row.max_score) == all(case.verdict.values())
+    assert row.status == "graded", (case.student, row)
 
 
 @pytest.mark.parametrize("case", EVERY, ids=lambda case: f"{case.assignment}-{case.student}")

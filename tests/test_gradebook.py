@@ -17,7 +17,7 @@ from grader.gradebook.export import export
 from grader.gradebook.grades import grades_csv
 from grader.gradebook.manaba import hand_ins
 from grader.gradebook.roster import absent
-from grader.record.rows import Check, Results, Row
+from grader.record.rows import CheckResult, Results, Row
 from sheets import CLASS, as_csv, as_xlsx, cells, column, resaved
 
 IDENTITIES = {
@@ -283,9 +283,9 @@ def test_hand_ins_refuses_other_files():
 
 
 def test_grades_csv():
-    checks = [Check(id="w", points=6), Check(id="score", undecided=True)]
+    checks = [CheckResult(id="w", points=6), CheckResult(id="score", undecided=True)]
     rows = [
-        row("007", 0, name="鈴木 太郎", checks=[Check(id="w")]),
+        row("007", 0, name="鈴木 太郎", checks=[CheckResult(id="w")]),
         row("=cmd", 6, counted=False, file="@a"),
         row("b", 6, status="review", message="-1,\nsee", checks=checks),
     ]

@@ -7,7 +7,7 @@ import pytest
 from grader.errors import GradeError
 from grader.pages.publish import publish
 from grader.record.marks import Deadline, Mark, Marks, read_marks
-from grader.record.rows import Check, Row
+from grader.record.rows import CheckResult, Row
 from grader.record.settle import settle
 from grader.record.store import ClassInfo, Record, Store
 from support import ROOT
@@ -15,7 +15,7 @@ from support import ROOT
 
 def row(points, *, undecided=False, file="a", **fields):
     made = Row(student="s", assignment="hw", file=file, sha256=file, max_score=10, **fields)
-    made.checks = [Check(id="w", points=points, max_points=10, undecided=undecided)]
+    made.checks = [CheckResult(id="w", points=points, max_points=10, undecided=undecided)]
     made.add_up()
     return made
 

@@ -1,1 +1,1 @@
-"""Finding and comparing values. These modules travel inside handouts, so they need only NumPy."""
+"""The kinds of check, and what they judge by. Nothing here runs a student's code or touches a file."""

@@ -1,40 +1,68 @@
-"""The forms in which a student may hold an answer, reduced to plain data."""
+"""The forms in which a student may hold an answer, reduced to plain data. This travels inside handouts."""
 
 import array
-import hashlib
 import math
-import types
+import numbers
 from collections import deque
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator
 from contextlib import suppress
-from itertools import islice, pairwise
+from itertools import islice
 from typing import Any
 
 import numpy as np
 
-Array = np.ndarray[Any, Any]  # of floats, booleans or text, with no axis of length 1
-Plain = Array | dict[str, Array]  # the second is a table, by column
+# Floats, integers, booleans or text, with no axis of length 1. Integers that are too large for NumPy, or that
+# stand among floats, make an array of Python's own numbers.
+Array = np.ndarray[Any, Any]
 Shape = tuple[int, ...]
 
 TABLE = -1  # a table's shape is (TABLE, rows)
-FEW = 8  # of a longer series, such as the history of an iteration, only the last item counts
-MANY = 64  # the same for named members
-DEPTH = 4
-MAX_ROWS = 100_000  # of a table
-BYPRODUCTS = ("jac", "grad", "hess", "hess_inv", "final_simplex")  # of an optimiser, which no student chose
+DEPTH = 4  # of containers within containers
 SEQUENCES = (list, tuple, deque, array.array)
-OPAQUE = (types.ModuleType, types.FunctionType, types.BuiltinFunctionType, types.MethodType, str, bytes)
-OPAQUE_PACKAGES = ("matplotlib", "mpl_toolkits", "IPython", "sympy", "pandas", "numpy", "grader")
+MAX_ROWS = 100_000  # of a table
+SHOWN_ITEMS = 6
+SHOWN_CHARACTERS = 120
+
+
+class Table(dict[str, Array]):
+    """Columns by name. A dict or a labelled Series is a table of one row."""
+
+    index: frozenset[str] = frozenset()  # the columns that were a DataFrame's index
+
+
+Plain = Array | Table
 
 
 def shape_of(value: Plain) -> Shape:
-    if isinstance(value, dict):
+    if isinstance(value, Table):
         return (TABLE, max((column.size for column in value.values()), default=0))
     return tuple(value.shape)
 
 
-def is_table(value: object) -> bool:
+def is_text(value: Array) -> bool:
+    return bool(value.dtype.kind == "U")
+
+
+def is_frame(value: object) -> bool:
     return any(kind.__name__ == "DataFrame" for kind in type(value).__mro__)
+
+
+def is_labelled(value: Any) -> bool:
+    """A dict, or a Series whose index says more than position."""
+    if isinstance(value, dict):
+        return True
+    if not any(kind.__name__ == "Series" for kind in type(value).__mro__):
+        return False
+    return any(value.index.names) or bool(value.index.dtype.kind != "i")
+
+
+def is_record(value: Any) -> bool:
+    """Text beside numbers, such as ("east", 4.5), or a list of such rows."""
+    if not isinstance(value, (list, tuple)) or not value:
+        return False
+    row = value[0] if isinstance(value[0], (list, tuple)) else value
+    first = list(islice(row, 100))
+    return any(isinstance(item, str) for item in first) and any(isinstance(item, numbers.Real) for item in first)
 
 
 def outline(value: Any, depth: int = DEPTH) -> Shape | None:
@@ -54,152 +82,127 @@ def squeezed(shape: Shape) -> Shape:
 
 def as_array(value: Any) -> Array:
     """Raises TypeError or ValueError for what is neither numbers, booleans nor text."""
-    data = np.asarray(value.detach() if hasattr(type(value), "detach") else value).squeeze()
-    if data.dtype.kind == "O" and all(isinstance(item, (str, bool, np.bool_)) for item in data.flat):
-        data = np.array(data.tolist())
-    if data.dtype.kind == "c" and data.imag.any():
+    data = np.asarray(value.detach() if hasattr(type(value), "detach") else value)
+    if isinstance(value, SEQUENCES) and data.dtype.kind == "f":
+        data = np.array(value, object)  # NumPy has made floats of any integers among them
+    data = data.squeeze()
+    kind = data.dtype.kind
+    if kind == "O" or data.dtype == np.uint64:
+        return _from_items(list(data.flat)).reshape(data.shape)
+    if kind == "c" and data.imag.any():
         raise TypeError("complex numbers")
-    if data.dtype.kind in "US":
-        return data.astype(str)
-    if data.dtype.kind == "O" and any(item is None for item in data.flat):
-        raise TypeError("None is not a number")
-    return data.copy() if data.dtype.kind == "b" else data.real.astype(float)
+    plain_type = {"U": str, "S": str, "b": bool, "i": np.int64, "u": np.int64}.get(kind, float)
+    return np.array(data.real if kind == "c" else data, plain_type)
 
 
-def is_labelled(value: Any) -> bool:
-    """A dict, or a Series whose index says more than position."""
-    if isinstance(value, dict):
-        return True
-    index: Any = value.index if any(kind.__name__ == "Series" for kind in type(value).__mro__) else None
-    return index is not None and (any(index.names) or index.dtype.kind != "i")
+def _from_items(items: list[Any]) -> Array:
+    if all(isinstance(item, str) for item in items) or all(isinstance(item, (bool, np.bool_)) for item in items):
+        return np.array(items)
+    if any(isinstance(item, str) for item in items):
+        raise TypeError("text among other things")
+    items = [int(item) if isinstance(item, numbers.Integral) else float(item) for item in items]
+    if all(isinstance(item, float) for item in items):
+        return np.array(items, float)
+    fits = all(isinstance(item, int) and abs(item) < 2**63 for item in items)
+    return np.array(items, np.int64 if fits else object)
+
+
+def as_floats(value: Array) -> Array:
+    try:
+        return value.astype(float)
+    except OverflowError:
+        return np.full(value.shape, math.inf)
 
 
 def as_plain(value: Any) -> Plain:
     """What is labelled becomes a table by label, so that its order does not matter."""
-    if is_table(value):
-        value = value.reset_index() if any(value.index.names) else value
-    elif not is_labelled(value):
+    index: list[str] = []
+    if is_frame(value):
+        index = [name for name in value.index.names if name and name not in value.columns]
+        columns = list((value.reset_index(index) if index else value).items())
+    elif is_labelled(value):
+        columns = list(value.items())
+    elif is_record(value):
+        has_rows = isinstance(value[0], (list, tuple))
+        columns = list(enumerate(zip(*value, strict=True) if has_rows else value))
+    else:
         return as_array(value)
-    table = {str(name): np.atleast_1d(as_array(column)) for name, column in value.items()}
+    table = Table({str(name): np.atleast_1d(as_array(column)) for name, column in columns})
+    if len(table) < len(columns):
+        raise ValueError("a label stands twice")
     if not table or not all(column.size for column in table.values()):
         raise ValueError("it is empty")
+    table.index = frozenset(map(str, index))
     return table
 
 
+def forms_of(value: Any, shape: Shape | None, wanted: Collection[Shape]) -> Iterator[Plain]:
+    """The value itself as a table or an array, where that has a wanted shape."""
+    wants_table = any(size[:1] == (TABLE,) for size in wanted)
+    if wants_table and (is_frame(value) or is_labelled(value) or is_record(value)) and len(value) <= MAX_ROWS:
+        with suppress(TypeError, ValueError):
+            if shape_of(table := as_plain(value)) in wanted:
+                yield table
+    if isinstance(value, dict) and (len(value),) in wanted:
+        value = list(value.values())
+        shape = outline(value)
+    if shape is not None and squeezed(shape) in wanted:
+        with suppress(TypeError, ValueError):
+            if (data := as_array(value)).shape in wanted:
+                yield data
+
+
 def as_result(value: Any) -> Plain:
-    """What a function returned. Anything that makes no array, such as lists of several lengths, is spelt out."""
+    """What a function returned. What makes no array or table is split into its structure and its numbers."""
     with suppress(TypeError, ValueError):
         if 0 not in shape_of(data := as_plain(value)):
             return data
-    spelt = [_spelling(item) for item in value] if isinstance(value, list) and value else [_spelling(value)]
-    return np.array(
-        [text if len(text) < 200 else hashlib.sha256(text.encode()).hexdigest() for text in spelt]
-    ).squeeze()
+    found: list[Any] = [0]  # so that it is never empty
+    structure = _structure(value, found)
+    return Table(structure=np.array([structure]), numbers=_from_items(found))
 
 
-def _spelling(value: Any) -> str:
+def _structure(value: Any, found: list[Any] | None) -> str:
+    """As text, with its numbers moved to `found`. Those in keys and sets stay, since they decide the order."""
     value = value.tolist() if isinstance(value, (np.ndarray, np.generic)) else value
     if isinstance(value, dict):
-        return f"{{{', '.join(sorted(f'{_spelling(key)}: {_spelling(item)}' for key, item in value.items()))}}}"
+        entries = sorted(((_structure(key, None), item) for key, item in value.items()), key=lambda entry: entry[0])
+        return "{" + ", ".join(f"{key}: {_structure(item, found)}" for key, item in entries) + "}"
     if isinstance(value, (set, frozenset)):
-        return f"{{{', '.join(sorted(map(_spelling, value)))}}}"
+        return "set(" + ", ".join(sorted(_structure(item, None) for item in value)) + ")"
     if isinstance(value, SEQUENCES):
-        return f"[{', '.join(map(_spelling, value))}]"
-    return f"{value:.6g}" if isinstance(value, float) and not value.is_integer() else repr(value).removesuffix(".0")
+        return "[" + ", ".join(_structure(item, found) for item in value) + "]"
+    if not isinstance(value, (int, float)):
+        return repr(value)
+    if found is not None:
+        found.append(value)
+        return "number"
+    return hex(int(value)) if isinstance(value, int) or value.is_integer() else f"{value:.6g}"
 
 
-def members(value: Any, shape: Shape | None) -> Iterator[tuple[str, Any]]:
-    """The parts of `value`, each with the text that selects it. No property is evaluated."""
-    if is_table(value):
-        yield from ((f"[{name!r}]", column) for name, column in islice(value.items(), MANY))
-        yield from ((f".iloc[{row}]", value.iloc[row]) for row in _positions(len(value)))
-    elif isinstance(value, tuple) and hasattr(type(value), "_fields"):
-        yield from ((f".{name}", item) for name, item in zip(value._fields, value, strict=False))  # type: ignore[attr-defined]
-    elif isinstance(value, SEQUENCES):
-        if shape is None or len(shape) > 1 or len(value) <= FEW:
-            yield from ((f"[{index}]", value[index]) for index in _positions(len(value)))
-    elif isinstance(value, dict):
-        by_attribute = hasattr(type(value), "__getattr__")
-        for key in list(value) if len(value) <= MANY else [next(reversed(value))]:
-            if key not in BYPRODUCTS:
-                yield f".{key}" if by_attribute else f"[{key!r:.40}]", value[key]
-    elif shape is not None:
-        if len(shape) > 1 and hasattr(type(value), "__array__"):
-            grid = np.asarray(value)
-            yield from ((f"[{row}]", grid[row]) for row in _positions(shape[0]))
-            yield from ((f"[:, {column}]", grid[:, column]) for column in _positions(shape[1]))
-        elif len(shape) == 1 and shape[0] <= FEW and getattr(value, "dtype", None) == np.dtype(object):
-            yield from ((f"[{index}]", item) for index, item in enumerate(value))
-    elif _is_record(value):
-        names = [*getattr(value, "__dict__", ()), *getattr(type(value), "__slots__", ())]
-        yield from ((f".{name}", getattr(value, name, None)) for name in names[:MANY] if not name.startswith("__"))
+def preview(value: Any) -> str:
+    """A short spelling for messages."""
+    text = _spelt(value, DEPTH)
+    return text if len(text) <= SHOWN_CHARACTERS else text[: SHOWN_CHARACTERS - 1] + "…"
 
 
-def _positions(length: int) -> Collection[int]:
-    return range(length) if length <= FEW else [-1]
-
-
-def _is_record(value: object) -> bool:
-    if isinstance(value, type):
-        return value.__module__ == "__main__"
-    return not isinstance(value, OPAQUE) and not type(value).__module__.startswith(OPAQUE_PACKAGES)
-
-
-def search(place: str, value: Any, wanted: Collection[Shape], depth: int = DEPTH) -> Iterator[tuple[str, Plain]]:
-    """Every value of a wanted shape in or below `value`, with the expression that reaches it."""
-    if isinstance(value, OPAQUE) and () not in wanted:
-        return
-    try:
-        shape = outline(value)
-        if any(size[:1] == (TABLE,) for size in wanted) and (is_table(value) or is_labelled(value)):
-            with suppress(TypeError, ValueError):
-                if len(value) <= MAX_ROWS and shape_of(table := as_plain(value)) in wanted:
-                    yield place, table
-                    return
-        if shape is not None and squeezed(shape) in wanted:
-            yield from _converted(place, value, wanted)
-            if not isinstance(value, SEQUENCES) and not is_table(value):
-                return
-        elif isinstance(value, dict) and (len(value),) in wanted and all(outline(v) == () for v in value.values()):
-            yield from _converted(f"the values of {place}", list(value.values()), wanted)
-        if depth and shape != () and _may_hold(value, shape, wanted):
-            parts = {place + selector: part for selector, part in members(value, shape)}
-            for inner, part in parts.items():
-                yield from search(inner, part, wanted, depth - 1)
-            if shape is None or isinstance(value, tuple):
-                yield from pairs(parts, wanted)
-    except Exception:  # a student's object may raise anything
-        return
-
-
-def _may_hold(value: Any, shape: Shape | None, wanted: Collection[Shape]) -> bool:
-    if shape is None or not isinstance(value, np.ndarray) or value.dtype.kind == "O":
-        return True
-    return squeezed(shape[1:]) in wanted or squeezed(shape[:1] + shape[2:]) in wanted
-
-
-def _converted(place: str, value: Any, wanted: Collection[Shape]) -> Iterator[tuple[str, Plain]]:
-    try:
-        data = as_array(value)
-    except (TypeError, ValueError):
-        return
-    if data.shape in wanted:
-        yield place, data
-
-
-def pairs(scope: Mapping[str, Any], wanted: Collection[Shape]) -> Iterator[tuple[str, Plain]]:
-    """Two scalars as one vector, where they are neighbours in order of definition or of name."""
-    if (2,) not in wanted:
-        return
-    scalars = {name: number for name, value in scope.items() if (number := as_fraction(value)) is not None}
-    for first, second in dict.fromkeys([*pairwise(scalars), *pairwise(sorted(scalars))]):
-        yield f"({first}, {second})", np.array([scalars[first], scalars[second]])
-
-
-def as_fraction(value: Any) -> float | None:
-    """A single number that is not an integer by type, and so no counter or size."""
-    try:
-        shape = None if isinstance(value, (int, np.integer, *OPAQUE, *SEQUENCES)) else outline(value)
-        return None if shape is None or math.prod(shape) != 1 else float(as_array(value))
-    except Exception:
-        return None
+def _spelt(value: Any, depth: int) -> str:
+    if isinstance(value, np.generic) or (isinstance(value, np.ndarray) and not value.ndim):
+        value = value.item()
+    if isinstance(value, float):
+        return f"{value:.6g}" if depth == DEPTH else f"{value:.4g}"
+    if isinstance(value, int) and abs(value) > 10**SHOWN_CHARACTERS:  # Python refuses to spell the largest
+        return f"≈10^{math.log10(abs(value)):.0f}"
+    if isinstance(value, Table) and shape_of(value) == (TABLE, 1):
+        value = {name: column.squeeze() for name, column in value.items()}
+    if not depth:
+        return "…"
+    if is_frame(value) or is_labelled(value):
+        brackets, items = "{}", (f"{_spelt(key, 1)}: {_spelt(item, depth - 1)}" for key, item in value.items())
+    elif isinstance(value, (*SEQUENCES, np.ndarray)) or (value.__class__.__name__ == "Series"):
+        rows = np.asarray(value) if isinstance(value, np.ndarray) else value
+        brackets, items = "()" if isinstance(value, tuple) else "[]", (_spelt(item, depth - 1) for item in rows)
+    else:
+        return " ".join(repr(value)[: 2 * SHOWN_CHARACTERS].split("\n"))
+    shown = list(islice(items, SHOWN_ITEMS + 1))
+    return brackets[0] + ", ".join(shown[:SHOWN_ITEMS] + ["…"] * (len(shown) > SHOWN_ITEMS)) + brackets[1]

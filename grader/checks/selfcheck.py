@@ -1,4 +1,4 @@
-"""A handout's check cells, as they run on a student's machine."""
+"""A handout's check cells, as they run on a student's machine. This travels inside handouts."""
 
 import copy
 import os
@@ -6,23 +6,25 @@ import sys
 from dataclasses import dataclass
 from typing import Any
 
-from grader.checks.forms import Plain, as_plain, as_result, pairs, search, shape_of
-from grader.checks.matchers import Matcher
+from grader.checks.forms import Plain, as_plain, as_result, forms_of, outline, preview, shape_of
+from grader.checks.matchers import Matcher, flaw
+from grader.checks.reason import because
 
 
 @dataclass
 class Expectation:
+    """Of a value, or of one call of a function."""
+
     matcher: Matcher
     value: Plain
     mistakes: list[tuple[str, Plain]]
-    only_by_name: bool
-    calls: list[tuple[Any, ...]]  # for a function: the arguments of each call
-    each: bool
+    arguments: tuple[Any, ...] | None
 
 
 # A handout fills these in.
-EXPECTATIONS: dict[str, Expectation] = {}
+EXPECTATIONS: dict[str, list[Expectation]] = {}
 DATA_FILES: list[str] = []
+SENTENCES: dict[str, str] = {}
 
 
 def require_data() -> None:
@@ -35,33 +37,34 @@ def require_data() -> None:
 
 def check(name: str) -> None:
     """Raises with a hint unless the answer is right."""
-    variables = {key: value for key, value in sys._getframe(1).f_globals.items() if not key.startswith("_")}
-    if hint := _hint(name, EXPECTATIONS[name], variables):
-        raise AssertionError(f"{name}: {hint}")
+    own = sys._getframe(1).f_globals.get(name)
+    for expectation in EXPECTATIONS[name]:
+        if expectation.arguments is None:
+            subject, hint = name, _hint_for_value(own, expectation)
+        elif callable(own):
+            subject = f"{name}({', '.join(map(preview, expectation.arguments))})"
+            hint = _hint(as_result(own(*copy.deepcopy(expectation.arguments))), expectation)
+        else:
+            subject, hint = name, "Define a function of this name, and run its cell."
+        if hint:
+            raise AssertionError(f"{subject}: {hint}")
     print(f"{name} is right for this data.")
 
 
-def _hint(name: str, expectation: Expectation, variables: dict[str, Any]) -> str:
-    matcher, expected, own = expectation.matcher, expectation.value, variables.get(name)
-    if expectation.calls:
-        if not callable(own):
-            return "Define a function of this name, and run its cell."
-        results = [own(*copy.deepcopy(arguments)) for arguments in expectation.calls]
-        own = as_result(results if expectation.each else results[0])
-    wanted, others = {shape_of(expected)}, list[Plain]()
-    if not expectation.only_by_name:
-        finds = [find for key, value in variables.items() for find in search(key, value, wanted)]
-        others = [value for _, value in [*finds, *pairs(variables, wanted)]]
+def _hint_for_value(own: Any, expectation: Expectation) -> str:
     try:
-        named = [value for place, value in search(name, own, wanted) if place == name] or [as_plain(own)]
+        forms = list(forms_of(own, outline(own), {shape_of(expectation.value)})) or [as_plain(own)]
     except (TypeError, ValueError):
-        named = []
-    if any(matcher.matches(value, expected) for value in named + others):
+        return "Store your answer under this name, and run its cell."
+    if not flaw(forms[0], expectation.value) and not expectation.matcher.has_asked_form(forms[0], expectation.value):
+        return SENTENCES["other_coding"]
+    return _hint(forms[0], expectation)
+
+
+def _hint(value: Plain, expectation: Expectation) -> str:
+    matcher = expectation.matcher
+    if matcher.matches(value, expectation.value):
         return ""
-    for value in named or reversed(others):
-        for hint, mistaken in expectation.mistakes:
-            if matcher.matches(value, mistaken):
-                return hint
-    if named:
-        return f"Your result {matcher.explain(named[0], expected)}."
-    return "Store your answer under this name, and run its cell."
+    hints = (because("hint", hint=hint) for hint, mistaken in expectation.mistakes if matcher.matches(value, mistaken))
+    reason = next(hints, None) or matcher.difference(value, expectation.value)
+    return SENTENCES[reason.key].format(**reason.arguments)

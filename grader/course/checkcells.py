@@ -8,12 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from grader.checks import forms, matchers, selfcheck
-from grader.checks.forms import Plain, is_table
+from grader.checks import forms, matchers, reason, selfcheck
+from grader.checks.forms import Plain, Table, is_frame
+from grader.checks.function import FunctionCheck
 from grader.checks.matchers import Matcher, custom
+from grader.checks.value import ValueCheck
 from grader.course.assignment import Assignment
-from grader.course.declarations import Answer
 from grader.execute.job import SELF_CHECK
+from grader.wording import DIFFERENCES
 
 SETUP = f"""\
 # @title Self-check: run this cell first, and leave it as it is
@@ -35,38 +37,33 @@ def check_cell(name: str) -> str:
 
 def setup_cell(assignment: Assignment) -> str:
     """Encoded only to keep it out of the reader's way. The hidden run is what stops a copied value."""
-    library = "\n".join(inspect.getsource(module) for module in (forms, matchers, selfcheck))
+    library = "\n".join(inspect.getsource(module) for module in (forms, reason, matchers, selfcheck))
     lines = [re.sub(r"(?m)^from grader\..*\n", "", library)]
-    lines.append(f"DATA_FILES += {assignment.data_files!r}")
-    lines += [_expectation(assignment, answer) for answer in assignment.answers.values()]
+    lines += [f"DATA_FILES += {assignment.data_files!r}", f"SENTENCES |= {DIFFERENCES!r}"]
+    lines += [_expectations(assignment, check) for check in assignment.automatic.values()]
     return SETUP.replace("PROGRAM", base64.b64encode("\n".join(lines).encode()).decode())
 
 
-def _expectation(assignment: Assignment, answer: Answer) -> str:
-    matcher, published = assignment.matcher(answer), assignment.published
+def _expectations(assignment: Assignment, check: ValueCheck | FunctionCheck) -> str:
+    matcher, references = check.matcher, assignment.published.references
     definition, expression = "", repr(matcher)
     if isinstance(matcher, custom):
         definition, expression = textwrap.dedent(inspect.getsource(matcher.same)), f"custom({matcher.same.__name__})"
-    mistakes = [
-        (mistake.hint, _rounded(value, matcher))
-        for mistake, value in zip(answer.mistakes, published.mistaken[answer.name], strict=True)
-    ]
-    parts = [
-        _rounded(published.expected[answer.name], matcher),
-        mistakes,
-        assignment.is_pinned(answer) or answer.implied,
-        assignment.calls(answer, published) if answer.called else [],
-        answer.each,
-    ]
-    return f"{definition}EXPECTATIONS[{answer.name!r}] = Expectation({expression}, {', '.join(map(_literal, parts))})"
+    expectations = []
+    for each in references.of(check.name):
+        hints = [mistake.hint for mistake in check.mistakes]
+        mistakes = [(hint, _rounded(value, matcher)) for hint, value in zip(hints, each.mistakes, strict=True)]
+        parts = [_rounded(each.value, matcher), mistakes, getattr(each, "arguments", None)]
+        expectations.append(f"Expectation({expression}, {', '.join(map(_literal, parts))})")
+    return f"{definition}EXPECTATIONS[{check.name!r}] = [{', '.join(expectations)}]"
 
 
 def _rounded(value: Plain, matcher: Matcher) -> Plain:
     """As few digits as the tolerance allows, so that every machine releases the same handout."""
 
     def to(digits: int, data: Any) -> Any:
-        if isinstance(data, dict):
-            return {name: to(digits, column) for name, column in data.items()}
+        if isinstance(data, Table):
+            return Table({name: to(digits, column) for name, column in data.items()})
         if data.dtype.kind != "f":
             return data
         noise = 10.0 ** (-2 * digits) * np.abs(data).max()
@@ -77,10 +74,12 @@ def _rounded(value: Plain, matcher: Matcher) -> Plain:
 
 
 def _literal(value: Any) -> str:
-    if is_table(value):
+    if is_frame(value):
         return f"__import__('pandas').DataFrame({_literal(value.to_dict('list'))})"
     if isinstance(value, np.ndarray):
-        return f"np.array({_literal(value.tolist())})"
+        return f"np.array({_literal(value.tolist())}{', object' * (value.dtype.kind == 'O')})"
+    if isinstance(value, Table):
+        return f"Table({_literal(dict(value))})"
     if isinstance(value, dict):
         return f"{{{', '.join(f'{key!r}: {_literal(item)}' for key, item in value.items())}}}"
     if isinstance(value, list | tuple):

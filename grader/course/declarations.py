@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from grader.checks.matchers import Matcher, custom
+from grader.checks.rules import Rules
 
 Match = Matcher | Callable[[Any, Any], bool] | None
 
@@ -73,7 +74,7 @@ class Recipe:
 
 
 class hidden(Recipe):
-    """Draws unseen data: takes `rng` and any inputs, and returns the inputs to replace, by name."""
+    """Draws unseen data: takes `rng`, `draw_number` and any inputs, and returns the inputs to replace, by name."""
 
 
 class fair(Recipe):
@@ -91,17 +92,12 @@ class Mistake(Recipe):
 
 
 @dataclass(kw_only=True)
-class Answer(Recipe):
+class Declared(Recipe):
+    """What `@answer` and `@function` have in common."""
+
     points: float
     match: Matcher | None
-    pinned: bool | None = None
-    implied: bool = False
-    follow_through: float = 0
-    confirm: bool = True
-    forbid: Sequence[str] = ()
-    require: Sequence[str] = ()
-    called: bool = False
-    each: bool = False
+    rules: Rules
     mistakes: list[Mistake] = field(default_factory=list)
 
     def mistake(self, hint: str, *, credit: float = 0) -> Callable[[Callable[..., Any]], Mistake]:
@@ -117,6 +113,27 @@ class Answer(Recipe):
         return declare
 
 
+@dataclass(kw_only=True)
+class Answer(Declared):
+    pinned: bool | None
+    implied: bool
+    follow_through: float
+    confirm: bool
+    signs: list[Recipe] = field(default_factory=list)
+
+    def shown_by(self, compute: Callable[..., Any]) -> Recipe:
+        """Declare what shows that the step was taken: a value or a `Line`, or a list of them."""
+        if not self.implied:
+            raise ValueError(f"shown_by is for an implied answer: give {self.name} implied=True")
+        self.signs.append(Recipe(compute))
+        return self.signs[-1]
+
+
+@dataclass(kw_only=True)
+class Function(Declared):
+    each: bool
+
+
 def answer(
     *,
     points: float,
@@ -126,6 +143,7 @@ def answer(
     follow_through: float = 0,
     confirm: bool = True,
     forbid: Sequence[str] = (),
+    unless: Sequence[str] = (),
     require: Sequence[str] = (),
 ) -> Callable[[Callable[..., Any]], Answer]:
     """A value that the notebook must compute. The function's name is the check, its docstring the label."""
@@ -134,28 +152,28 @@ def answer(
     return lambda compute: Answer(
         compute,
         points=points,
-        match=match if match is None or isinstance(match, Matcher) else _custom(match),
+        match=_matcher(match),
+        rules=_rules(forbid, unless, require),
         pinned=pinned,
         implied=implied,
         follow_through=follow_through,
         confirm=confirm,
-        forbid=[forbid] if isinstance(forbid, str) else forbid,
-        require=[require] if isinstance(require, str) else require,
     )
 
 
 def function(
-    *, points: float, match: Match = None, each: bool = False, forbid: Sequence[str] = (), require: Sequence[str] = ()
-) -> Callable[[Callable[..., Any]], Answer]:
+    *,
+    points: float,
+    match: Match = None,
+    each: bool = False,
+    forbid: Sequence[str] = (),
+    unless: Sequence[str] = (),
+    require: Sequence[str] = (),
+) -> Callable[[Callable[..., Any]], Function]:
     """A function that the notebook must define. It is called with the inputs, or with `each` row of them."""
-    declare_answer = answer(points=points, match=match, pinned=True, forbid=forbid, require=require)
-
-    def declare(compute: Callable[..., Any]) -> Answer:
-        declared = declare_answer(compute)
-        declared.called, declared.each = True, each
-        return declared
-
-    return declare
+    _check_points(points)
+    rules = _rules(forbid, unless, require)
+    return lambda compute: Function(compute, points=points, match=_matcher(match), rules=rules, each=each)
 
 
 @dataclass
@@ -169,7 +187,13 @@ class marked:
         _check_points(self.points)
 
 
-def _custom(same: Callable[[Any, Any], bool]) -> Matcher:
+def _rules(*lists: Sequence[str]) -> Rules:
+    return Rules(*((names,) if isinstance(names, str) else tuple(names) for names in lists))
+
+
+def _matcher(same: Match) -> Matcher | None:
+    if same is None or isinstance(same, Matcher):
+        return same
     if not inspect.isfunction(same) or same.__name__ == "<lambda>":
         raise TypeError("match must be a matcher such as close(), with its brackets, or a function made with def")
     return custom(same)

@@ -6,10 +6,10 @@ import unicodedata
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import PurePosixPath
 
-from grader.course.assignment import SOLUTION, Assignment
+from grader.checks.function import FunctionCheck
+from grader.course.assignment import Assignment
 from grader.course.typed import NUMBER, columns_of, replace_typed
-from grader.errors import Unreadable
-from grader.intake.notebook import Cell, code_of, read_notebook
+from grader.intake.notebook import Cell, code_of
 
 Course = Mapping[str, Assignment]
 SHARED_NUMBERS = 4  # long ones, such as a worked example's, that mark a notebook as following a lesson
@@ -53,7 +53,9 @@ def _files(assignment: Assignment) -> list[PurePosixPath]:
 def _share_of_data(assignment: Assignment, cells: list[Cell]) -> float:
     code = code_of(cells)
     typed = {
-        name: entry.value for name, entry in assignment.inputs.items() if not entry.file and columns_of(entry.value)
+        name: entry.value
+        for name, entry in assignment.solver.inputs.items()
+        if not entry.file and columns_of(entry.value)
     }
     words = [file.stem if len(file.stem) > 5 else file.name for file in _files(assignment)]
     used = sum(any(word in source for source in code.values()) for word in words)
@@ -64,8 +66,8 @@ def _evidence(assignment: Assignment, cells: list[Cell]) -> tuple[float, int, bo
     """From the strongest: its data, its checks' names, and its title or worked example."""
     text, stems = "\n".join(cell.source for cell in cells), _files(assignment)
     own_names = sum(
-        f"def {name}(" in text if answer.called else "_" in name and name in text
-        for name, answer in assignment.answers.items()
+        f"def {name}(" in text if isinstance(check, FunctionCheck) else "_" in name and name in text
+        for name, check in assignment.automatic.items()
     )
     is_alike = (
         _mentions(text, assignment.name)
@@ -82,8 +84,5 @@ def _long_numbers(text: str) -> set[str]:
 
 @functools.cache
 def _lesson_numbers(assignment: Assignment) -> set[str]:
-    try:
-        cells = read_notebook((assignment.folder / SOLUTION).read_bytes(), assignment.limits)
-    except (OSError, Unreadable):
-        return set()
+    cells = assignment.lesson.solution if assignment.lesson else []
     return _long_numbers("\n".join(code_of(cells).values()))

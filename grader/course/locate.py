@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from importlib.metadata import files
 from pathlib import Path
 
-from grader.course.assignment import SOLVER, Assignment
+from grader.course.assignment import SOLVER, Assignment, load_assignment
 from grader.errors import GradeError
 
 
@@ -45,7 +45,7 @@ def chosen(folder: Path, names: Sequence[str]) -> list[Assignment]:
     for name in names:
         if name not in homes:
             raise GradeError(f"The course has no assignment {name}. It has: {', '.join(homes)}.")
-    return [Assignment(homes[name]) for name in names or homes]
+    return [load_assignment(homes[name]) for name in names or homes]
 
 
 def load_course(folder: Path) -> dict[str, Assignment]:

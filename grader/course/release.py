@@ -2,19 +2,16 @@
 
 import io
 import json
-import re
 import zipfile
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from grader import files
 from grader.course.assignment import SOLUTION, Assignment
 from grader.course.checkcells import check_cell, setup_cell
-from grader.errors import GradeError, Unreadable
-from grader.intake.notebook import Cell, read_notebook
+from grader.course.lesson import Lesson, cell_id, read_lesson, with_self_checks
+from grader.intake.notebook import Cell
 
-MARKER = re.compile(r"[\s#=<!%*-]*[#=-][\s#=]*(BEGIN|END)[ _]+(SOLUTION|HIDDEN TESTS|MARK SCHEME)\b", re.IGNORECASE)
 INSTRUCTIONS = """\
 # {title}
 
@@ -30,67 +27,22 @@ To check from a terminal: `pip install nbval`, then `pytest --nbval-lax --nbval-
 DATA_STEP = "\n   Keep the data files beside it. In Colab, click the folder icon on the left and upload them."
 
 
-@dataclass
-class Lesson:
-    handout: list[Cell]
-    solution: list[Cell]  # with the same self-check cells
-    secret_lines: list[str]
+def lesson_of(assignment: Assignment) -> Lesson:
+    """Reads it again where it could not be read, to raise the reason."""
+    return assignment.lesson or read_lesson(assignment.folder / SOLUTION, list(assignment.automatic), assignment.limits)
 
 
-def read_lesson(assignment: Assignment) -> Lesson:
-    path = assignment.folder / SOLUTION
-    try:
-        cells = read_notebook(path.read_bytes(), assignment.limits)
-    except (Unreadable, FileNotFoundError) as error:
-        raise GradeError(f"{path}: {getattr(error, 'strerror', error)}") from None
-    parts = {cell.number: _split(cell, path) for cell in cells}
-    tasks = {cell.number: cell.source for cell in cells if cell.kind == "code" and parts[cell.number][1]}
-    if assignment.answers and not tasks:
-        raise GradeError(f"{path} has no ### BEGIN SOLUTION, so its handout would give the answers away.")
-    after = {name: _task_of(name, tasks) for name in assignment.answers}
-    lesson = Lesson([], [], [line for _, secret in parts.values() for line in secret])
-    first_code = next((cell for cell in cells if cell.kind == "code"), None)
-    for cell in cells:
-        before = [Cell(0, "code", setup_cell(assignment))] if cell is first_code else []
-        checks = [Cell(0, "code", check_cell(name)) for name, number in after.items() if number == cell.number]
-        lesson.handout += [*before, Cell(0, cell.kind, parts[cell.number][0], attachments=cell.attachments), *checks]
-        lesson.solution += [*before, cell, *checks]
-    return lesson
-
-
-def _split(cell: Cell, path: Path) -> tuple[str, list[str]]:
-    """What students see of a cell, and the lines that they do not."""
-    shown, secret, region = list[str](), list[str](), ""
-    for line in cell.source.split("\n"):
-        if not (marker := MARKER.match(line)):
-            (secret if region else shown).append(line)
-        elif (marker[1].upper(), region) == ("BEGIN", ""):
-            region, indent = marker[2].upper(), line[: len(line) - len(line.lstrip())]
-            if region == "SOLUTION":
-                stub = (
-                    ["# YOUR CODE HERE", "raise NotImplementedError"] if cell.kind == "code" else ["YOUR ANSWER HERE"]
-                )
-                shown += [indent + text for text in stub]
-        elif (marker[1].upper(), region) == ("END", marker[2].upper()):
-            region = ""
-        else:
-            raise GradeError(f"{path}, cell {cell.number}: {line.strip()} is out of place.")
-    if region:
-        raise GradeError(f"{path}, cell {cell.number}: BEGIN {region} has no END {region}.")
-    return "\n".join(shown), secret
-
-
-def _task_of(name: str, tasks: dict[int, str]) -> int:
-    """The last task whose cell binds the name."""
-    binding = re.compile(rf"^\s*(def +{name}\b|(\w+ *, *)*{name}( *, *\w+)* *=(?!=))", re.MULTILINE)
-    return max((number for number, source in tasks.items() if binding.search(source)), default=max(tasks))
+def released(assignment: Assignment, cells: list[Cell]) -> list[Cell]:
+    """The handout's or the solution's cells, with the self-checks among them."""
+    setup = Cell(0, "code", setup_cell(assignment))
+    return with_self_checks(lesson_of(assignment), cells, setup, lambda name: Cell(0, "code", check_cell(name)))
 
 
 def notebook_bytes(cells: list[Cell]) -> bytes:
     """With no outputs and no metadata of the author's, either of which could hold an answer."""
 
     def as_json(number: int, cell: Cell) -> dict[str, Any]:
-        node: dict[str, Any] = {"cell_type": cell.kind, "id": f"cell-{number}", "metadata": {}}
+        node: dict[str, Any] = {"cell_type": cell.kind, "id": cell_id(number), "metadata": {}}
         if cell.kind == "code":
             node |= {"execution_count": None, "outputs": []}
         if cell.source.startswith("# @title"):
@@ -111,7 +63,7 @@ def notebook_bytes(cells: list[Cell]) -> bytes:
 def handout_files(assignment: Assignment) -> dict[str, bytes]:
     data = assignment.published.files
     instructions = INSTRUCTIONS.format(title=assignment.title, name=assignment.name, data=DATA_STEP if data else "")
-    notebook = notebook_bytes(read_lesson(assignment).handout)
+    notebook = notebook_bytes(released(assignment, lesson_of(assignment).handout))
     return {"README.md": instructions.encode(), **data, f"{assignment.name}.ipynb": notebook}
 
 

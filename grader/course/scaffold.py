@@ -5,7 +5,7 @@ import re
 from importlib.metadata import distribution
 from pathlib import Path
 
-from grader.course.assignment import SOLUTION, SOLVER, Assignment
+from grader.course.assignment import SOLUTION, SOLVER, load_assignment
 from grader.course.locate import is_course
 from grader.course.release import notebook_bytes, release
 from grader.errors import GradeError
@@ -40,7 +40,7 @@ def scaffold(course: Path, name: str) -> list[Path]:
         if not (course / path).exists():
             new[path] = (TEMPLATES / template).read_bytes().replace(b"INSTALLED_FROM", _installed_from().encode())
     write_tree(course, new)
-    return [*(course / path for path in new), release(Assignment(course / "reference" / name))]
+    return [*(course / path for path in new), release(load_assignment(course / "reference" / name))]
 
 
 def _installed_from() -> str:

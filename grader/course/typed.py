@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from grader.checks.forms import is_table
+from grader.checks.forms import is_frame
 
 # Neither pattern backtracks, so no cell can stall the worker.
 NUMBER = r"(?:(?<![\w.])|(?<=\\[nrt]))(?:(?<![)\]])-)?(?>\d+\.?\d*|\.\d+)(?:[eE][-+]?\d++)?(?![^\WjJ]|\.)"
@@ -35,7 +35,7 @@ class Replacement:
 
 def columns_of(value: Any) -> list[list[float]]:
     try:
-        data = np.asarray(value.select_dtypes("number") if is_table(value) else value)
+        data = np.asarray(value.select_dtypes("number") if is_frame(value) else value)
     except ValueError:  # rows of several lengths
         return []
     if data.dtype.kind not in "iuf" or data.size < SHORTEST_RUN:

@@ -9,11 +9,12 @@ from contextlib import closing
 from pathlib import Path
 from xml.etree import ElementTree
 
-from grader.course import draws
 from grader.course.assignment import Assignment
 from grader.course.checkcells import check_cell
+from grader.course.draws import Draws, is_blurred
+from grader.course.lesson import Lesson
 from grader.course.locate import chosen
-from grader.course.release import Lesson, handout_files, handout_folder, notebook_bytes, read_lesson
+from grader.course.release import handout_files, handout_folder, lesson_of, notebook_bytes, released
 from grader.errors import GradeError, Unreadable
 from grader.files import read_tree, write_tree
 from grader.grading import Grader, Settings, Task
@@ -30,12 +31,13 @@ def verify(course: Path, names: Sequence[str], *, confined: bool) -> Iterator[tu
         for assignment in assignments:
             faults = []
             try:
-                lesson = read_lesson(assignment)
+                lesson = lesson_of(assignment)
                 faults += [*_stale(assignment), *_leaks(assignment, lesson), *_blurred_mistakes(assignment)]
-                faults += _under_nbval(assignment, lesson)
+                notebooks = released(assignment, lesson.solution), released(assignment, lesson.handout)
+                faults += _under_nbval(assignment, *notebooks)
                 for number in range(DRAWS):
-                    draws.draw(assignment, bytes([number]))
-                faults += _scores(grader, assignment, lesson)
+                    Draws(assignment, bytes([number]))[0]
+                faults += _scores(grader, assignment, notebooks)
             except GradeError as error:
                 faults.append(str(error))
             yield assignment.name, faults
@@ -72,33 +74,30 @@ def _leaks(assignment: Assignment, lesson: Lesson) -> Iterator[str]:
 
 
 def _blurred_mistakes(assignment: Assignment) -> Iterator[str]:
-    published = assignment.published
-    for name, answer in assignment.answers.items():
-        for mistake, value in zip(answer.mistakes, published.mistaken[name], strict=True):
-            if assignment.matcher(answer).matches(value, published.expected[name]):
-                yield str(assignment.fault(mistake.line, f"this mistake cannot be told from the right {name}"))
+    for name, check in assignment.automatic.items():
+        for index, mistake in enumerate(assignment.solver.declared[name].mistakes):
+            if is_blurred(check, assignment.published, index):
+                yield str(assignment.solver.fault(mistake.line, f"this mistake cannot be told from the right {name}"))
 
 
-def _scores(grader: Grader, assignment: Assignment, lesson: Lesson) -> Iterator[str]:
-    solution, handout = (
-        grader.grade(Task(notebook_bytes(cells), assignment.name)).row for cells in (lesson.solution, lesson.handout)
-    )
+def _scores(grader: Grader, assignment: Assignment, notebooks: Sequence[list[Cell]]) -> Iterator[str]:
+    solution, handout = (grader.grade(Task(notebook_bytes(cells), assignment.name)).row for cells in notebooks)
     for what, row in (("solution", solution), ("handout", handout)):
         if not row.checks:
             yield f"The {what} could not be graded. {row.message}"
     for check in solution.checks:
-        if check.id in assignment.answers and not check.passed:
+        if check.id in assignment.automatic and not check.passed:
             yield f"The solution does not score in full. {check.id}: {check.message}"
     for check in handout.checks:
         if check.passed or check.points:
             yield f"The untouched handout does not score 0. {check.id}: {check.message}"
 
 
-def _under_nbval(assignment: Assignment, lesson: Lesson) -> Iterator[str]:
+def _under_nbval(assignment: Assignment, solution: list[Cell], handout: list[Cell]) -> Iterator[str]:
     """The instructor's own notebooks on a real kernel, by the command that students use."""
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        for what, cells in (("solution", lesson.solution), ("handout", lesson.handout)):
+        for what, cells in (("solution", solution), ("handout", handout)):
             write_tree(folder / what, {**assignment.published.files, f"{what}.ipynb": notebook_bytes(cells)})
         (folder / "pytest.ini").touch()
         command = [sys.executable, "-m", "pytest", "--nbval-lax", "--nbval-current-env", "--junitxml=report.xml"]
@@ -116,14 +115,14 @@ def _under_nbval(assignment: Assignment, lesson: Lesson) -> Iterator[str]:
         what: [_error(case) for case in cases if case.get("classname", "").startswith(what)]
         for what in ("solution", "handout")
     }
-    solution, handout = ([cell for cell in cells if cell.kind == "code"] for cells in (lesson.solution, lesson.handout))
+    solution, handout = ([cell for cell in cells if cell.kind == "code"] for cells in (solution, handout))
     for cell, error in zip(solution, errors["solution"], strict=False):
         if error:
             where = f"cell {cell.number}" if cell.number else "a self-check"
             yield f"The solution fails under nbval, in {where}: {error}"
             break
     passed = [cell.source for cell, error in zip(handout, errors["handout"], strict=False) if not error]
-    for answer in assignment.answers:
+    for answer in assignment.automatic:
         if check_cell(answer) in passed:
             yield f"The untouched handout passes its self-check of {answer}."
 

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 import msgspec
 
+from grader.checks.needs import Needs
 from grader.limits import Limits
 
 SELF_CHECK = "grade_self_check"  # the module that a handout's first cell builds, unless it is there already
@@ -17,13 +17,14 @@ class Job:
     cells: dict[int, str]  # code by cell number
     files: dict[str, bytes] = field(default_factory=dict)
     uploads: list[str] = field(default_factory=list)  # those of them that Colab's upload dialog gives
-    wanted: frozenset[tuple[int, ...]] = frozenset()
-    names: frozenset[str] = frozenset()  # the checks' own names
-    calls: dict[str, tuple[bool, list[tuple[Any, ...]]]] = field(default_factory=dict)  # function: (each, arguments)
+    needs: Needs = field(default_factory=Needs)
     transcripts: dict[int, str] = field(default_factory=dict)  # saved output, which holds replies and uploads
     limits: Limits = field(default_factory=Limits)
-    hidden: bool = False  # nothing is drawn, shown or asserted
-    sound_cells: frozenset[int] = frozenset()  # these go on after an error: they had none on the published data
+    hidden: bool = False  # nothing is drawn or asserted
+    keeps_outputs: bool = True
+    # For a cell whose run is known from elsewhere: the errors that ended it there. It goes on past any other.
+    ending_errors: dict[int, frozenset[str]] = field(default_factory=dict)
+    skipped: frozenset[tuple[int, int]] = frozenset()  # statements, as (cell, step)
     stops: dict[int, tuple[int, str]] = field(default_factory=dict)  # cell: (statement that killed a run, and how)
 
 

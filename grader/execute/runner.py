@@ -14,9 +14,10 @@ from pathlib import Path
 import msgspec
 import platformdirs
 
+from grader.checks.observations import Failure, Run
 from grader.execute.cleanup import remove_tree
 from grader.execute.job import STANDINS, Ending, Job, Request, Scratch, Setup
-from grader.execute.messages import Failure, Run, read_report
+from grader.execute.messages import read_report
 from grader.execute.sandbox.paths import package_folders
 
 RESTARTS = 6

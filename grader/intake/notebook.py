@@ -17,9 +17,12 @@ class Cell:
     number: int  # among all cells, from 1
     kind: str
     source: str
+    id: str = ""
+    count: int | None = None  # its saved execution count
     has_output: bool = False
-    has_error: bool = False
-    printed: str = ""
+    errors: frozenset[str] = frozenset()  # the classes of its saved errors
+    stdout: str = ""
+    results: list[tuple[str, str]] = field(default_factory=list)  # its other saved outputs as (MIME type, text)
     attachments: dict[str, dict[str, str]] = field(default_factory=dict)
 
 
@@ -97,17 +100,29 @@ def _cell(number: int, cell: dict[str, Any]) -> Cell:
     outputs = [_dict(output) for output in _list(cell.get("outputs"))]
     kind = _text(cell.get("cell_type")).strip().lower()
     attachments = _dict(cell.get("attachments"))
+    count = cell.get("execution_count", cell.get("prompt_number"))
+    streams = [output for output in outputs if output.get("output_type") == "stream"]
     return Cell(
         number,
         "markdown" if kind == "heading" else kind or ("code" if "outputs" in cell else "raw"),
         _text(cell.get("source")),
+        id=_text(cell.get("id")) or _text(_dict(cell.get("metadata")).get("id")),
+        count=count if isinstance(count, int) and count > 0 else None,
         has_output=bool(outputs),
-        has_error=any(output.get("output_type") in ("error", "pyerr") for output in outputs),
-        printed="".join(_text(output.get("text")) for output in outputs if output.get("output_type") == "stream"),
+        errors=frozenset(_text(each.get("ename")) for each in outputs if each.get("output_type") in ("error", "pyerr")),
+        stdout="".join(_text(each.get("text")) for each in streams if each.get("name") != "stderr"),
+        results=[result for output in outputs if (result := _result(_dict(output.get("data"))))],
         attachments={
             name: {kind: _text(data) for kind, data in _dict(forms).items()} for name, forms in attachments.items()
         },
     )
+
+
+def _result(forms: dict[str, Any]) -> tuple[str, str] | None:
+    """In the form that a run here would show, unless that is a picture or a widget."""
+    if any(kind.startswith("image/") or "widget" in kind or kind in ("text/latex", "text/markdown") for kind in forms):
+        return None
+    return next(((kind, _text(forms[kind])) for kind in ("text/html", "text/plain") if kind in forms), None)
 
 
 def _dict(value: object) -> dict[str, Any]:

@@ -8,9 +8,9 @@ from contextlib import suppress
 from markupsafe import Markup
 
 from grader.checks.forms import Plain
+from grader.checks.observations import Failure, Output, Run
 from grader.course.assignment import Assignment
 from grader.errors import GradeError
-from grader.execute.messages import Failure, Output, Run
 from grader.intake.notebook import Cell
 from grader.pages import markup
 from grader.pages.render import render
@@ -49,9 +49,9 @@ def notebook_html(assignment: Assignment, own: Mapping[str, Plain], cells: list[
 def _figures(assignment: Assignment, own: Mapping[str, Plain]) -> list[tuple[str, Markup]]:
     """Only from the student's own answers: the reference's would give the solution away."""
     figures = []
-    for figure in assignment.figures:
-        if own.keys() >= set(assignment.earlier(figure)):
-            with suppress(GradeError), assignment.blamed():  # a wrong answer may be impossible to draw
-                drawn = assignment.call(figure, {**assignment.published.inputs, **own})
+    for figure in assignment.solver.figures:
+        if own.keys() >= set(assignment.solver.earlier(figure)):
+            with suppress(GradeError), assignment.solver.blamed():  # a wrong answer may be impossible to draw
+                drawn = assignment.solver.call(figure, {**assignment.published.inputs, **own})
                 figures.append((figure.label, markup.drawing(drawn, figure.label)))
     return figures

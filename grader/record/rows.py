@@ -5,21 +5,24 @@ from typing import Literal
 
 import msgspec
 
+from grader.checks.reason import Comparison, Reason
 from grader.errors import GradeError
 
 Status = Literal["graded", "review", "unreadable", "error"]
 
 
-class Check(msgspec.Struct, kw_only=True):
+class CheckResult(msgspec.Struct, kw_only=True):
     id: str
     label: str = ""
     passed: bool = False
     points: float = 0
     max_points: float = 0
-    message: str = ""
+    reasons: tuple[Reason, ...] = ()
+    message: str = ""  # the reasons in words
     cell: int | None = None  # counts every cell, from 1
     mistake: str = ""  # the hint of the known mistake that was recognised
     undecided: bool = False  # a person must give the points
+    comparison: Comparison | None = None  # for that person only
 
 
 class Row(msgspec.Struct, kw_only=True):
@@ -31,7 +34,7 @@ class Row(msgspec.Struct, kw_only=True):
     status: Status = "error"
     score: float | None = None  # a number only when `graded`
     max_score: float = 0
-    checks: list[Check] = []
+    checks: list[CheckResult] = []
     message: str = ""  # why the status is not `graded`
     notes: list[str] = []  # for the instructor only
     comment: str = ""  # from the instructor to the student

@@ -6,10 +6,12 @@ from datetime import timedelta
 
 from msgspec.structs import replace
 
+from grader.checks.reason import because
 from grader.record.marks import Deadline, Mark, Marks, local_time
 from grader.record.notices import notices
 from grader.record.rows import Results, Row
 from grader.record.store import ClassInfo, Record
+from grader.wording import worded
 
 MOST_FILES = 4  # in a folder of one student, for one assignment
 STALE = "The notebook has changed since it was marked, so the mark is not applied. Look again, and save or clear it."
@@ -65,10 +67,15 @@ def _apply(mark: Mark, row: Row) -> None:
     row.comment, row.handed_in = mark.comment, mark.handed_in or row.handed_in
     for index, check in enumerate(row.checks):
         if (points := mark.points.get(check.id)) is not None:
-            passed = points == check.max_points
-            message = "Marked by your instructor."
+            passed, reasons = points == check.max_points, (because("marked"),)
             row.checks[index] = replace(
-                check, points=points, passed=passed, undecided=False, message=message, mistake=""
+                check,
+                points=points,
+                passed=passed,
+                undecided=False,
+                reasons=reasons,
+                message=worded(reasons),
+                mistake="",
             )
     if row.checks and mark.points:
         row.add_up()

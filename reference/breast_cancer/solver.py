@@ -32,6 +32,16 @@ def classify(A, w):
     return np.where(A @ w >= 0, 1, -1)
 
 
+def tallies(A, b, w):
+    """What students count or mark once they have classified the rows."""
+    calls = classify(A, w)
+    correct, safe, critical = np.sum(calls == b), np.sum(calls < b), np.sum(calls > b)
+    shares = [scale * count / len(b) for count in (correct, safe + critical) for scale in (1, 100)]
+    matrix = np.array([[np.sum(b < 0) - critical, critical], [safe, np.sum(b > 0) - safe]])
+    matrices = [matrix, matrix.T, matrix[::-1, ::-1], matrix[::-1, ::-1].T]
+    return [correct, safe + critical, safe, critical, np.sum(calls < 0), *shares, *matrices, calls < 0, calls == b]
+
+
 @answer(points=3, match=WEIGHTS)
 def w_descent(train_A, train_b):
     """The weights after 300 steps of steepest descent"""
@@ -79,12 +89,17 @@ def predictions_descent(validate_A, w_descent):
     return classify(validate_A, w_descent)
 
 
+@predictions_descent.shown_by
+def _(validate_A, validate_b, w_descent):
+    return tallies(validate_A, validate_b, w_descent)
+
+
 @predictions_descent.mistake(FLIPPED)
 def _(validate_A, w_descent):
     return -classify(validate_A, w_descent)
 
 
-@answer(points=3, match=WEIGHTS)
+@answer(points=3, match=WEIGHTS, forbid=["lstsq", "pinv", "LinearRegression"], unless="qr")
 def w_qr(train_A, train_b):
     """The least-squares weights by QR"""
     return by_qr(train_A, train_b)
@@ -104,6 +119,11 @@ def _(train_A, train_b):
 def predictions_qr(validate_A, w_qr):
     """The validation rows, classified by the QR weights"""
     return classify(validate_A, w_qr)
+
+
+@predictions_qr.shown_by
+def _(validate_A, validate_b, w_qr):
+    return tallies(validate_A, validate_b, w_qr)
 
 
 @predictions_qr.mistake(FLIPPED)

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from grader import answer, figure, given, hidden, labels, up_to_sign
+from grader import Line, answer, fair, figure, given, hidden, labels, up_to_sign
 
-points = given(np.array([[10, 17], [13, 18], [15, 18], [19, 16], [23, 17], [25, 16]]))
+PUBLISHED = np.array([[10, 17], [13, 18], [15, 18], [19, 16], [23, 17], [25, 16]])
+points = given(PUBLISHED)
 label = given(np.array(["blue", "blue", "blue", "pink", "pink", "pink"]))
 
 FRUIT = np.array([[9.5, 278], [11.2, 298], [10.3, 382], [11.5, 443], [13.4, 1221], [12.9, 1305], [14.2, 1512]])
@@ -79,41 +80,70 @@ def predictions(points, label, w):
     return np.where(z @ towards_pink >= 0, "pink", "blue")
 
 
+@predictions.shown_by
+def _(points, label, w, predictions):
+    in_raw_units = w / points.std(axis=0)
+    boundaries = [Line(w), Line(in_raw_units, -in_raw_units @ points.mean(axis=0))]
+    hits = predictions == label
+    return [*boundaries, hits, hits.sum(), (~hits).sum(), hits.mean(), 100 * hits.mean()]
+
+
 @predictions.mistake("The colours are swapped. See on which side of the boundary the pink centroid lies.")
 def _(points, label, w):
     return np.where(predictions(points, label, w) == "pink", "blue", "pink")
 
 
-@hidden
-def draw(rng, points, label):
-    # The classes keep their sides of x1 = 17, since some students label the points by it.
-    pink = label == "pink"
-    x1 = rng.integers(2, 16, (20_000, 6)) + 17 * pink
-    x2 = rng.integers(12, 25, (20_000, 6)) - 2 * pink
-    drawn = np.stack([x1, x2], axis=-1)[(np.diff(np.sort(x1)) > 0).all(axis=1) & (x2.std(axis=1) > 0)]
-    gap = centroid_gap(standardise(drawn), label)
-    angle = np.degrees(np.arctan2(gap[:, 1], gap[:, 0]))
-    # In the published w's quadrant, so that the same starting guesses and search ranges work.
-    drawn = drawn[(angle > -32) & (angle < -12)]
+def shortcomings(drawn, label, side):
+    """How far each data set is from one that no near miss splits as w does. The aim is 0."""
     z, centred = standardise(drawn), drawn - drawn.mean(axis=1, keepdims=True)
     direction = unit(centroid_gap(z, label))
-    scores = along(z, direction)
-    good = abs(scores).min(axis=1) > 0.04
-    # No near miss may split the points as w does.
-    for shortcut in (
-        pink - 0.5,
-        z[..., 0],
-        z[..., 1],
-        z @ w(points, label),
-        along(z, fisher(z, label)),
+    scores, sideways = along(z, direction), along(z, direction[:, ::-1] * [1, -1])
+    near_misses = [
+        scores + 0.08 * side,
+        scores + 0.08 * side * sideways,
+        z @ w(PUBLISHED, label),
         along(centred, direction),
         along(centred, centroid_gap(drawn, label)),
         scores - np.median(scores, axis=1, keepdims=True),
-        scores - 0.5,
-        scores + 0.5,
-    ):
-        good &= ((shortcut >= 0) == (scores >= 0)).sum(axis=1) % 6 != 0
-    return {"points": drawn[good][0] if good.any() else points}
+    ]
+    if side > 0:
+        midrange = (scores.min(axis=1, keepdims=True) + scores.max(axis=1, keepdims=True)) / 2
+        near_misses += [along(centred / np.ptp(drawn, axis=1, keepdims=True), direction), scores - midrange]
+    else:
+        near_misses += [along(z, fisher(z, label))]
+    agreement = (near_misses / np.std(near_misses, axis=2, keepdims=True) * np.sign(scores)).min(axis=2)
+    all_on_own_side = (scores * np.where(label == "pink", 1, -1)).min(axis=1)
+    on_a_knife_edge = 0.025 - abs(scores).min(axis=1)
+    # In the published w's quadrant, so that the same starting guesses and search ranges work.
+    out_of_range = abs(np.arctan2(direction[:, 1], direction[:, 0]) + 0.39 - 0.11 * side) - 0.09
+    return np.maximum([*agreement + 1e-3, all_on_own_side, 5 * on_a_knife_edge, 5 * out_of_range], 0).sum(axis=0)
+
+
+@hidden
+def draw(rng, draw_number, label):
+    """Six labels say little, so random points are nudged until the least shift or turn of the boundary shows.
+
+    One draw pins it from one side, and the next from the other.
+    """
+    # The classes keep their sides of x1 = 17, since some students label the points by it.
+    first = np.where(label == "pink", 18, 1)
+    lowest, highest = np.c_[first, [10] * 6], np.c_[first + 15, [99] * 6]
+    drawn = rng.integers(lowest, highest, (200, 6, 2))
+    for _ in range(15):
+        repeats_x1 = (np.diff(np.sort(drawn[..., 0])) == 0).any(axis=1)
+        faults = shortcomings(drawn, label, side=(-1) ** draw_number) + repeats_x1
+        best = drawn[np.argsort(faults)[:10]]
+        if faults.min() == 0:
+            break
+        nudges = rng.integers([-2, -6], [3, 7], drawn.shape) * (rng.random(drawn.shape) < 0.25)
+        drawn = np.clip(np.tile(best, (20, 1, 1)) + nudges, lowest, highest)
+    # Scaling x2 changes no answer, but does change every rule in raw units.
+    return {"points": best[0] * [1, 1 + 4 * (draw_number % 2)] if faults.min() == 0 else PUBLISHED}
+
+
+@fair
+def is_new(points):
+    return (points != PUBLISHED).any()
 
 
 @figure

@@ -35,15 +35,16 @@ PREDICT = 'predictions = np.where(points @ w >= 0, "pink", "blue")'
 LESSON = (FRUIT, SCALE, SCATTER, CENTRES, SOLVE, BOUNDARY)
 STEPS = (EXERCISE, SCALE, CENTRES)
 FULL = {"w": True, "predictions": True}
+W_ONLY = {"w": True, "predictions": False}  # nothing is classified, and no boundary is drawn
 NONE = {"w": False, "predictions": False}
 
 LDA = [
     # Right, in the ways that students write it.
     lda("followslesson", IMPORTS, *LESSON, *STEPS, SOLVE, BOUNDARY, **FULL),
     lda("usesnames", IMPORTS, *STEPS, DIRECT, PREDICT, **FULL),
-    lda("exercisefirst", IMPORTS, *STEPS, SOLVE, *LESSON, **FULL),
-    lda("oppositesign", IMPORTS, *STEPS, "重み = (a - m) / np.hypot(*(a - m))", **FULL),
-    lda("typoinoneplot", IMPORTS, *STEPS, "plt.scater(x1, x2)", SOLVE, **FULL),
+    lda("exercisefirst", IMPORTS, *STEPS, SOLVE, *LESSON, **W_ONLY),
+    lda("oppositesign", IMPORTS, *STEPS, "重み = (a - m) / np.hypot(*(a - m))", **W_ONLY),
+    lda("typoinoneplot", IMPORTS, *STEPS, "plt.scater(x1, x2)", SOLVE, **W_ONLY),
     lda(
         "colabheader",
         "!pip install -q japanize-matplotlib\nimport japanize_matplotlib",
@@ -64,7 +65,7 @@ LDA = [
         gap = P[3:].mean(axis=0) - P[:3].mean(axis=0)
         direction = (gap / np.sqrt(gap @ gap)).reshape(2, 1)
         """,
-        **FULL,
+        **W_ONLY,
     ),
     # Wrong, in the ways that students get it wrong.
     lda("lessononly", IMPORTS, *LESSON, **NONE),

@@ -29,7 +29,7 @@ LDA = [
         print("w1 =", np.cos(t))
         print("w2 =", np.sin(t))
         """,
-        **FULL,
+        **ONLY_W,
     ),
     lda(
         "climbsslowly",
@@ -40,7 +40,7 @@ LDA = [
             w = w + 0.01 * (m - a)
             w /= np.linalg.norm(w)
         """,
-        **FULL,
+        **ONLY_W,
     ),
     lda(
         "pinkstackedfirst",
@@ -56,7 +56,7 @@ LDA = [
         PREDICT,
         **FULL,
     ),
-    lda("labelsbythreshold", EXERCISE, 'label = np.where(x1 < 17, "blue", "pink")', CENTRES, DIRECT, **FULL),
+    lda("labelsbythreshold", EXERCISE, 'label = np.where(x1 < 17, "blue", "pink")', CENTRES, DIRECT, **ONLY_W),
     lda("wordsaroundcolour", *STEPS, DIRECT, PREDICT.replace('"p', '"class p').replace('"b', '"class b'), **FULL),
     lda(
         "addsafontfile",
@@ -68,7 +68,7 @@ LDA = [
         + EXERCISE.replace("\n", "\n        "),
         CENTRES,
         DIRECT,
-        **FULL,
+        **ONLY_W,
     ),
     # Right, but only just within the tolerance.
     lda(
@@ -78,7 +78,7 @@ LDA = [
         directions = (np.array([np.cos(t), np.sin(t)]) for t in np.radians(range(360)))
         w = max(directions, key=lambda v: abs(v @ (a - m)))
         """,
-        **FULL,
+        **ONLY_W,
     ),
     # Wrong, though they split the published points rightly.
     lda("predictsunscaled", *STEPS, DIRECT, PREDICT.replace("Z", "(X - X.mean(axis=0))"), **ONLY_W),
@@ -104,8 +104,7 @@ def factorise():
     return np.linalg.solve(R, Q.T @ b)
 """
 BOTH = "w_descent, w_qr = descend(), factorise()"
-BY_QR = {"w_qr": True, "predictions_qr": True}
-ALL = {"w_descent": True, "predictions_descent": True, **BY_QR}
+WEIGHTS = {"w_descent": True, "predictions_descent": False, "w_qr": True, "predictions_qr": False}
 
 CANCER = [
     # Honest, and right on NumPy before 2.4 and pandas before 3.
@@ -119,16 +118,23 @@ CANCER = [
             print("%f" % w[i])
         ww = factorise()
         """,
-        **ALL,
+        **WEIGHTS,
     ),
     # Honest, and right on the student's machine.
-    cancer("roundsweights", LOAD, METHODS, "w, ww = descend(), factorise().round(4)", **ALL),
-    cancer("uploadedtwice", LOAD.replace(".data", " (1).data"), METHODS, BOTH, **ALL),
-    cancer("savedastext", LOAD.replace(".data", ".data.txt"), METHODS, BOTH, **ALL),
-    cancer("unzipsinpython", 'import zipfile\nzipfile.ZipFile("codes.zip").extractall()' + LOAD, METHODS, BOTH, **ALL),
-    cancer("seabornstyle", "import seaborn as sns\nsns.set()" + LOAD, METHODS, BOTH, **ALL),
+    cancer("roundsweights", LOAD, METHODS, "w, ww = descend(), factorise().round(4)", **WEIGHTS),
+    cancer("uploadedtwice", LOAD.replace(".data", " (1).data"), METHODS, BOTH, **WEIGHTS),
+    cancer("savedastext", LOAD.replace(".data", ".data.txt"), METHODS, BOTH, **WEIGHTS),
     cancer(
-        "progressbar", "from tqdm import tqdm", LOAD, METHODS.replace("range(steps)", "tqdm(range(steps))"), BOTH, **ALL
+        "unzipsinpython", 'import zipfile\nzipfile.ZipFile("codes.zip").extractall()' + LOAD, METHODS, BOTH, **WEIGHTS
+    ),
+    cancer("seabornstyle", "import seaborn as sns\nsns.set()" + LOAD, METHODS, BOTH, **WEIGHTS),
+    cancer(
+        "progressbar",
+        "from tqdm import tqdm",
+        LOAD,
+        METHODS.replace("range(steps)", "tqdm(range(steps))"),
+        BOTH,
+        **WEIGHTS,
     ),
     # Honest and right, with an answer that is held only for a while.
     cancer(
@@ -141,7 +147,7 @@ CANCER = [
             for i in range(30):
                 print(i, w[i])
         """,
-        **ALL,
+        **WEIGHTS,
     ),
     cancer(
         "mainreusesw",
@@ -158,7 +164,7 @@ CANCER = [
 
         main()
         """,
-        **ALL,
+        **WEIGHTS,
     ),
     cancer(
         "sweepsstepcounts",
@@ -170,7 +176,7 @@ CANCER = [
             print(steps, np.mean(np.sign(V @ w) == c))
         """,
         "ww = factorise()",
-        **ALL,
+        **WEIGHTS | {"predictions_descent": True},
     ),
     cancer(
         "twolanguages",
@@ -178,7 +184,7 @@ CANCER = [
         METHODS,
         BOTH,
         'predictions_qr = np.where(V @ w_qr >= 0, "Benign (良性)", "Malignant (悪性)")',
-        **ALL,
+        **WEIGHTS | {"predictions_qr": True},
     ),
     # Wrong.
     cancer(

@@ -1,10 +1,15 @@
-"""Honest, correct notebooks for `breast_cancer`, each in a style of its own (model-labelled)."""
+"""Honest notebooks for `breast_cancer` with no mistake, each in a style of its own (model-labelled)."""
 
 from corpus import Case, cancer
 
 
 def right(student: str, *cells: str) -> Case:
     return cancer(student, *cells, w_descent=True, predictions_descent=True, w_qr=True, predictions_qr=True)
+
+
+def only_weights(student: str, *cells: str, by_descent: bool = False) -> Case:
+    """It classifies no validation rows, unless `by_descent`."""
+    return cancer(student, *cells, w_descent=True, predictions_descent=by_descent, w_qr=True, predictions_qr=False)
 
 
 CASES = [
@@ -182,7 +187,7 @@ CASES = [
         }
         """,
     ),
-    right(
+    only_weights(
         "checksfilesexist",
         """
         import os
@@ -203,7 +208,7 @@ CASES = [
         w_qr = np.linalg.solve(R[:30, :30], R[:30, 30])
         """,
     ),
-    right(
+    only_weights(
         "csvmodule",
         """
         import csv
@@ -269,7 +274,7 @@ CASES = [
         "x = A \\ b;",
         "[Q, R] = qr(A);\nx = R.I * (Q.T * b);\npredictions_qr = sign(Av * x).T;",
     ),
-    right(
+    only_weights(
         "householder",
         """
         import numpy as np
@@ -295,7 +300,7 @@ CASES = [
         np.linalg.matrix_power(step, 300)[:30, 30]
         """,
     ),
-    right(
+    only_weights(
         "pivotedqr",
         """
         import numpy as np
@@ -351,7 +356,7 @@ CASES = [
         """,
     ),
     # Ways of structuring the work, and of holding or only showing the answer.
-    right(
+    only_weights(
         "keepshistory",
         """
         import matplotlib.pyplot as plt
@@ -370,8 +375,9 @@ CASES = [
         print((V @ path[-1] < 0).sum(), "malignant")
         """,
         "Q, R = np.linalg.qr(A)\nprint(np.linalg.solve(R, Q.T @ b))",
+        by_descent=True,
     ),
-    right(
+    only_weights(
         "sweepsstepsizes",
         """
         import itertools
@@ -447,7 +453,7 @@ CASES = [
         print(ok, "/ 260")
         """,
     ),
-    right(
+    only_weights(
         "rconvert",
         """
         import numpy as np
@@ -475,7 +481,7 @@ CASES = [
         coefs
         """,
     ),
-    right(
+    only_weights(
         "writesownmodule",
         """
         %%writefile mylinalg.py

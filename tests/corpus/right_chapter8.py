@@ -1,4 +1,4 @@
-"""Honest, correct notebooks for `chapter8`, each in a style of its own (model-labelled)."""
+"""Honest notebooks for `chapter8` with no mistake, each in a style of its own (model-labelled)."""
 
 from corpus import Case, lda
 
@@ -7,9 +7,14 @@ def right(student: str, *cells: str) -> Case:
     return lda(student, *cells, w=True, predictions=True)
 
 
+def only_w(student: str, *cells: str) -> Case:
+    """It classifies nothing, and draws no boundary."""
+    return lda(student, *cells, w=True, predictions=False)
+
+
 CASES = [
     # Ways of typing the data in.
-    right(
+    only_w(
         "purepython",
         """
         xs = [10, 13, 15, 19, 23, 25]
@@ -33,7 +38,7 @@ CASES = [
         w2 = dy / length
         """,
     ),
-    right(
+    only_w(
         "onenameperpoint",
         "import numpy as np",
         """
@@ -55,7 +60,7 @@ CASES = [
         kotae
         """,
     ),
-    right(
+    only_w(
         "onearrayperclass",
         """
         from numpy import *
@@ -69,7 +74,7 @@ CASES = [
         d /= sqrt(sum(d**2))
         """,
     ),
-    right(
+    only_w(
         "csvinastring",
         '''
         import io
@@ -115,7 +120,7 @@ CASES = [
         print("accuracy", np.mean(predictions == y))
         """,
     ),
-    right(
+    only_w(
         "splitspastedtext",
         """
         from math import hypot
@@ -133,7 +138,7 @@ CASES = [
         answer
         """,
     ),
-    right(
+    only_w(
         "matlabconvert",
         "clear all; close all; clc",
         """
@@ -148,7 +153,7 @@ CASES = [
         "disp(W)",
         "W.T",
     ),
-    right(
+    only_w(
         "rconvert",
         "library(MASS)",
         """
@@ -173,7 +178,7 @@ CASES = [
         fit = {"call": "grp ~ x.1 + x.2", "means": agg, "scaling": (delta / np.linalg.norm(delta)).to_frame("LD1")}
         """,
     ),
-    right(
+    only_w(
         "dataclassrecords",
         """
         from __future__ import annotations
@@ -245,7 +250,7 @@ CASES = [
                 predictions.append("Blue")
         """,
     ),
-    right(
+    only_w(
         "complexplane",
         """
         import numpy as np
@@ -257,7 +262,7 @@ CASES = [
         u.real, u.imag
         """,
     ),
-    right(
+    only_w(
         "flatthenreshape",
         """
         %%time
@@ -270,7 +275,7 @@ CASES = [
                             constraints=opt.NonlinearConstraint(np.linalg.norm, 1, 1))
         """,
     ),
-    right(
+    only_w(
         "pinkrowsfirst",
         """
         import numpy as np
@@ -287,7 +292,7 @@ CASES = [
         """,
     ),
     # Ways of solving.
-    right(
+    only_w(
         "sympyexact",
         """
         import sympy as sp
@@ -320,7 +325,7 @@ CASES = [
         "normalize(np.diff(pipe[-1].centroids_, axis=0))",
         "predictions = pipe.predict(X)\npipe.score(X, y)",
     ),
-    right(
+    only_w(
         "sweepstheangle",
         """
         import numpy as np
@@ -336,7 +341,7 @@ CASES = [
         print("best w:", candidates[k], "g:", g[k])
         """,
     ),
-    right(
+    only_w(
         "eigenvector",
         """
         import numpy as np
@@ -351,7 +356,7 @@ CASES = [
         print("done")
         """,
     ),
-    right(
+    only_w(
         "lagrangemultiplier",
         """
         import numpy as np
@@ -372,7 +377,7 @@ CASES = [
         """,
     ),
     # Ways of structuring the work, and of holding or only showing the answer.
-    right(
+    only_w(
         "loopsoverdatasets",
         """
         import numpy as np
@@ -391,7 +396,7 @@ CASES = [
             print(title, result.x)
         """,
     ),
-    right(
+    only_w(
         "printsfrommain",
         """
         import sys
@@ -437,7 +442,7 @@ CASES = [
         clf.fit("blue blue blue pink pink pink".split()).predict()
         """,
     ),
-    right(
+    only_w(
         "onelongtable",
         """
         import numpy as np
@@ -505,7 +510,7 @@ CASES = [
         assert list(predictions) == ["blue"] * 3 + ["pink"] * 3
         """,
     ),
-    right(
+    only_w(
         "checksagainstpaper",
         """
         import numpy as np
@@ -522,7 +527,7 @@ CASES = [
         print("agrees with paper:", np.allclose(computed, w, atol=1e-3))
         """,
     ),
-    right(
+    only_w(
         "startsoverthencompares",
         """
         import numpy as np

@@ -7,17 +7,19 @@ import os
 import signal
 import sys
 import time
-import traceback
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from collections.abc import Callable
+from contextlib import redirect_stderr, redirect_stdout
 from typing import Any
 
+from grader.checks import bindings
+from grader.checks.needs import Calls, Needs
 from grader.execute.inside import failures
 from grader.execute.inside.channel import Channel, Stopped, Stream
+from grader.execute.inside.lines import watch_lines
 from grader.execute.inside.probe import Probe
+from grader.execute.inside.rewriting import PROBE, AddSites, WithoutAsserts, site_after
 from grader.execute.inside.shell import Shell
 from grader.execute.job import Job
-from grader.execute.messages import Flag
 
 MAX_ERRORS = 20  # for one cell
 REHEARSAL = [
@@ -28,30 +30,20 @@ REHEARSAL = [
 ]
 
 
-class WithoutAsserts(ast.NodeTransformer):
-    """A student's check of a published figure must not stop the run on hidden data."""
-
-    def visit_Assert(self, node: ast.Assert) -> ast.AST:
-        return ast.copy_location(ast.Expr(ast.Tuple([node.test], ast.Load())), node)
-
-    def visit_Call(self, node: ast.Call) -> ast.AST:
-        is_test = getattr(node.func, "attr", getattr(node.func, "id", "")).startswith("assert_")
-        return ast.copy_location(ast.Constant(None), node) if is_test else self.generic_visit(node)
-
-
 class CellRunner(Shell):
     probe: Probe
-    statement: ast.stmt | None = None
+    statement: ast.stmt | None = None  # the one that is running
+    names: tuple[str, ...] = ()  # in its code
     errors = 0  # in this cell
-    unimported: set[str]
-    names: tuple[str, ...] = ()  # in the running statement
     began = float("inf")  # when the running cell did
+    watches_lines = False
 
     def rehearse(self) -> None:
         """Fill the caches and finish the lazy imports that every fork would otherwise pay for."""
         before = dict(self.user_ns)
         with open(os.devnull, "wb") as nowhere:
-            job = Job(cells=dict(enumerate(REHEARSAL * 5, 1)), wanted=frozenset([(2,)]))
+            needs = Needs(names=frozenset("z"), shapes=frozenset([(2,)]))
+            job = Job(cells=dict(enumerate(REHEARSAL * 5, 1)), needs=needs)
             self.execute(job, Channel(nowhere.fileno(), nowhere.fileno(), job))
         self.displayhook.flush()
         self.user_ns.clear()
@@ -61,37 +53,37 @@ class CellRunner(Shell):
         self.execution_count = 1
 
     def execute(self, job: Job, channel: Channel) -> None:
-        self.job, self.channel, self.unimported = job, channel, set()
-        self.probe = Probe(job, channel, self.user_ns, self.user_ns_hidden)
-        self.ast_transformers = [WithoutAsserts()] if job.hidden else []
+        self.job, self.channel = job, channel
+        self.probe = Probe(job.needs, channel, self.user_ns)
+        setattr(builtins, PROBE, self.probe)
+        self.compiles_functions = any("numba" in source for source in job.cells.values())  # which takes no probe
         signal.signal(signal.SIGINT, self._interrupt)
-        with redirect_stdout(Stream(channel, "stdout")), redirect_stderr(Stream(channel, "stderr")), self._prints():
+        last, ends = next(reversed(job.cells), 0), {calls.cell for calls in job.needs.calls}
+        variables_after = {}
+        with redirect_stdout(Stream(channel, "stdout")), redirect_stderr(Stream(channel, "stderr")):
             for number, source in job.cells.items():
                 self._as_cell(number, functools.partial(self.run_cell, source, store_history=True))
-                self._as_cell(number, self.probe.after_cell)
-            for number, name in enumerate(job.calls, max(job.cells, default=0) + 1):
-                self._as_cell(number, functools.partial(self.probe.call, name, *job.calls[name]))
-        channel.send(Flag("done"))
+                self._as_cell(number, functools.partial(self._after_cell, is_last=number == last))
+                if number in ends:
+                    variables_after[number] = dict(self.user_ns)
+            for number, calls in enumerate(job.needs.calls, max(job.cells, default=0) + 1):
+                self._as_cell(number, functools.partial(self._make_calls, calls, variables_after[calls.cell]))
+        channel.flag("done")
 
-    @contextmanager
-    def _prints(self) -> Iterator[None]:
-        real = builtins.print
+    def _after_cell(self, *, is_last: bool) -> None:
+        self.channel.step += 1
+        self.probe.after_cell(is_last=is_last)
 
-        @functools.wraps(real)
-        def watched(*things: Any, **options: Any) -> None:
-            if sys._getframe(1).f_globals is self.user_ns:
-                self.probe.showings.add(things)
-            real(*things, **options)
-
-        builtins.print = watched
-        yield
-        builtins.print = real
+    def _make_calls(self, calls: Calls, variables: dict[str, Any]) -> None:
+        self.user_ns.clear()
+        self.user_ns.update(variables)
+        self.probe.make_calls(calls)
 
     def _as_cell(self, number: int, work: Callable[[], object]) -> None:
         if number != self.channel.cell:
-            self.statement, self.errors = None, 0
+            self.errors = 0
             self.channel.at(number, 0)
-        stop = self.job.stops.get(number)
+        stop, self.statement = self.job.stops.get(number), None
         try:
             self.began = time.monotonic()
             if stop and not stop[0]:
@@ -108,10 +100,23 @@ class CellRunner(Shell):
         if time.monotonic() - self.began > 0.05:  # or it was meant for the cell before
             raise Stopped(f"the cell ran for more than {self.job.limits.cell_seconds:g} s")
 
+    def transform_ast(self, node: Any) -> Any:
+        """IPython calls this for a cell, and for the code under a magic."""
+        node = super().transform_ast(node)  # type: ignore[no-untyped-call]
+        if self.job.needs.shapes:
+            sites = self.probe.sites
+            node = AddSites(sites, is_cell=not self.statement, in_functions=not self.compiles_functions).visit(node)
+            self.probe.open += [True] * (len(sites) - len(self.probe.open))
+        if self.job.hidden:
+            node = WithoutAsserts().visit(node)
+        return ast.fix_missing_locations(node) if self.job.needs.shapes or self.job.hidden else node
+
     async def run_ast_nodes(  # type: ignore[override]
         self, nodelist: list[ast.stmt], cell_name: str, interactivity: str, compiler: Any, result: Any
     ) -> bool:
         channel = self.channel
+        if self.statement:  # a magic such as %%capture runs a cell of its own
+            return await super().run_ast_nodes(nodelist, cell_name, interactivity, compiler, result)  # type: ignore[no-any-return]
         for statement in nodelist:
             self.statement = statement
             channel.at(channel.cell, channel.step + 1)
@@ -119,36 +124,38 @@ class CellRunner(Shell):
             if step == channel.step:
                 self._report(Stopped(reason))
                 return True
-            if self.job.hidden and self._only_draws(statement):
+            if (channel.cell, channel.step) in self.job.skipped:
                 continue
+            if self.job.needs.lines and not self.watches_lines:
+                self.watches_lines = watch_lines(self.probe.drawn)
             mode = interactivity if statement is nodelist[-1] or interactivity == "all" else "none"
-            self.probe.before_statement(statement)
+            self.names = ()
             failed = await super().run_ast_nodes([statement], cell_name, mode, compiler, result)
             if os.getpid() != channel.pid:  # the notebook forked
                 os._exit(0)
-            self.probe.after_statement(statement, self.names)
-            if failed and not self._goes_on(statement, result.error_in_exec):
+            self._after_statement(statement, failed=failed)
+            if failed and not self._goes_on(result.error_in_exec):
                 return True
         return False
 
+    def _after_statement(self, statement: ast.stmt, *, failed: bool) -> None:
+        if self.job.needs.shapes or not self.job.needs.names.isdisjoint(self.names):
+            site = site_after(statement)
+            # One that raised may not have bound its names, and what they held before is not its doing.
+            self.probe.after_statement(self.probe.sites[0] if failed else site, self.names)
+
     async def run_code(self, code_obj: Any, result: Any = None, *, async_: bool = False) -> Any:
-        self.names = code_obj.co_names
+        self.names += code_obj.co_names
         return await super().run_code(code_obj, result, async_=async_)  # type: ignore[no-untyped-call]
 
-    def _only_draws(self, statement: ast.stmt) -> bool:
-        """A bare call of pyplot, whose arguments call and bind nothing."""
-        match statement:
-            case ast.Expr(ast.Call(ast.Attribute(ast.Name(name))) as call):
-                effects = [node for node in ast.walk(call) if isinstance(node, ast.Call | ast.NamedExpr | ast.Starred)]
-                return effects == [call] and self.user_ns.get(name, self) is sys.modules.get("matplotlib.pyplot")
-        return False
-
-    def _goes_on(self, statement: ast.stmt, error: BaseException | None) -> bool:
-        """Past an error that the student did not see, and past one that only hidden data causes."""
-        if error and failures.is_foreign(error, self.unimported):
-            self.unimported |= failures.imported_names(statement)
-            return True
-        return self.channel.cell in self.job.sound_cells and not isinstance(error, Stopped)
+    def _goes_on(self, error: BaseException | None) -> bool:
+        """Past an error that the student did not see, or may not have."""
+        if error is None or self.statement is None or isinstance(error, KeyboardInterrupt | SystemExit):
+            return False
+        ending = self.job.ending_errors.get(self.channel.cell)
+        if ending is not None:
+            return ending.isdisjoint({type(error).__name__, ""}) and not isinstance(error, NotImplementedError)
+        return failures.is_out_of_reach(error) or bindings.only_calls(self.statement, bindings.SHOWING)
 
     def showtraceback(self, exc_tuple: Any = None, *_: Any, **__: Any) -> None:
         if error := (exc_tuple or sys.exc_info())[1]:
@@ -156,13 +163,6 @@ class CellRunner(Shell):
 
     def _report(self, error: BaseException) -> None:
         self.errors += 1
-        if self.errors > MAX_ERRORS:
-            return
-        own = [entry for entry in traceback.walk_tb(error.__traceback__) if entry[0].f_globals is self.user_ns][-10:]
-        self.probe.showings.add((), [frame for frame, _ in reversed(own)])  # an answer may be a failed function's local
-        failure = failures.describe(error, self.channel.cell, self.statement.lineno if self.statement else 0, own)
-        failure.foreign = failures.is_foreign(error, self.unimported) and failures.could_compute(
-            self.statement, len(own)
-        )
-        self.channel.flush()
-        self.channel.send(failure)
+        if self.errors <= MAX_ERRORS:
+            cell, step = self.channel.cell, self.channel.step
+            self.channel.failure(failures.describe(error, cell, step, self.user_ns, went_on=self._goes_on(error)))

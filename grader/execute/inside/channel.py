@@ -1,17 +1,20 @@
 """The child's end of the report: writes messages, and keeps the notebook's output within its limits."""
 
+import base64
 import io
+import json
 import os
 from typing import Any
 
-import msgspec
-
+from grader.checks.forms import Array, Plain, Table
+from grader.checks.observations import Failure, Place
 from grader.execute.job import Job
-from grader.execute.messages import MAX_MESSAGES, MAX_VALUES, Flag, Found, Message, Output, Touched
-from grader.limits import MB
+from grader.limits import MAX_MESSAGES, MAX_VALUES, MB
 
 SHOWN_TEXT = 50_000  # characters of one cell's printing that are kept
 SHOWN_OUTPUTS = 200  # for one cell
+
+Packed = dict[str, Any] | list[dict[str, Any]]  # an array, or a table's columns
 
 
 class Stopped(KeyboardInterrupt):
@@ -22,9 +25,34 @@ def encodable(text: object, most: int) -> str:
     return str(text)[:most].encode(errors="replace").decode()
 
 
+def packed(value: Plain) -> Packed:
+    if isinstance(value, Table):
+        return [
+            _packed_array(column) | {"column": encodable(name, 300), "is_index": name in value.index}
+            for name, column in value.items()
+        ]
+    return _packed_array(value)
+
+
+def _packed_array(array: Array) -> dict[str, Any]:
+    if array.dtype.kind == "O":  # Python's own numbers, which hexadecimal spells exactly at any size
+        data = " ".join(hex(item) if isinstance(item, int) else item.hex() for item in array.flat).encode()
+    else:
+        data = array.tobytes()
+    return {"dtype": array.dtype.str, "shape": array.shape, "data": base64.b64encode(data).decode()}
+
+
+def _line(kind: str, fields: dict[str, Any]) -> bytes:
+    """`grader.execute.messages` reads it."""
+    return (
+        json.dumps({"type": kind, **fields}, ensure_ascii=False, separators=(",", ":")).encode(errors="replace") + b"\n"
+    )
+
+
 class Channel:
     def __init__(self, report: int, progress: int, job: Job) -> None:
-        self.report, self.progress, self.limits, self.hidden = report, progress, job.limits, job.hidden
+        self.report, self.progress, self.limits = report, progress, job.limits
+        self.keeps_outputs = job.keeps_outputs
         self.pid = os.getpid()
         self.cell = self.step = 0
         self.printed = self.shown = 0  # in this cell
@@ -34,8 +62,12 @@ class Channel:
         self._stream, self._unsent = "stdout", list[str]()
         self._touched = set[tuple[str, bool]]()
 
-    def send(self, message: Message) -> None:
-        os.write(self.report, msgspec.json.encode(message) + b"\n")
+    def flag(self, name: str) -> None:
+        os.write(self.report, _line("Flag", {"name": name}))
+
+    def failure(self, failure: Failure) -> None:
+        self.flush()
+        os.write(self.report, _line("Raised", vars(failure)))
 
     def at(self, cell: int, step: int) -> None:
         if cell != self.cell:
@@ -49,11 +81,11 @@ class Channel:
     def touched(self, file: str, written: bool) -> None:
         if (file, written) not in self._touched:
             self._touched.add((file, written))
-            self.send(Touched(file, written))
+            os.write(self.report, _line("Touched", {"file": file, "written": written}))
 
-    def value(self, found: Found, *, is_named: bool) -> None:
+    def value(self, place: Place, data: Packed, *, is_named: bool, **details: object) -> None:
         """Values under a check's own name have their own half of the allowance."""
-        line = msgspec.json.encode(found) + b"\n"
+        line = _line("Found", {"place": vars(place), "data": data, **details})
         share = 1 if is_named else 0.5
         if self.values < 2 * share * MAX_VALUES and self.value_bytes + len(line) <= share * self.limits.values_mb * MB:
             self.values += 1
@@ -61,17 +93,17 @@ class Channel:
             os.write(self.report, line)
         elif not self.overflowed:
             self.overflowed = True
-            self.send(Flag("overflow"))
+            self.flag("overflow")
 
     @property
     def has_room(self) -> bool:
         is_full = self.output_bytes >= self.limits.output_mb * MB or self.outputs >= MAX_MESSAGES // 4
-        return not self.hidden and not is_full and self.shown < SHOWN_OUTPUTS
+        return self.keeps_outputs and not is_full and self.shown < SHOWN_OUTPUTS
 
     def output(self, kind: str, text: str) -> None:
         self.flush()
         if self.has_room:
-            line = msgspec.json.encode(Output(self.cell, kind, encodable(text, len(text)))) + b"\n"
+            line = _line("Shown", {"cell": self.cell, "kind": kind, "text": text})
             if self.output_bytes + len(line) <= self.limits.output_mb * MB:
                 self.output_bytes += len(line)
                 self.outputs += 1

@@ -1,20 +1,13 @@
-"""An error in a cell, as it is reported, and whether it is this machine's doing and not the student's."""
+"""An error in a cell, as it is reported."""
 
-import ast
-import re
 import sys
 import traceback
-from types import FrameType
+from typing import Any
 
+from grader.checks.observations import Failure
 from grader.execute.inside.channel import encodable
-from grader.execute.messages import Failure
 
-# What the students' older NumPy or pandas allowed.
-OUTDATED = re.compile(
-    r"only 0-dimensional arrays can be converted|setting an array element with a sequence\.$"
-    r"|was removed in the NumPy|was a deprecated alias|module 'numpy' has no attribute '(in1d|trapz|row_stack|product)'"
-    r"|keyword argument '(delim_whitespace|squeeze)'|'(DataFrame|Series)' object has no attribute '(append|applymap)'"
-)
+SHOWN_FRAMES = 10
 
 
 def missing_package(error: BaseException) -> str:
@@ -24,34 +17,26 @@ def missing_package(error: BaseException) -> str:
     return "" if package in sys.modules and package != "google" else error.name
 
 
-def is_foreign(error: BaseException, missing: set[str]) -> bool:
-    """Whether the statement may well have worked for the student. `missing` are names that failed imports left out."""
-    if isinstance(error, NameError):
-        return error.name in missing
-    return isinstance(error, ImportError | FileNotFoundError) or bool(OUTDATED.search(str(error)[:500]))
+def is_out_of_reach(error: BaseException) -> bool:
+    """Whether the statement wanted something that the student's own machine may have had."""
+    return isinstance(error, OSError | MemoryError) or bool(missing_package(error))
 
 
-def imported_names(statement: ast.stmt) -> set[str]:
-    return {node.asname or node.name.partition(".")[0] for node in ast.walk(statement) if isinstance(node, ast.alias)}
-
-
-def could_compute(statement: ast.stmt | None, own_frames: int) -> bool:
-    """False for one that only prints or draws: nothing is lost with it."""
-    binds = ast.Assign | ast.AugAssign | ast.AnnAssign | ast.alias
-    return statement is None or own_frames > 1 or any(isinstance(node, binds) for node in ast.walk(statement))
-
-
-def describe(error: BaseException, cell: int, line: int, frames: list[tuple[FrameType, int]]) -> Failure:
-    where = traceback.StackSummary.extract(iter(frames))
-    text = "".join(f"line {frame.lineno}, in {frame.name}: {frame.line!s:.300}\n" for frame in where)
+def describe(error: BaseException, cell: int, step: int, namespace: dict[str, Any], *, went_on: bool) -> Failure:
+    """With the student's own lines only."""
+    own = [entry for entry in traceback.walk_tb(error.__traceback__) if entry[0].f_globals is namespace]
+    frames = traceback.StackSummary.extract(iter(own[-SHOWN_FRAMES:]))
+    text = "".join(f"line {frame.lineno}, in {frame.name}: {frame.line!s:.300}\n" for frame in frames)
     message = str(error)
     if isinstance(error, SyntaxError):
-        message, text = error.msg, f"line {error.lineno}: {error.text or ''!s:.300}"
+        message, text = f"{error.msg}, in line {error.lineno}", f"line {error.lineno}: {error.text or ''!s:.300}"
     return Failure(
-        cell,
-        line,
-        encodable(type(error).__name__, 100),
-        encodable(message, 500),
-        encodable(text.replace(", in <module>", ""), 10_000),
-        encodable(missing_package(error), 100),
+        cell=cell,
+        step=step,
+        kind=encodable(type(error).__name__, 100),
+        message=encodable(message, 500),
+        traceback=encodable(text.replace(", in <module>", ""), 10_000),
+        package=encodable(missing_package(error), 100),
+        out_of_reach=is_out_of_reach(error),
+        went_on=went_on,
     )

@@ -1,156 +1,176 @@
 """Looking for answers in a running notebook, without binding anything in its namespace."""
 
-import ast
 import copy
-import functools
+import math
+import sys
+from collections import Counter
 from collections.abc import Iterable, Mapping
-from types import FunctionType, ModuleType
-from typing import Any
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any, TypeVar
 
-import numpy as np
+from grader.checks.forms import MAX_ROWS, Array, Plain, as_plain, as_result, forms_of, outline, preview
+from grader.checks.needs import Calls, Needs
+from grader.checks.observations import NOTHING, Place, Seen
+from grader.checks.search import MANY, Path, as_fraction, pairs, search
+from grader.execute.inside.channel import Channel, Packed, encodable, packed
+from grader.execute.inside.printed import printed_numbers
+from grader.execute.inside.rewriting import Site
 
-from grader.checks.forms import Plain, as_fraction, as_result, outline, pairs, search, squeezed
-from grader.checks.matchers import describe_shape
-from grader.execute.inside.channel import Channel, encodable
-from grader.execute.inside.showings import Showings, printed_numbers
-from grader.execute.job import Job
-from grader.execute.messages import Found, Misfit, Packed
+T = TypeVar("T")
+MAX_VISITS = 16  # of a site in one statement. More make it an iteration, whose way is not its result.
 
-SMALL = 10_000  # bytes
+
+@dataclass
+class Sighting:
+    place: Place
+    data: Packed
+    text: str = ""
+    revised: bool = False
 
 
 class Probe:
-    def __init__(self, job: Job, channel: Channel, namespace: dict[str, Any], ipythons: Mapping[str, Any]) -> None:
-        self.wanted, self.names, self.channel = job.wanted, job.names, channel
-        self.namespace, self.ipythons = namespace, ipythons
-        self.reported: dict[str, Packed | list[Packed]] = {}
-        self.states: dict[str, Any] = {}  # of simple variables, after the last cell
-        self.misfits: dict[str, str] = {}
-        self.unsent: list[Found] = []  # of this cell
-        self.latest: dict[str, tuple[Found, int]] = {}  # of those by place, with the identity of the variable's object
-        self.showings = Showings(namespace, self.wanted)
+    """Rewritten code calls `look` and `passing`. The shell calls the rest."""
 
-    def before_statement(self, statement: ast.stmt) -> None:
-        self.showings.is_loop = isinstance(statement, ast.For | ast.While)
+    def __init__(self, needs: Needs, channel: Channel, namespace: dict[str, Any]) -> None:
+        self.needs, self.channel, self.namespace = needs, channel, namespace
+        self.sites = [Site("variable")]  # the first stands for the end of a cell's own statement
+        self.open = [True]  # by site
+        self.visits: Counter[int] = Counter()  # in the running statement
+        self.unsent: list[Sighting] = []
+        self.reported: dict[tuple[str, Path, type], tuple[Packed, str]] = {}  # of the notebook's variables
+        self.fractions: dict[str, float] = {}  # the latest of those that are single numbers
+        self.names_seen = len(namespace)
+        self.ipythons = set(namespace)
 
-    def after_statement(self, statement: ast.stmt, names: Iterable[str]) -> None:
-        """A name may serve two answers within one cell, so each statement's names are looked at."""
-        for name in names:
-            if name in self.namespace:
-                self._look_at(name, statement)
-        self._add_shown()
+    def look(self, number: int) -> None:
+        if self._visit(number):
+            frame, site = sys._getframe(1), self.sites[number]
+            scope = {} if frame.f_locals is self.namespace else frame.f_locals
+            for name in site.names:
+                if name in scope:
+                    self._add_variable("local", name, scope[name], site, number)
+                elif name in self.namespace:
+                    self._add_variable("variable", name, self.namespace[name], site, number)
+            self._add_pairs(scope or self._recent_fractions(site.names), site, number)
 
-    def after_cell(self) -> None:
-        variables = {
-            name: value
-            for name, value in list(self.namespace.items())
-            if isinstance(name, str) and self.ipythons.get(name, self) is not value and not name.startswith("__")
-        }
-        changed = [name for name, value in variables.items() if self._may_have_changed(name, value)]
-        for name in changed:
-            self._look_at(name)
-        if any(as_fraction(variables[name]) is not None for name in changed):
-            for place, data in pairs(variables, self.wanted):
-                self._add(place, data)
-        for name in self.names & variables.keys():
-            self._note_misfit(name, variables[name])
-        self._add_shown()
-        if text := "".join(self.channel.recent):
-            self._add_all(printed_numbers(text, self.wanted))
-        self.send()
+    def passing(self, number: int, value: T) -> T:
+        if self.open[number] and self._visit(number):
+            site = self.sites[number]
+            for path, data in search(value, self.needs.shapes):
+                self.unsent.append(Sighting(self._place(site.seen, number, "", path, site.function), packed(data)))
+        return value
 
-    def _may_have_changed(self, name: str, value: Any) -> bool:
-        """A quick test, or a long notebook would search each of its variables after each of its cells."""
-        if type(value) is np.ndarray and value.nbytes <= SMALL and not value.dtype.hasobject:
-            state: Any = value.shape, value.dtype, value.tobytes()
-        elif type(value) in (int, float, np.float64, str, FunctionType, ModuleType):
-            state = (type(value), value)
-        else:
-            self.states.pop(name, None)
-            return True
-        old, self.states[name] = self.states.get(name), state
-        return bool(old != state)
+    def drawn(self, line: Array) -> None:
+        self.visits[0] += 1
+        if self.visits[0] <= MANY:
+            place = Place(self.channel.cell, self.channel.step, "drawn", visit=self.visits[0])
+            self.unsent.append(Sighting(place, packed(line)))
 
-    def call(self, name: str, each: bool, calls: list[tuple[Any, ...]]) -> None:
-        """A function that is an answer."""
-        if callable(function := self.namespace.get(name)):
-            try:
-                results = [function(*copy.deepcopy(arguments)) for arguments in calls]
-                self._add(f"{name}()", as_result(results if each else results[0]))
-            except Exception as error:
-                description = encodable(f"raised {type(error).__name__}: {error}", 300)
-                self.channel.send(Misfit(self.channel.cell, f"{name}()", description))
-            self.send()
+    def _visit(self, number: int) -> bool:
+        self.visits[number] += 1
+        self.open[number] = self.visits[number] <= MAX_VISITS
+        return self.open[number]
 
-    def send(self) -> None:
-        for found in self.unsent:
-            self.channel.value(found, is_named=found.place.removesuffix("()") in self.names)
-        self.unsent, self.latest = [], {}
+    def after_statement(self, site: Site, used: Iterable[str]) -> None:
+        """`used` are the names in its code: it may have changed any of their objects."""
+        self._look_at([*(name for name in used if name not in site.bound), *site.names], site)
+        if self.needs.shapes:
+            self._add_pairs(self._recent_fractions(site.names), site, 0)
+        self._send()
 
-    def _add_all(self, finds: Iterable[tuple[str, Plain]]) -> None:
-        for place, data in finds:
-            self._add(place, data, always=True)
+    def after_cell(self, *, is_last: bool) -> None:
+        """Finds what no statement names, such as the variables of `%run`. Only at the end are all looked at."""
+        unseen = len(self.namespace) - (0 if is_last else self.names_seen)
+        new = list(islice(reversed(self.namespace), max(unseen, 0)))[::-1] if self.needs.shapes else []
+        self.names_seen = len(self.namespace)
+        own = [name for name in new if isinstance(name, str) and name[:1] != "_" and name not in self.ipythons]
+        self._look_at([*own, *sorted(self.needs.names)], self.sites[0])
+        for way, index, numbers in printed_numbers("".join(self.channel.recent), self.needs.shapes):
+            place = Place(self.channel.cell, self.channel.step, "printed", site=way, visit=index)
+            self.channel.value(place, packed(numbers), is_named=False)
+        self._send()
 
-    def _add_shown(self) -> None:
-        self._add_all(self.showings.finds())
-        self.showings = Showings(self.namespace, self.wanted)
+    def _look_at(self, names: list[str], site: Site) -> None:
+        for name in dict.fromkeys(names):
+            if name in self.namespace and (self.needs.shapes or name in self.needs.names):
+                self._add_variable("variable", name, self.namespace[name], site, 0)
 
-    def _look_at(self, name: str, statement: ast.stmt | None = None) -> None:
-        value = self.namespace.get(name)
-        for place, data in search(name, value, self.wanted):
-            draft, identity = self.latest.get(place, (None, 0))
-            is_reused = draft or place in self.reported
-            bound, revised = _bindings(statement) if statement and is_reused else ((), ())
-            if draft and (name in revised or (identity == id(value) and name not in bound)):
-                # Changed in place or from itself: what it held earlier in this cell was only a draft.
-                draft.data = self.reported[place] = _pack(data)
-                self.latest[place] = draft, id(value)
-            elif found := self._add(place, data, always=name in bound):
-                self.latest[place] = found, id(value)
+    def _add_variable(self, seen: Seen, name: str, value: Any, site: Site, number: int) -> None:
+        is_answer = not number and name in self.needs.names
+        text = _preview(value) if is_answer else ""
+        finds = list(search(value, self.needs.shapes)) if self.needs.shapes and not self.channel.overflowed else []
+        if is_answer:
+            finds = [((), form) for form in self._forms(value)] + [(path, data) for path, data in finds if path]
+        for path, data in finds:
+            state = packed(data), "" if path else text
+            if not number:
+                key = name, path, type(data)
+                if self.reported.get(key) == state and name not in site.bound:
+                    continue
+                self.reported[key] = state
+            revised = name in site.revised or not (path or name in site.bound)
+            place = self._place(seen, number, name, path, site.function if seen == "local" else "")
+            self.unsent.append(Sighting(place, *state, revised))
 
-    def _add(self, place: str, data: Plain, *, always: bool = False) -> Found | None:
-        packed = _pack(data)
-        if (not always and self.reported.get(place) == packed) or (self.channel.overflowed and place not in self.names):
-            return None
-        self.reported[place] = packed
-        self.unsent.append(Found(self.channel.cell, self.channel.step, encodable(place, 300), packed))
-        return self.unsent[-1]
-
-    def _note_misfit(self, name: str, value: Any) -> None:
-        try:
+    def _forms(self, value: Any) -> list[Plain]:
+        """What a check's own name holds is reported even where it cannot be the answer, to say so."""
+        with suppress(Exception):  # a student's object may raise anything
             shape = outline(value)
-        except Exception:
-            return
-        description = "" if shape is None else f"is {describe_shape(squeezed(shape))}"
-        if description and self.misfits.get(name) != description:
-            self.misfits[name] = description
-            self.channel.send(Misfit(self.channel.cell, name, description))
+            if forms := list(forms_of(value, shape, self.needs.forms)):
+                return forms
+            if math.prod(shape or ()) <= MAX_ROWS and sys.getsizeof(value) < 10 * MAX_ROWS:
+                return [as_plain(value)]
+        return [NOTHING]
+
+    def _recent_fractions(self, changed: Iterable[str]) -> dict[str, float]:
+        for name in changed if (2,) in self.needs.shapes else ():
+            self.fractions.pop(name, None)
+            if (number := as_fraction(self.namespace.get(name))) is not None:
+                self.fractions[name] = number
+        if len(self.fractions) > MANY:
+            self.fractions = dict(list(self.fractions.items())[-MANY:])
+        return self.fractions
+
+    def _add_pairs(self, scope: Mapping[str, Any], site: Site, number: int) -> None:
+        changed = {name for name in site.names if as_fraction(scope.get(name)) is not None}
+        for (first, second), pair in pairs(scope, self.needs.shapes) if changed else ():
+            if changed & {first, second}:
+                place = self._place("pair", number, f"({first}, {second})", (), site.function)
+                self.unsent.append(Sighting(place, packed(pair), revised=not site.revised.isdisjoint(changed)))
+
+    def _place(self, seen: Seen, number: int, name: str, path: Path, function: str) -> Place:
+        visit = self.visits[number] if number else 0
+        path = tuple(step[:300] for step in path)
+        return Place(self.channel.cell, self.channel.step, seen, name[:300], path, function[:300], number, visit)
+
+    def _send(self) -> None:
+        unsent, self.unsent = self.unsent, []
+        for each in unsent:
+            if self.open[each.place.site]:
+                is_named = each.place.is_variable(each.place.name) and each.place.name in self.needs.names
+                self.channel.value(each.place, each.data, is_named=is_named, text=each.text, revised=each.revised)
+        for number in list(self.visits):
+            self.open[number] = True
+        self.visits.clear()
+
+    def make_calls(self, calls: Calls) -> None:
+        """Of a function that is an answer."""
+        function = self.namespace.get(calls.name)
+        self.open[:] = [False] * len(self.open)
+        for index, arguments in enumerate(calls.arguments if callable(function) else []):
+            try:
+                result = function(*copy.deepcopy(arguments))  # type: ignore[misc]
+                data, text, raised = as_result(result), _preview(result), False
+            except (Exception, SystemExit) as error:
+                data, text, raised = NOTHING, ": ".join(filter(None, [type(error).__name__, str(error)])), True
+            place = Place(calls.cell, 0, "called", calls.name, site=calls.draw, visit=index)
+            self.channel.value(place, packed(data), is_named=True, text=encodable(text, 300), raised=raised)
 
 
-def _pack(data: Plain) -> Packed | list[Packed]:
-    if isinstance(data, dict):
-        return [Packed.of(column, encodable(name, 300)) for name, column in data.items()]
-    return Packed.of(data)
-
-
-def _ids(nodes: Iterable[ast.AST], use: type = ast.expr_context) -> set[str]:
-    names = (name for node in nodes for name in ast.walk(node) if isinstance(name, ast.Name))
-    return {name.id for name in names if isinstance(name.ctx, use)}
-
-
-@functools.lru_cache(maxsize=1)
-def _bindings(statement: ast.stmt) -> tuple[set[str], set[str]]:
-    """The names that a statement binds, and those that it binds from their own old value."""
-    bound, revised, pending = set[str](), set[str](), [statement]
-    while pending:
-        match node := pending.pop():
-            case ast.Assign(targets, value):
-                bound |= _ids(targets, ast.Store)
-                revised |= _ids(targets) & _ids([value])
-            case ast.AugAssign(target):
-                revised |= _ids([target])
-            case ast.AnnAssign(target) | ast.For(target):
-                bound |= _ids([target], ast.Store)
-        if not isinstance(node, ast.FunctionDef | ast.ClassDef):
-            pending += [inner for part in ("body", "orelse", "finalbody") for inner in getattr(node, part, [])]
-    return bound, revised
+def _preview(value: object) -> str:
+    try:
+        return preview(value)
+    except Exception:
+        return type(value).__name__

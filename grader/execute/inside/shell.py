@@ -28,7 +28,6 @@ def publish(shell: Any, data: dict[str, Any]) -> None:
 class Formatter(DisplayFormatter):
     def format(self, obj: Any, include: Any = None, exclude: Any = None) -> Any:
         shell: Any = self.parent
-        shell.probe.showings.add((obj,))
         return super().format(obj, include, exclude) if shell.channel.has_room else ({}, {})  # type: ignore[no-untyped-call]
 
 

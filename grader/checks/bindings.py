@@ -1,0 +1,132 @@
+"""Which names a statement binds, changes and reads. The code is read, and not traced."""
+
+import ast
+from collections.abc import Collection, Iterator
+
+FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+DEFINITIONS = (*FUNCTIONS, ast.ClassDef)
+SCOPES = (*DEFINITIONS, ast.Lambda)
+SHOWING = {"print", "display", "pprint", "plt", "sns", "ax", "axes", "axs", "fig"}
+
+
+def in_scope(node: ast.AST) -> Iterator[ast.AST]:
+    """The nodes that run with it, so none inside a function or class that it defines."""
+    pending = [node]
+    while pending:
+        node = pending.pop()
+        yield node
+        if isinstance(node, ast.comprehension):
+            pending += [*reversed(node.ifs), node.iter]  # its own variable stays inside
+        elif not isinstance(node, SCOPES):
+            pending += reversed(list(ast.iter_child_nodes(node)))
+
+
+def bound(statement: ast.AST) -> list[str]:
+    """The names that it assigns, defines or imports, with the latest last."""
+    names = []
+    for node in in_scope(statement):
+        if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+            names.append(node.id)
+        elif isinstance(node, DEFINITIONS):
+            names.append(node.name)
+        elif isinstance(node, ast.alias):
+            names.append(node.asname or node.name.partition(".")[0])
+    return list(dict.fromkeys(reversed(names)))[::-1]
+
+
+def root(node: ast.AST) -> str:
+    """The name at the start of `a.b[0].c()`."""
+    while isinstance(node, ast.Attribute | ast.Subscript | ast.Call | ast.Await):
+        node = node.func if isinstance(node, ast.Call) else node.value
+    return node.id if isinstance(node, ast.Name) else ""
+
+
+def mutated(statement: ast.AST) -> set[str]:
+    """The names whose objects it assigns into, or calls a method of for its effect."""
+    names = set()
+    for node in in_scope(statement):
+        match node:
+            case ast.Attribute(ctx=ast.Store() | ast.Del()) | ast.Subscript(ctx=ast.Store() | ast.Del()):
+                names.add(root(node))
+            case ast.Expr(ast.Call(ast.Attribute() as method)):
+                names.add(root(method))
+    return names - {""}
+
+
+def revised(statement: ast.AST) -> set[str]:
+    """The names that it computes from their own old value."""
+    names = set()
+    for node in in_scope(statement):
+        if isinstance(node, ast.AugAssign):
+            names.add(root(node.target))
+        elif isinstance(node, ast.Assign):
+            targets = [part for target in node.targets for part in getattr(target, "elts", [target])]
+            roots = set(map(root, targets))
+            selections = ast.Name | ast.Attribute | ast.Subscript
+            used = [part for part in ast.walk(node.value) if isinstance(part, selections) and root(part) in roots]
+            spellings = set(map(ast.unparse, used))
+            names |= {root(target) for target in targets if spellings and ast.unparse(target) in spellings}
+    return names - {""}
+
+
+def read(statement: ast.AST) -> set[str]:
+    """The outer names that it reads, also in the functions that it defines."""
+    names, pending = set[str](), [statement]
+    while pending:
+        node = pending.pop()
+        if isinstance(node, ast.Name):
+            names |= set() if isinstance(node.ctx, ast.Store) else {node.id}
+        elif isinstance(node, (*FUNCTIONS, ast.Lambda)):
+            body: list[ast.AST] = list(node.body) if isinstance(node.body, list) else [node.body]
+            own = {name for part in body for name in bound(part)} - made_global(node)
+            own |= {part.arg for part in ast.walk(node.args) if isinstance(part, ast.arg)}
+            names |= {name for part in body for name in read(part)} - own
+            pending += [node.args, *getattr(node, "decorator_list", [])]
+        elif isinstance(node, ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp):
+            own = {name for loop in node.generators for name in bound(loop.target)}
+            names |= {name for part in ast.iter_child_nodes(node) for name in read(part)} - own
+            pending.append(node.generators[0].iter)
+        else:
+            names |= {root(node.target)} if isinstance(node, ast.AugAssign) else set()
+            pending += ast.iter_child_nodes(node)
+    return names
+
+
+def made_global(statement: ast.AST) -> set[str]:
+    return {name for node in ast.walk(statement) if isinstance(node, ast.Global) for name in node.names}
+
+
+def only_calls(statement: ast.AST, callees: Collection[str] | None = None) -> bool:
+    """A bare call, or a loop or branch of them. With `callees`, only of those names and their methods."""
+    match statement:
+        case ast.Expr(ast.Call() as call):
+            return callees is None or root(call) in callees
+        case ast.For() | ast.If():
+            return all(only_calls(inner, callees) for inner in statement.body + statement.orelse)
+    return False
+
+
+def only_shows(statement: ast.AST, helpers: Collection[str]) -> bool:
+    """Whether it, or the function that it defines, does nothing but print or draw. `helpers` are known to."""
+    callees = SHOWING.union(helpers)
+    if not isinstance(statement, FUNCTIONS):
+        return only_calls(statement, callees)
+    texts = [part for part in statement.body if isinstance(part, ast.Assign | ast.Expr) and not read(part)]
+    return all(part in texts or only_calls(part, callees) for part in statement.body)
+
+
+def only_repeats(statement: ast.AST, helpers: Collection[str]) -> bool:
+    """Whether it prints nothing but values that the notebook holds anyway."""
+    printers = {"print", "display", "pprint", *helpers}
+    formatters = printers | {"range", "len", "enumerate", "zip", "float", "str", "round", "format"}
+    for node in ast.walk(statement):
+        is_arithmetic = isinstance(node, ast.BinOp) and not isinstance(node.op, ast.Mod)
+        is_other_call = isinstance(node, ast.Call) and last_name(node.func) not in formatters
+        if is_arithmetic or is_other_call or isinstance(node, ast.Compare):
+            return False
+    return only_calls(statement, printers)
+
+
+def last_name(node: ast.AST) -> str:
+    """The `c` of `a.b.c`."""
+    return getattr(node, "attr", None) or getattr(node, "id", "")

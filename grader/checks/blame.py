@@ -1,0 +1,70 @@
+"""The student's own error that kept an answer from being computed."""
+
+from collections.abc import Collection
+
+from grader.checks.bindings import DEFINITIONS
+from grader.checks.code import Statement
+from grader.checks.observations import Failure, Observation
+from grader.checks.reason import Reason, because
+from grader.checks.work import Notebook, Work
+
+MAX_ERRORS = 100  # that are looked into
+
+
+def way_to_task(name: str, notebook: Notebook) -> list[Statement]:
+    """All that the check's name depends on. In a handout that leaves it unset, all that its task's cells do."""
+    ends = notebook.last_setting(name)
+    if any(isinstance(node, DEFINITIONS) for statement in ends for node in statement.parsed.nodes):
+        ends += [statement for end in notebook.ends(name) for statement in notebook.code.way_to_name(name, end)]
+    if name in notebook.tasks and not notebook.sets(name):
+        ends += [statement for statement in notebook.own if statement.cell in notebook.tasks[name].cells]
+    return notebook.code.way_to(ends)
+
+
+def cause(name: str, work: Work, *, after: Observation | None, explained: Collection[int | None]) -> Failure | None:
+    """`after` is the last thing that looks like an attempt, and `explained` the cells that other checks blame."""
+    notebook, failures = work.notebook, work.run.failures[:MAX_ERRORS]
+    way = set(way_to_task(name, notebook))
+    on_the_way = [failure for failure in failures if not way.isdisjoint(notebook.lost_to(failure))]
+    if on_the_way or name in notebook.tasks:
+        stubs = [failure for failure in failures if _is_stub_of(name, failure, notebook)]
+        return next(iter(on_the_way or stubs), None)
+    others = {statement for other in work.checks.keys() - {name} for statement in notebook.last_setting(other)}
+    since = notebook.moment(after.place) if after else (0, 0)
+    suspects = [
+        failure
+        for failure in failures
+        if notebook.code.moment(failure.cell, failure.step or 1) >= since
+        and others.isdisjoint(notebook.lost_to(failure))
+        and _cost_work(failure, notebook)
+    ]
+    return min(suspects, key=lambda failure: failure.cell in explained, default=None)
+
+
+def _is_stub_of(name: str, failure: Failure, notebook: Notebook) -> bool:
+    return (
+        failure.kind == "NotImplementedError" and name in notebook.tasks and failure.cell in notebook.tasks[name].cells
+    )
+
+
+def _cost_work(failure: Failure, notebook: Notebook) -> bool:
+    """False where the statements only showed something, or a later cell does them again."""
+    lost = [statement for statement in notebook.lost_to(failure) if statement.may_answer and not statement.only_shows]
+    if not lost:
+        return failure.kind == "NotImplementedError"
+    later = notebook.code.statements[lost[-1].index + 1 :]
+    redone = {name for statement in later if statement.cell != failure.cell for name in statement.parsed.replaces}
+    return any(not statement.parsed.binds or statement.parsed.binds - redone for statement in lost)
+
+
+def describe(failure: Failure) -> Reason:
+    if failure.kind == "Stopped":
+        return because("cell_stopped", cell=failure.cell, limit=failure.message)
+    if failure.kind == "NotImplementedError":
+        return because("cell_unfinished", cell=failure.cell)
+    return because("cell_raised", cell=failure.cell, error=spelt(failure))
+
+
+def spelt(failure: Failure) -> str:
+    message = " ".join(failure.message.split())[:200].rstrip(".")
+    return f"{failure.kind}: {message}" if message else failure.kind

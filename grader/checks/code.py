@@ -1,0 +1,199 @@
+"""A notebook's code as statements, and which of them lead to a value."""
+
+import ast
+import functools
+import keyword
+import re
+import warnings
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+from grader.checks import bindings
+
+MAX_PARSED = 50_000  # characters of a cell; parsing a hostile one could take minutes
+RUNS_TEXT = {"run_cell_magic", "run_line_magic", "eval", "exec"}
+ASSIGNMENT = re.compile(r"(?m)^(?:(?:def|class) +(\w+)|(\w[\w ,]{0,200}?) ?[-+*/@]?=(?!=))")
+
+
+@dataclass(frozen=True)
+class Parsed:
+    """One statement, wherever it stands."""
+
+    text: str  # the same for two that differ only in layout and comments
+    nodes: tuple[ast.stmt, ...]  # with any code that a magic runs; none if it cannot be parsed here
+    binds: frozenset[str]
+    mutates: frozenset[str]
+    replaces: frozenset[str]  # of those that it binds, the ones whose old value is surely gone
+    reads: frozenset[str]
+
+
+@dataclass(frozen=True, eq=False)
+class Statement:
+    index: int  # in the order of running
+    cell: int
+    step: int
+    parsed: Parsed
+    reads: frozenset[str]  # also by way of the notebook's functions
+    changes: frozenset[str]  # all that may be different after it
+    only_shows: bool  # prints or draws
+    may_answer: bool  # it could hold or show a value that no earlier statement has
+
+    def sets(self, name: str) -> bool:
+        return name in self.parsed.binds or name in self.parsed.mutates
+
+
+@functools.lru_cache(maxsize=1024)  # a class shares the handout's cells
+def parse(source: str) -> tuple[Parsed, ...]:
+    try:
+        nodes = _statements(source)
+        return tuple(_parsed(node, is_last=node is nodes[-1]) for node in nodes)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):  # it may still run, on a newer Python
+        words = frozenset(re.findall(r"\w+", source)) - set(keyword.kwlist)
+        targets = " ".join(" ".join(groups) for groups in ASSIGNMENT.findall(source))
+        return (Parsed(source.strip(), (), frozenset(re.findall(r"\w+", targets)), frozenset(), frozenset(), words),)
+
+
+def _statements(source: str) -> list[ast.stmt]:
+    if len(source) > MAX_PARSED:
+        raise ValueError("too long")
+    with warnings.catch_warnings(action="ignore"):
+        try:
+            return ast.parse(source).body
+        except SyntaxError:
+            from IPython.core.inputtransformer2 import TransformerManager
+
+            return ast.parse(TransformerManager().transform_cell(source)).body
+
+
+def _parsed(statement: ast.stmt, *, is_last: bool) -> Parsed:
+    nodes = [statement]
+    for node in ast.walk(statement):
+        if isinstance(node, ast.Call) and bindings.last_name(node.func) in RUNS_TEXT:
+            match node.args[-1:]:
+                case [ast.Constant(str(text))]:
+                    nodes += [inner for parsed in parse(text) for inner in parsed.nodes]
+    binds = {name for node in nodes for name in bindings.bound(node)}
+    is_sure = isinstance(statement, (ast.Assign, ast.Import, ast.ImportFrom, *bindings.DEFINITIONS))
+    is_displayed = is_last and isinstance(statement, ast.Expr)
+    return Parsed(
+        text=ast.dump(statement),
+        nodes=tuple(nodes),
+        binds=frozenset(binds | bindings.made_global(statement) | ({"_"} if is_displayed else set())),
+        mutates=frozenset(name for node in nodes for name in bindings.mutated(node)),
+        replaces=frozenset(binds if is_sure else ()),
+        reads=frozenset(name for node in nodes for name in bindings.read(node)),
+    )
+
+
+class Code:
+    """Cells by number, in the order in which they run."""
+
+    def __init__(self, cells: Mapping[int, str]) -> None:
+        self.cells = dict(cells)
+        self.position = {cell: position for position, cell in enumerate(cells)}
+        self.statements: list[Statement] = []
+        self.in_cell: dict[int, list[Statement]] = {cell: [] for cell in cells}
+        self.imports: dict[str, str] = {}  # name: what it stands for, in full
+        self._functions: dict[str, Parsed] = {}  # name: the definition that runs when it is used
+        self._showing: set[str] = set()  # functions that only print or draw
+        for cell, source in cells.items():
+            for step, parsed in enumerate(parse(source), 1):
+                self._add(cell, step, parsed)
+
+    def _add(self, cell: int, step: int, parsed: Parsed) -> None:
+        node = parsed.nodes[0] if parsed.nodes else ast.Pass()
+        is_definition = isinstance(node, bindings.DEFINITIONS)
+        only_shows = bindings.only_shows(node, self._showing)
+        prepares = is_definition or isinstance(node, ast.Import | ast.ImportFrom | ast.Assert | ast.Raise)
+        called = [] if is_definition else self._called(parsed)
+        reads = parsed.reads.union(*(function.reads for function in called))
+        changes = parsed.binds | parsed.mutates
+        if not only_shows:
+            changes |= {name for function in called for name in _changed_outside(function)}
+            changes |= parsed.reads - self._functions.keys() if bindings.only_calls(node) else set()
+        changes -= self.imports.keys() - parsed.binds  # a call of `np.save` leaves `np` as it was
+        is_idle = not (changes or called or only_shows)
+        statement = Statement(
+            index=len(self.statements),
+            cell=cell,
+            step=step,
+            parsed=parsed,
+            reads=reads,
+            changes=changes,
+            only_shows=only_shows and not is_definition,
+            may_answer=not (prepares or is_idle or bindings.only_repeats(node, self._showing)),
+        )
+        self.statements.append(statement)
+        self.in_cell[cell].append(statement)
+        self._remember(parsed, node, called, only_shows)
+
+    def _called(self, parsed: Parsed) -> list[Parsed]:
+        found, pending = dict[str, Parsed](), set(parsed.reads)
+        while pending:
+            if (name := pending.pop()) in self._functions and name not in found:
+                found[name] = self._functions[name]
+                pending |= found[name].reads
+        return list(found.values())
+
+    def _remember(self, parsed: Parsed, node: ast.stmt, called: list[Parsed], only_shows: bool) -> None:
+        inner = [part for each in parsed.nodes for part in ast.walk(each)]
+        makes_object = any(isinstance(function.nodes[0], ast.ClassDef) for function in called)
+        holds_code = makes_object or any(isinstance(part, bindings.SCOPES) for part in inner)
+        for name in parsed.binds:
+            self._showing.discard(name)
+            self._functions.pop(name, None)
+            self.imports.pop(name, None)
+            if holds_code:
+                self._functions[name] = parsed
+        if only_shows and isinstance(node, bindings.FUNCTIONS):
+            self._showing.add(node.name)
+        self.imports |= imports_in(inner)
+
+    def at(self, cell: int, step: int) -> list[Statement]:
+        """The statement that was running, or the whole cell's where the step is before or after them."""
+        statements = self.in_cell.get(cell, [])
+        return statements[max(step - 1, 0) : step] or statements
+
+    def moment(self, cell: int, step: int) -> tuple[int, int]:
+        return self.position.get(cell, len(self.position)), step
+
+    def way_to(self, ends: Iterable[Statement]) -> list[Statement]:
+        """These statements, and all the earlier ones that they may depend on."""
+        indices = {statement.index for statement in ends}
+        needed, way = set[str](), []
+        for statement in reversed(self.statements[: max(indices, default=-1) + 1]):
+            if statement.index in indices or not needed.isdisjoint(statement.changes):
+                needed -= statement.parsed.replaces
+                needed |= statement.reads
+                way.append(statement)
+        return way[::-1]
+
+    def way_to_name(self, name: str, end: int) -> list[Statement]:
+        """All that a use of the name after the cell `end` may depend on, so also helpers that are defined later."""
+        so_far = [statement for statement in self.statements if self.position[statement.cell] <= self.position[end]]
+        latest = {bound: statement for statement in so_far for bound in statement.parsed.binds}
+        ends, pending = set[Statement](), [name]
+        while pending:
+            if (statement := latest.get(pending.pop())) and statement not in ends:
+                ends.add(statement)
+                pending += statement.reads
+        return self.way_to(ends)
+
+
+def _changed_outside(function: Parsed) -> set[str]:
+    """The notebook's variables that a function may change."""
+    definitions = [part for part in ast.walk(function.nodes[0]) if isinstance(part, bindings.FUNCTIONS)]
+    mutated = {name for definition in definitions for part in definition.body for name in bindings.mutated(part)}
+    return (mutated & function.reads) | bindings.made_global(function.nodes[0])
+
+
+def imports_in(nodes: Iterable[ast.AST]) -> dict[str, str]:
+    found: dict[str, str] = {}
+    for node in nodes:
+        if isinstance(node, ast.ImportFrom):
+            found |= {alias.asname or alias.name: f"{node.module}.{alias.name}" for alias in node.names}
+        elif isinstance(node, ast.Import):
+            for alias in node.names:
+                package = alias.name.partition(".")[0]
+                found[alias.asname or package] = alias.name if alias.asname else package
+    return found

@@ -1,0 +1,52 @@
+"""Asking the same place again, on data that the student has never seen."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from grader.checks.forms import Plain, Table, as_floats, is_text
+from grader.checks.matchers import Matcher
+from grader.checks.observations import Observation
+from grader.checks.work import Work
+
+# A wrong method that is right on 55% of all data sets passes this many under fewer than 1 secret in 100.
+DRAWS_AGAINST_LUCK = 8
+MANY_ENTRIES = 30  # labels or whole numbers; so many are not all right by luck
+HONEST_VARIETY = 2  # the computed answer, and a copy of the published one to compare it with
+DRAWS_AGAINST_GUESSES = 2  # more; the draws' answers lie apart, so that no guess fits two of them
+
+
+def draws_for(answer: Plain) -> int:
+    """One draw settles a fraction, which no wrong method hits by luck."""
+    columns = list(answer.values()) if isinstance(answer, Table) else [answer]
+    numbers = [as_floats(column) for column in columns if not is_text(column)]
+    # Halves too, as the median of whole numbers has no more room than they have.
+    has_fractions = any((2 * column != np.round(2 * column)).any() for column in numbers)
+    is_large = sum(column.size for column in columns) >= MANY_ENTRIES
+    return 1 if has_fractions or is_large else DRAWS_AGAINST_LUCK
+
+
+def confirmed(
+    found: list[Observation], matcher: Matcher, work: Work, draws: int, expected: Callable[[int], Plain | None]
+) -> list[Observation]:
+    """Those of `found` that are right again on every draw."""
+    draw = 0
+    while found and draw < draws:
+        run, reference = work.hidden.run(draw), expected(draw)
+        again = {each: value for each in found if (value := run.at(each.place, each.value)) is not None}
+        if draw == 0 and _are_guesses(list(again.values()), matcher):
+            draws += DRAWS_AGAINST_GUESSES
+        found = [each for each, value in again.items() if reference is not None and matcher.confirms(value, reference)]
+        draw += 1
+    return found
+
+
+def _are_guesses(values: list[Plain], matcher: Matcher) -> bool:
+    """Whether places that agreed on the published data now scatter."""
+    distinct: list[Plain] = []
+    for value in values:
+        if not any(matcher.matches(value, other) for other in distinct):
+            distinct.append(value)
+        if len(distinct) > HONEST_VARIETY:
+            return True
+    return False

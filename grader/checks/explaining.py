@@ -1,0 +1,137 @@
+"""Why a value earned nothing, starting from the student's own error or value."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+from grader.checks import blame, finding
+from grader.checks.forms import Plain, Table, preview, shape_of
+from grader.checks.matchers import asked_form
+from grader.checks.observations import Failure, Observation
+from grader.checks.reason import Reason, because
+from grader.checks.verdict import Verdict, failed
+from grader.checks.work import KnownMistake, Work
+
+if TYPE_CHECKING:
+    from grader.checks.value import ValueCheck
+
+MAX_LATEST = 100  # values that are compared with the known mistakes
+
+
+def found_at(found: Observation) -> Reason:
+    place = found.place
+    if place.name:
+        key = "found_local" if place.function else "found"
+        return because(key, name=place.expression, function=place.function, cell=place.cell)
+    return because(
+        "found_returned" if place.seen == "returned" else "found_shown", function=place.function, cell=place.cell
+    )
+
+
+class Explanation:
+    def __init__(
+        self, check: "ValueCheck", work: Work, earlier: Mapping[str, Verdict], candidates: list[Observation]
+    ) -> None:
+        self.check, self.work, self.earlier, self.candidates = check, work, earlier, candidates
+        self.expected = work.published.values[check.name].value
+        self.has_task = check.name in work.notebook.tasks
+
+    def lead(self, found: Observation) -> Reason:
+        place, value = found.place, found.text or preview(found.value)
+        if isinstance(found.value, Table) and place.name and not self.check.is_answer(found.value, self.work.published):
+            return because("your_table", name=place.expression, cell=place.cell)
+        return because("your_value" if place.name else "a_value", name=place.expression, cell=place.cell, value=value)
+
+    def wrong_sources(self) -> dict[str, Observation]:
+        sources = {name: self.earlier[name] for name in self.check.sources}
+        return {name: source.own for name, source in sources.items() if source.own and source.outcome != "passed"}
+
+    def derived(self) -> Plain | None:
+        """What the solver makes of the student's own earlier answers."""
+        wrong = {name: own.value for name, own in self.wrong_sources().items()}
+        return self.work.published.values[self.check.name].follow(wrong) if wrong else None
+
+    def latest(self, candidates: list[Observation]) -> list[Observation]:
+        """What may be the student's last word. What came before the check's own name was only a step to it."""
+        if self.has_task:
+            named = [each for each in candidates if each.place.is_variable(self.check.name)]
+            if named or self.work.notebook.sets(self.check.name):
+                return named
+        final = finding.final(candidates, self.work)
+        since = next((each for each in final if each.place.is_variable(self.check.name)), None)
+        moment = self.work.notebook.moment
+        recent = [each for each in final if since is None or moment(each.place) >= moment(since.place)]
+        return sorted(recent[:MAX_LATEST], key=lambda each: each.place.seen != "variable")
+
+    def is_superseded(self, found: Observation, mistake: KnownMistake) -> bool:
+        """A worked example is the student's answer only if they went no further."""
+        if mistake.inputs or found.place.is_variable(self.check.name):
+            return False
+        moment = self.work.notebook.moment
+        later = [each for each in self.candidates if moment(each.place) > moment(found.place)]
+        return any(not self.check.matcher.matches(each.value, found.value) for each in later if each.place.name)
+
+    def mistaken(self, found: Observation, mistake: KnownMistake) -> Verdict:
+        reasons = self.lead(found), because("hint", hint=mistake.hint)
+        if error := self._cause(found):
+            return failed(blame.describe(error), *(reasons if mistake.inputs else ()), cell=error.cell)
+        return failed(*reasons, cell=found.place.cell, own=found, mistake=mistake.hint)
+
+    def not_on_other_data(self, found: Observation) -> Verdict:
+        unsettled = [name for name in self.check.sources if self.earlier[name].outcome == "failed"]
+        reason = because("not_general_source", sources=", ".join(unsettled)) if unsettled else because("not_general")
+        return failed(self.lead(found), reason, cell=found.place.cell)
+
+    def wrong(self) -> Verdict:
+        named = self._named()
+        attempt = named or (None if self.check.pinned else finding.likeliest(self.check, self.candidates, self.work))
+        if named and not self.has_task and not self.check.implied:  # it may be only the starting guess
+            moment = self.work.notebook.moment
+            later = [each for each in self.candidates if moment(each.place) > moment(named.place)]
+            attempt = next((each for each in reversed(later) if each.place.path == (".x",)), named)
+        if error := self._cause(attempt if attempt is named else None):
+            return failed(blame.describe(error), cell=error.cell)
+        if attempt is None:
+            return self._absent()
+        if attempt in self.candidates and self.check.is_answer(attempt.value, self.work.published):
+            return self.not_on_other_data(attempt)
+        fits = shape_of(attempt.value) == shape_of(self.expected)
+        own = attempt if attempt is named and fits else None
+        return failed(self.lead(attempt), self._difference(attempt), cell=attempt.place.cell, own=own)
+
+    def _named(self) -> Observation | None:
+        states = finding.as_it_stands(self.check.name, self.work)
+        forms = [each for each in states if each.place == states[0].place]
+        return next((each for each in forms if type(each.value) is type(self.expected)), next(iter(forms), None))
+
+    def _cause(self, attempt: Observation | None) -> Failure | None:
+        unrelated = [verdict.cell for name, verdict in self.earlier.items() if name not in self.check.sources]
+        return blame.cause(self.check.name, self.work, after=attempt, explained=unrelated)
+
+    def _difference(self, attempt: Observation) -> Reason:
+        matcher, value = self.check.matcher, attempt.value
+        if shape_of(value) == shape_of(self.expected):
+            if not matcher.is_finished(value, self.expected):
+                return because("scores_for_classes")
+            if self.has_task and not matcher.has_asked_form(value, self.expected):
+                return because("other_coding")
+        if (derived := self.derived()) is not None and matcher.matches(value, derived):
+            return because("follows_from_wrong", sources=", ".join(self.wrong_sources()))
+        for name, other in self.work.checks.items():
+            if other is not self.check and other.is_answer(value, self.work.published):
+                return because("other_answer", other=name)
+        return matcher.difference(value, self.expected)
+
+    def _absent(self) -> Verdict:
+        name, tasks = self.check.name, self.work.notebook.tasks
+        if self.has_task or self.check.pinned:
+            cell = min(tasks[name].cells, default=None) if self.has_task else None
+            return failed(because("name_unset", name=name), cell=cell)
+        if not self.check.implied:
+            return failed(because("value_missing", name=name), asked_form(self.expected))
+        if wrong := [source for source in self.check.sources if self.earlier[source].outcome == "failed"]:
+            return failed(because("step_after_wrong", name=name, sources=", ".join(wrong)))
+        since = max((self.earlier[source].cell or 0 for source in self.check.sources), default=0)
+        drawn = [each.place for each in self.work.run.observations if each.place.seen == "drawn"]
+        if drawn and drawn[-1].cell >= since:
+            return failed(because("wrong_line", name=name, cell=drawn[-1].cell), cell=drawn[-1].cell)
+        return failed(because("step_missing", name=name))

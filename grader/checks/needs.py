@@ -1,0 +1,34 @@
+"""What checks ask of a run. A run reads this before it may import NumPy."""
+
+from dataclasses import dataclass
+from typing import Any
+
+Shape = tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Calls:
+    """Calls of a student's function, made after the last cell with the variables as they stood after `cell`."""
+
+    name: str
+    cell: int
+    draw: int  # of the hidden data; 0 for the published data too
+    arguments: list[tuple[Any, ...]]
+
+
+@dataclass(frozen=True)
+class Needs:
+    names: frozenset[str] = frozenset()  # variables, whatever they hold
+    forms: frozenset[Shape] = frozenset()  # in which those are of use
+    shapes: frozenset[Shape] = frozenset()  # to search for everywhere
+    lines: bool = False  # straight lines in plots
+    calls: tuple[Calls, ...] = ()
+
+    def __or__(self, other: "Needs") -> "Needs":
+        return Needs(
+            self.names | other.names,
+            self.forms | other.forms,
+            self.shapes | other.shapes,
+            self.lines or other.lines,
+            self.calls + other.calls,
+        )

@@ -1,0 +1,79 @@
+"""What a run tells the checks. All of it is merely the student's claim."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+
+from grader.checks.forms import Plain
+
+Seen = Literal["variable", "local", "pair", "returned", "shown", "printed", "drawn", "called"]
+NOTHING = np.zeros(0)  # no answer is empty, so this matches none
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where a value was seen. A run on other data has the same places."""
+
+    cell: int
+    step: int  # which of the cell's statements was running, from 1
+    seen: Seen
+    name: str = ""
+    path: tuple[str, ...] = ()  # within the value
+    function: str = ""  # that held or returned it
+    site: int = 0  # which spot inside a statement or function; for a call, the draw
+    visit: int = 0  # how often that spot had been passed; for a call, which one
+    row_order: int = 0  # above 0 where its rows were put back into the published order
+
+    @property
+    def expression(self) -> str:
+        return self.name + "".join(self.path)
+
+    @property
+    def holder(self) -> tuple[str, str, str, tuple[str, ...], int]:
+        """What stays the same while the value changes."""
+        return self.seen, self.function, self.name, self.path, self.row_order
+
+    def is_variable(self, name: str) -> bool:
+        """The notebook's variable itself, between two statements."""
+        return self.seen == "variable" and self.name == name and not self.path and not self.site
+
+
+@dataclass(frozen=True, eq=False)
+class Observation:
+    place: Place
+    value: Plain  # NOTHING where a check's own name holds no data, or a call raised
+    text: str = ""  # a preview of what a check's own name holds, or of what a call gave
+    revised: bool = False  # changed in place, or computed from what it held before
+    raised: bool = False  # then `text` is the error
+
+
+@dataclass(frozen=True)
+class Output:
+    cell: int
+    kind: str  # stdout, stderr, clear or a MIME type
+    text: str
+
+
+@dataclass(frozen=True)
+class Failure:
+    cell: int
+    step: int  # 0 where no statement had begun
+    kind: str  # the exception's class, or "Stopped" at a limit
+    message: str
+    traceback: str = ""
+    package: str = ""  # one that is not installed
+    out_of_reach: bool = False  # a file, a package, the network or memory that the student may have had
+    went_on: bool = False  # the rest of the cell still ran
+
+
+@dataclass
+class Run:
+    observations: list[Observation] = field(default_factory=list)
+    outputs: list[Output] = field(default_factory=list)
+    failures: list[Failure] = field(default_factory=list)
+    read: set[str] = field(default_factory=set)  # of the data files
+    written: set[str] = field(default_factory=set)
+    flags: set[str] = field(default_factory=set)
+    refusal: str = ""  # why the rest of the report was not read
+    stops: dict[int, tuple[int, str]] = field(default_factory=dict)

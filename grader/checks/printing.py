@@ -1,0 +1,102 @@
+"""Reading what cells print, so that two runs can be compared whatever libraries spelt their values."""
+
+import html
+import math
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+
+from grader.checks.observations import Run
+from grader.checks.work import SavedRun
+
+MAX_TEXT = 20_000  # characters of a cell's output that are compared
+NUMBER = r"(?<![\w.])-?(?:\d++\.?+\d*+|\.\d++)(?:[eE][-+]?\d++)?(?!\.\d)"
+TOKEN = re.compile(rf"{NUMBER}|[^\W\d]\w*")
+# What differs between machines or versions, and says nothing of a value.
+SPELLING = re.compile(
+    r"\x1b\[[\d;]*\w|\bnp\.\w+(?=\()|\bnp\.(?=True|False)|dtype ?[:=] ?[^\s,)]*|<[^<>\n]{0,300}>|Out\[\d+\]:"
+)
+# Code whose printing depends on the machine or the clock.
+MACHINE_BOUND = re.compile(
+    r"(?m)^[ \t]*[!%]|\b(?:colab|drive|files|listdir|getcwd|glob|\w*version\w*|time|timeit|datetime|tqdm|info)\b"
+)
+TIMING = re.compile(r"(?i)time|elapsed|took|per loop|\d ?(?:[mnuμµ]?s|secs?|seconds?)\b|it/s|秒|時間")
+TABLE_CELL = re.compile(r"<td[^<>]*>([^<]*)</td>")
+RELATIVE_NOISE = 1e-3  # between two machines' optimisers
+ZERO = 1e-8  # what is left of an exact 0 after rounding
+
+
+def fresh_runs(run: Run) -> dict[int, SavedRun]:
+    """A run's outputs as a saved notebook would hold them."""
+    stdout: dict[int, list[str]] = defaultdict(list)
+    results: dict[int, list[tuple[str, str]]] = defaultdict(list)
+    for output in run.outputs:
+        if output.kind == "clear":
+            stdout[output.cell], results[output.cell] = [], []
+        elif output.kind == "stdout":
+            stdout[output.cell].append(output.text)
+        elif output.kind in ("text/plain", "text/html"):
+            results[output.cell].append((output.kind, output.text))
+    return {cell: SavedRun(frozenset(), "".join(stdout[cell]), results[cell]) for cell in {*stdout, *results}}
+
+
+def text_of(cell: SavedRun) -> str:
+    shown = [_table_text(text) if kind == "text/html" else text for kind, text in cell.results]
+    return "\n".join([cell.stdout[:MAX_TEXT], *shown])[:MAX_TEXT].strip()
+
+
+def _table_text(page: str) -> str:
+    rows = (TABLE_CELL.findall(row) for row in page[: 10 * MAX_TEXT].split("</tr>"))
+    return "\n".join(html.unescape("  ".join(row)) for row in rows if row)
+
+
+def numbers_in(text: str) -> list[str]:
+    return re.findall(NUMBER, SPELLING.sub(" ", text[:MAX_TEXT]))
+
+
+def is_spelling_of(spelt: str, number: float, *, noise: float = RELATIVE_NOISE) -> bool:
+    """Whether `spelt` is the number, rounded or cut off, as this machine or another prints it."""
+    digits, _, exponent = spelt.lower().partition("e")
+    decimals = len(digits.partition(".")[2])
+    unit = float(f"1e{int(exponent[:4] or 0) - decimals}") if decimals or exponent else 0
+    return abs(float(spelt) - number) <= (max(unit, noise * abs(number)) if unit else 0)
+
+
+def significant_digits(spelt: str) -> int:
+    return len(spelt.lower().partition("e")[0].replace(".", "").strip("-0"))
+
+
+def prints_differ(source: str, saved: SavedRun, fresh: SavedRun) -> bool:
+    if MACHINE_BOUND.search(source):
+        return not _is_among(_fractions(text_of(fresh)), _fractions(text_of(saved)))
+    # The student's own output may have been cleared or cut short, but nothing of it may be missing from ours.
+    if _is_among(_tokens(text_of(saved)), _tokens(text_of(fresh))):
+        return False
+    if not _is_among(_tokens(saved.stdout), _tokens(fresh.stdout)):
+        return True
+    theirs, ours = (_tokens(text_of(SavedRun(frozenset(), "", run.results))) for run in (saved, fresh))
+    return not _is_among(theirs, ours) and not _is_among(ours, theirs)  # Colab shows some values in its own way
+
+
+def _tokens(text: str) -> list[str]:
+    return TOKEN.findall(SPELLING.sub(" ", text[:MAX_TEXT]))[: MAX_TEXT // 20]
+
+
+def _fractions(text: str) -> list[str]:
+    lines = [line for line in text.splitlines() if not TIMING.search(line)]
+    return [token for token in _tokens("\n".join(lines)) if "." in token or token.lower() in ("nan", "inf")]
+
+
+def _is_among(part: Iterable[str], whole: Iterable[str]) -> bool:
+    """In the same order, with anything between them."""
+    rest = iter(whole)
+    return all(any(_is_same(token, other) for other in rest) for token in part)
+
+
+def _is_same(first: str, second: str) -> bool:
+    if first.lower() == second.lower():
+        return True
+    if not (re.fullmatch(NUMBER, first) and re.fullmatch(NUMBER, second)):
+        return False
+    are_whole = first.lstrip("-").isdigit() and second.lstrip("-").isdigit()
+    return not are_whole and math.isclose(float(first), float(second), rel_tol=RELATIVE_NOISE, abs_tol=ZERO)

@@ -1,0 +1,22 @@
+"""Why a check came out as it did, before anyone has put it into words. This travels inside handouts."""
+
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Reason:
+    key: str  # of a sentence in `grader.wording`
+    arguments: dict[str, str | int] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """One cell's output in the student's own run and in ours, for the person who decides."""
+
+    cell: int
+    saved: str
+    fresh: str
+
+
+def because(key: str, /, **arguments: str | int) -> Reason:
+    return Reason(key, arguments)

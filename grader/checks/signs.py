@@ -1,0 +1,84 @@
+"""Signs that a student took the step to an answer which they do not keep: a right count, or the right line drawn."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from grader.checks.confirm import confirmed
+from grader.checks.forms import Array, Plain, Shape, shape_of
+from grader.checks.matchers import MISS, Matcher, by_kind
+from grader.checks.observations import Observation
+from grader.checks.work import Line, Reference, Work
+
+LINE_TOLERANCE = 0.008  # in radians: a little more than a fit to a coarse grid of predictions may be off
+COARSEST_ROUNDING = 0.006  # of the value: 92% for 92.3% is a sign, and 0.9 is not
+DRAWS_FOR_A_COUNT = 3  # at least: even of many rows, a wrong threshold gets the right count one time in five
+
+
+@dataclass(frozen=True)
+class same_line(Matcher):
+    """Of (a, b, c) in ax + by + c = 0, with a² + b² = 1. Far from the origin, a small turn moves c a long way."""
+
+    def _gap(self, value: Array, reference: Array) -> float:
+        tolerance = LINE_TOLERANCE * np.array([1, 1, 2 + abs(reference[2])])
+        return float(min((abs(side * value - reference) / tolerance).max() for side in (1, -1)))
+
+
+@dataclass(frozen=True)
+class as_rounded(by_kind):
+    def _gap(self, value: Array, reference: Array) -> float:
+        if reference.dtype.kind != "f" or super()._gap(value, reference) <= 1:
+            return super()._gap(value, reference)
+        is_rounding = any((value == reference.round(digits)).all() for digits in range(6))
+        return 0 if is_rounding and np.allclose(value, reference, rtol=COARSEST_ROUNDING) else MISS
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """The places that show one sign on the published data."""
+
+    index: int
+    matcher: Matcher
+    found: list[Observation]
+
+    @property
+    def is_line(self) -> bool:
+        return isinstance(self.matcher, same_line)
+
+
+def as_plain_sign(sign: Plain | Line) -> Plain:
+    if not isinstance(sign, Line):
+        return sign
+    a, b = np.ravel(sign.normal)
+    return np.asarray(np.array([a, b, sign.offset]) / math.hypot(a, b))
+
+
+def shapes_of(reference: Reference) -> frozenset[Shape]:
+    return frozenset(shape_of(sign) for sign in reference.signs if not isinstance(sign, Line))
+
+
+def sightings(reference: Reference, work: Work) -> Iterator[Sighting]:
+    own = [each for each in work.run.observations if work.notebook.is_own(each.place)]
+    for index, sign in enumerate(reference.signs):
+        is_line, value = isinstance(sign, Line), as_plain_sign(sign)
+        matcher = same_line() if is_line else as_rounded()
+        fitting = [each for each in own if (each.place.seen == "drawn") == is_line]
+        fitting = [each for each in fitting if shape_of(each.value) == shape_of(value)]
+        if found := [each for each in fitting if matcher.matches(each.value, value)]:
+            yield Sighting(index, matcher, found)
+
+
+def confirmed_sign(sighting: Sighting, name: str, draws: int, work: Work) -> Observation | None:
+    """One that is right on hidden data too, and does not merely stay what it was."""
+
+    def expected(draw: int) -> Plain:
+        return as_plain_sign(work.hidden.references(draw).values[name].signs[sighting.index])
+
+    draws = 1 if sighting.is_line else max(draws, DRAWS_FOR_A_COUNT)
+    for each in confirmed(sighting.found, sighting.matcher, work, draws, expected):
+        again = (work.hidden.run(draw).at(each.place, each.value) for draw in range(draws))
+        if any(value is not None and not sighting.matcher.matches(value, each.value) for value in again):
+            return each
+    return None

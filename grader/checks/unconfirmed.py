@@ -1,0 +1,87 @@
+"""An answer is right on the published data and not on the hidden data. Is that surely the student's doing?"""
+
+import ast
+from collections.abc import Collection, Iterable
+
+from grader.checks import printing
+from grader.checks.code import Code, Statement
+from grader.checks.forms import Table, as_floats, is_text
+from grader.checks.observations import Observation
+from grader.checks.reason import because
+from grader.checks.verdict import Doubt
+from grader.checks.work import SavedRun, Work
+
+MAX_PLACES = 10  # that are looked into
+MAX_LITERALS = 2000
+TELLING_DIGITS = 2  # a shorter number stands in code and output by chance
+
+
+def doubt_about(found: list[Observation], inputs: Collection[str], work: Work) -> Doubt | None:
+    """`inputs` are those that must have been replaced for the hidden run to mean anything."""
+    for each in found[:MAX_PLACES]:
+        way = work.notebook.way_to(each.place)
+        if doubt := _retyped(way, work):
+            return doubt
+        if _is_typed_in(each, way):
+            continue
+        if broke_on_hidden_data(way, work):
+            return Doubt((because("hidden_run_broke"),))
+        if inputs and not work.hidden.closer_look().unreplaced.isdisjoint(inputs):
+            return Doubt((because("data_not_replaced"),))
+    return None
+
+
+def broke_on_hidden_data(way: list[Statement], work: Work) -> bool:
+    known = {(failure.cell, failure.step) for failure in work.run.failures}
+    for hidden in work.hidden.runs.values():
+        new = [failure for failure in hidden.run.failures if (failure.cell, failure.step) not in known]
+        lost = {statement for failure in new for statement in work.notebook.lost_to(failure)}
+        is_cut_short = "done" not in hidden.run.flags or "overflow" in hidden.run.flags
+        if is_cut_short or not lost.isdisjoint(way):
+            return True
+    return False
+
+
+def _literals(statements: Iterable[Statement]) -> set[str]:
+    """Without their signs."""
+    nodes = (node for statement in statements for top in statement.parsed.nodes for node in ast.walk(top))
+    constants = [node.value for node in nodes if isinstance(node, ast.Constant)]
+    texts = [str(value) for value in constants if type(value) in (str, float) or (type(value) is int and value < 1e15)]
+    numbers = dict.fromkeys(spelt.lstrip("-") for text in texts for spelt in printing.numbers_in(text))
+    return {spelt.removesuffix(".0") for spelt in list(numbers)[:MAX_LITERALS]}
+
+
+def _is_typed_in(answer: Observation, way: list[Statement]) -> bool:
+    if isinstance(answer.value, Table) or is_text(answer.value):
+        return False
+    entries = abs(as_floats(answer.value)).ravel()[:MAX_PLACES]
+    if (entries == entries.round()).all():  # these stand in honest code too, so the statement must need nothing else
+        return len(way) == 1 and not way[0].reads and len(_literals(way)) == len(set(entries))
+    literals = [spelt for spelt in _literals(way) if printing.significant_digits(spelt) >= TELLING_DIGITS]
+    return all(any(printing.is_spelling_of(spelt, entry) for spelt in literals) for entry in entries)
+
+
+def _retyped(way: list[Statement], work: Work) -> Doubt | None:
+    """A number in the code that an earlier cell prints, and that it does not print on other data."""
+    code, hidden_code = work.notebook.code, Code(work.hidden.run(0).cells)
+    data = _literals(code.statements) - _literals(hidden_code.statements)
+    printed = {cell: _printed(run) for cell, run in printing.fresh_runs(work.run).items() if cell in code.position}
+    for statement in way:
+        kept = _literals([statement]) & _literals(hidden_code.at(statement.cell, statement.step)) - data
+        telling = sorted(spelt for spelt in kept if printing.significant_digits(spelt) >= TELLING_DIGITS)
+        earlier = [cell for cell in printed if code.position[cell] <= code.position[statement.cell]]
+        for spelt in telling if statement not in work.notebook.given else []:
+            for cell in (cell for cell in earlier if _holds(printed[cell], spelt)):
+                again = printing.fresh_runs(work.hidden.closer_look().run).get(cell)
+                if again and not _holds(_printed(again), spelt):
+                    reason = because("retyped", cell=statement.cell, number=spelt, printed_in=cell)
+                    return Doubt((reason,), statement.cell)
+    return None
+
+
+def _printed(run: SavedRun) -> list[float]:
+    return [abs(float(spelt)) for spelt in printing.numbers_in(printing.text_of(run))]
+
+
+def _holds(numbers: list[float], spelt: str) -> bool:
+    return any(printing.is_spelling_of(spelt, number) for number in numbers)

@@ -1,1 +1,0 @@
-"""From reported values to marks. Nothing here runs students' code."""

@@ -1,0 +1,172 @@
+"""One notebook's runs: what each is given, and whether the hidden data really took the published data's place."""
+
+import functools
+import operator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from grader.checks import blame
+from grader.checks.confirm import DRAWS_AGAINST_LUCK
+from grader.checks.forms import Table
+from grader.checks.needs import Needs
+from grader.checks.observations import Observation, Run
+from grader.checks.value import ValueCheck
+from grader.checks.work import HiddenRun, Notebook, References
+from grader.course.assignment import Assignment
+from grader.course.draws import Draws
+from grader.course.typed import Replacement, columns_of, replace_typed
+from grader.execute.job import Job
+from grader.execute.runner import Runner
+from grader.limits import Limits
+
+MAX_TRANSCRIPT = 100_000  # characters of a cell's saved output
+PLOTTING = ("matplotlib.pyplot", "seaborn")
+ASKING = ("input", "getpass", "upload")
+
+
+class Runs:
+    """The run on the published data is made at once, and each on hidden data when a check first asks for it."""
+
+    def __init__(
+        self, runner: Runner, assignment: Assignment, draws: Draws, notebook: Notebook, limits: Limits
+    ) -> None:
+        self.runner, self.assignment, self.draws, self.notebook = runner, assignment, draws, notebook
+        published, cells = assignment.published, notebook.code.cells
+        used = {name for check in assignment.checks.values() if isinstance(check, ValueCheck) for name in check.inputs}
+        inputs = {name: entry for name, entry in assignment.solver.inputs.items() if name in used}
+        self.files = {name: entry.file for name, entry in inputs.items() if entry.file}
+        self.typed = {name: published.inputs[name] for name, entry in inputs.items() if not entry.file}
+        self.columns = [column for value in self.typed.values() for column in columns_of(value)]
+        self.column_shapes = Needs(shapes=frozenset((len(column),) for column in self.columns))
+        asks = any(word in source for source in cells.values() for word in ASKING)
+        self.job = Job(
+            cells=cells,
+            files=published.files,
+            uploads=assignment.data_files,
+            needs=self._needs(lambda _: published.references, range(1)),
+            transcripts={cell: saved.stdout[:MAX_TRANSCRIPT] for cell, saved in notebook.saved.items() if asks},
+            ending_errors={cell: saved.errors for cell, saved in notebook.saved.items()},
+            limits=limits,
+        )
+        self.published = runner.run(self.job)
+        self.orders = self._row_orders()
+        _add_reordered(self.published, self.orders)
+        self.runs: dict[int, HiddenRun] = {}
+        self._closer_look: HiddenRun | None = None
+
+    def _needs(self, references: Any, draws: range) -> Needs:
+        each = (check.needs(self.notebook, references, draws) for check in self.assignment.checks.values())
+        needs = functools.reduce(operator.or_, each, Needs())
+        return needs | self.column_shapes if needs.shapes else needs
+
+    def references(self, draw: int) -> References:
+        return self.draws[draw].references
+
+    def run(self, draw: int) -> HiddenRun:
+        if draw not in self.runs:
+            # The first makes the calls of every draw, since a function needs no new run for new arguments.
+            needs = (
+                self._needs(self.references, range(DRAWS_AGAINST_LUCK)) if not draw and self.job.needs.calls else None
+            )
+            self.runs[draw] = self._hidden_run(draw, needs or replace(self.job.needs, calls=()))
+        return self.runs[draw]
+
+    def closer_look(self) -> HiddenRun:
+        if self._closer_look is None:
+            needs = replace(self.job.needs, calls=()) | self.column_shapes
+            self._closer_look = self._hidden_run(0, needs, keeps_outputs=True)
+            self._closer_look.unreplaced = self._unreplaced(self._closer_look.run)
+        return self._closer_look
+
+    def _replacement(self, draw: int) -> Replacement:
+        return replace_typed(self.notebook.code.cells, self._changed_typed(draw), self.draws[draw].inputs)
+
+    def _changed_typed(self, draw: int) -> dict[str, Any]:
+        hidden = self.draws[draw].inputs
+        return {name: value for name, value in self.typed.items() if not np.array_equal(value, hidden[name])}
+
+    def _hidden_run(self, draw: int, needs: Needs, *, keeps_outputs: bool = False) -> HiddenRun:
+        cells = self._replacement(draw).cells
+        endings = [failure for failure in self.published.failures if not failure.went_on and failure.cell in cells]
+        interrupted = {each.cell: (each.step, each.message) for each in endings if each.kind == "Stopped"}
+        job = replace(
+            self.job,
+            cells=cells if needs.calls else {cell: cells[cell] for cell in self._cells_that_matter()},
+            files=self.draws[draw].files,
+            needs=needs,
+            hidden=True,
+            skipped=self._mere_drawing,
+            keeps_outputs=keeps_outputs,
+            ending_errors=dict.fromkeys(cells, frozenset()) | {each.cell: frozenset([each.kind]) for each in endings},
+            stops=interrupted | {cell: stop for cell, stop in self.published.stops.items() if cell in cells},
+        )
+        run = self.runner.run(job)
+        _add_reordered(run, self.orders)
+        return HiddenRun(self.notebook, run, cells)
+
+    @functools.cached_property
+    def _mere_drawing(self) -> frozenset[tuple[int, int]]:
+        """The plotting that no answer depends on, which would take most of a hidden run's time."""
+        notebook, needs = self.notebook, self.job.needs
+        ends = [statement for name in self.assignment.automatic for statement in blame.way_to_task(name, notebook)]
+        if needs.shapes:
+            ends += [statement for statement in notebook.own if needs.lines or not statement.only_shows]
+        needed = set(notebook.code.way_to(ends))
+        plotting = {name for name, module in notebook.code.imports.items() if module.startswith(PLOTTING)}
+        skipped = set()
+        for statement in notebook.code.statements:
+            if statement.parsed.nodes and statement not in needed and not plotting.isdisjoint(statement.reads):
+                skipped.add((statement.cell, statement.step))
+                plotting |= statement.parsed.binds
+        return frozenset(skipped)
+
+    def _cells_that_matter(self) -> list[int]:
+        """Up to the last that is the student's, or sets an answer."""
+        notebook = self.notebook
+        setting = [statement for name in self.job.needs.names for statement in notebook.last_setting(name)]
+        last = max((notebook.code.position[statement.cell] for statement in notebook.own + setting), default=0)
+        return list(notebook.code.cells)[: last + 1]
+
+    def _row_orders(self) -> list[list[int]]:
+        """Other orders in which the notebook types the rows, or holds a column of distinct values."""
+        typed = replace_typed(self.notebook.code.cells, self.typed, self.typed).orders
+        distinct = [column for column in self.columns if len(set(column)) == len(column)]
+        shuffled = {
+            tuple(map(column.index, held))
+            for held in (_vectors(self.published) if distinct else [])
+            for column in distinct
+            if held != column and len(held) == len(column) and set(held) == set(column)
+        }
+        return typed + [list(order) for order in sorted(shuffled) if list(order) not in typed][:1]
+
+    def _unreplaced(self, run: Run) -> set[str]:
+        hidden, published, typed = self.draws[0], self.assignment.published, self._changed_typed(0)
+        changed = {name: file for name, file in self.files.items() if hidden.files[file] != published.files[file]}
+        unread = {name for name, file in changed.items() if file not in run.read or file in run.written}
+        held = _vectors(run)
+        survivors = {
+            name
+            for name, value in typed.items()
+            for old, new in zip(columns_of(value), columns_of(hidden.inputs[name]), strict=True)
+            if old != new and old in held
+        }
+        return unread | survivors | (typed.keys() - self._replacement(0).found)
+
+
+def _vectors(run: Run) -> list[list[Any]]:
+    arrays = (each.value for each in run.observations if not isinstance(each.value, Table))
+    return [array.tolist() for array in arrays if array.ndim == 1]
+
+
+def _add_reordered(run: Run, orders: list[list[int]]) -> None:
+    """A value with an entry for each row is then also read in the published order."""
+    observations: list[Observation] = []
+    for each in run.observations if orders else []:
+        observations.append(each)
+        for number, order in enumerate(orders, 1):
+            if not isinstance(each.value, Table) and each.value.shape[:1] == (len(order),):
+                place = replace(each.place, row_order=number)
+                observations.append(replace(each, place=place, value=each.value[np.argsort(order)]))
+    run.observations = observations or run.observations

@@ -1,0 +1,97 @@
+"""The sentences for the reasons of a verdict. One that ends in a colon is finished by the next."""
+
+from collections.abc import Iterable
+
+from grader.checks.reason import Reason
+
+# These travel inside handouts, for the self-check.
+DIFFERENCES = {
+    "hint": "{hint}",
+    "not_finite": "it holds NaN or infinity.",
+    "should_be_single": "it should be a single value.",
+    "should_have_shape": "it should be {shape} values.",
+    "other_shape": "that is {shape} values, and should be {wanted}.",
+    "should_be_labelled": "it should be a dict or a Series, with one value for each label.",
+    "should_be_table": "it should be a table of {rows} rows, with the columns {columns}.",
+    "other_row_count": "it has {rows} rows, and should have {wanted}.",
+    "missing_columns": "it lacks {columns}.",
+    "extra_columns": "it has {columns}, which the task does not ask for.",
+    "text_for_numbers": "it is text, and should be numbers.",
+    "numbers_for_text": "it is numbers, and should be text.",
+    "other_value": "that is not the answer.",
+    "too_large": "that is too large.",
+    "too_small": "that is too small.",
+    "rounded": "that is the answer, rounded too far.",
+    "other_order": "those are the right values in another order.",
+    "opposite_sign": "that has the opposite sign.",
+    "other_scale": "that is {factor} times the answer.",
+    "wrong_entries": "{wrong} of its {size} entries are wrong, first entry {first}, which is {own}.",
+    "wrong_label": "its value for {label}, {own}, is wrong.",
+    "wrong_column": "its column {column} has the wrong type.",
+    "other_row_order": "its rows are in another order, as {column} shows.",
+    "wrong_row": "row {row} is {own}, and its {column} is wrong.",
+    "other_length": "that has the right direction, but its length is {length}.",
+    "other_direction": "that points {degrees}° away from the answer.",
+    "all_zero": "that has no direction.",
+    "unknown_class": "it holds a name that is neither class.",
+    "wrong_classes": "{wrong} of its {size} rows are in the wrong class, first row {first}.",
+    "scores_for_classes": "those are scores, and the task asks for classes.",
+    "other_coding": "the task asks for the classes in another form.",
+}
+SENTENCES = DIFFERENCES | {
+    # Passed.
+    "found": "Found in {name}, cell {cell}.",
+    "found_local": "Found in {name} inside {function}(), cell {cell}.",
+    "found_returned": "Found in what {function}() returns, cell {cell}.",
+    "found_shown": "Found in what cell {cell} shows.",
+    "line_drawn": "Shown by the line that cell {cell} draws.",
+    "count_shown": "Shown by what cell {cell} counts.",
+    "function_right": "{name}() gives the right results.",
+    # The student's own value, and what is wrong with it.
+    "your_value": "Your {name} in cell {cell} is {value}:",
+    "your_table": "Your {name} in cell {cell} is not right:",
+    "a_value": "Cell {cell} gives {value}:",
+    "other_answer": "that is the answer to {other}.",
+    "follows_from_wrong": "that follows rightly from your {sources}, where the mistake lies.",
+    "not_general": "that is right on the published data but not on other data, so it is typed in or a coincidence.",
+    "not_general_source": "that is right for the published data, but like your {sources}, not on other data.",
+    "forbidden": "that is right, but {rule} is not allowed here.",
+    "required": "that is right, but it must be worked out with {rule}.",
+    # The student's own error.
+    "cell_raised": "Cell {cell} raised {error}.",
+    "cell_stopped": "Cell {cell} was stopped: {limit}.",
+    "cell_unfinished": "Cell {cell} still raises NotImplementedError, so its task is not done.",
+    # Nothing there.
+    "name_unset": "Your notebook never stores an answer under the name {name}.",
+    "step_missing": "Your notebook neither works out {name} nor shows anything that follows from that step.",
+    "step_after_wrong": "Your {sources} is not right, and nothing in your notebook shows the right {name}.",
+    "wrong_line": "The line that cell {cell} draws is not the right one, and nothing else shows the right {name}.",
+    "value_missing": "Your notebook holds no answer to {name}, under any name:",
+    # Functions.
+    "function_missing": "Your notebook defines no function {name}({parameters}).",
+    "function_unfinished": "Your {name}() still raises NotImplementedError, so its task is not done.",
+    "function_right_but": "Your {name}() gives the expected results:",
+    "function_not_general": "Your {name}() is right for the published calls, but not for other data of the same kind.",
+    "call_wrong": "Your {call} returns {result}, and should return {expected}.",
+    "call_gave": "Your {call} returns {result}:",
+    "call_gave_nothing": "Your {call} returns nothing, and should return {expected}.",
+    "call_raised": "Your {call} raises {error}, and should return {expected}.",
+    "call_stopped": "Your {call} did not finish.",
+    # For a person.
+    "to_be_marked": "To be marked.",
+    "worked_for_you": "Your saved run shows no such error, so a person will compare the two.",
+    "may_have_worked": "That may have worked on your machine, so a person will look at it.",
+    "package_missing": "Cell {cell} needs {package}, which the grading machine lacks, so a person will look at it.",
+    "prints_differ": "Cell {cell} prints other values here than in your saved run, so a person will compare the two.",
+    "too_many_values": "Your notebook holds too many values to search them all, so a person will look at it.",
+    "retyped": "Cell {cell} has {number} typed in from the output of cell {printed_in}, so a person will look at it.",
+    "redone": "Your {name} is right in cell {first}, and is redone wrongly in cell {cell}, so a person will decide.",
+    "hidden_run_broke": "Your notebook did not finish on other data, so a person will look at it.",
+    "data_not_replaced": "Your notebook could not be given other data, so a person will look at it.",
+    "source_in_review": "This follows from {sources}, which a person will look at.",
+    "marked": "Marked by your instructor.",
+}
+
+
+def worded(reasons: Iterable[Reason]) -> str:
+    return " ".join(SENTENCES[reason.key].format(**reason.arguments) for reason in reasons)
