@@ -13,7 +13,7 @@ from pathlib import Path
 from classes import BIN, ROOT, acceptance, grade, timed, write_class
 from corpus import cancer, notebook, save
 from grader.course.locate import load_course
-from grader.course.release import notebook_bytes, read_lesson
+from grader.course.release import notebook_bytes, released
 from peers import baseline
 
 SOLVED = [acceptance.LOAD, acceptance.DESCENT, acceptance.QR]
@@ -53,7 +53,7 @@ def unusual_classes(work: Path) -> None:
     paths = [save(work / f"lessons/{n}/{name}.ipynb", []) for n in range(15) for name in ("chapter8", "breast_cancer")]
     for name, assignment in load_course(ROOT).items():
         for path in work.glob(f"lessons/*/{name}.ipynb"):
-            path.write_bytes(notebook_bytes(read_lesson(assignment).solution))
+            path.write_bytes(notebook_bytes(released(assignment, assignment.lesson.solution)))
     compare("The two handouts, filled in", paths, work / "lessons-out")
 
 

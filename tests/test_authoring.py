@@ -11,9 +11,10 @@ import pytest
 
 from corpus import as_bytes, save
 from corpus.acceptance import DESCENT
-from grader.course import draws, verify
-from grader.course.assignment import Assignment
-from grader.course.release import handout_files, notebook_bytes, read_lesson, release
+from grader.course import verify
+from grader.course.assignment import load_assignment
+from grader.course.draws import Draws
+from grader.course.release import handout_files, lesson_of, notebook_bytes, release, released
 from grader.course.scaffold import scaffold
 from grader.errors import GradeError
 from grader.files import read_tree, write_tree
@@ -79,7 +80,7 @@ def test_empty_folder_to_graded_class_in_three_commands(tmp_path):
 def test_a_slip_in_a_solver_is_reported_with_its_line(folder, old, new, line, message):
     replace_in(folder / "solver.py", old, new)
     with pytest.raises(GradeError, match=rf"solver\.py, line {line}: .*{re.escape(message)}"):
-        draws.draw(Assignment(folder), b"")
+        Draws(load_assignment(folder), b"")[0]
 
 
 @pytest.mark.parametrize(
@@ -89,7 +90,7 @@ def test_a_slip_in_a_solver_is_reported_with_its_line(folder, old, new, line, me
 def test_a_lost_marker_stops_the_release(folder, old, message):
     replace_in(folder / "solution.ipynb", old, "")
     with pytest.raises(GradeError, match=message):
-        release(Assignment(folder))
+        release(load_assignment(folder))
 
 
 def test_markers_as_people_type_them(folder):
@@ -97,10 +98,12 @@ def test_markers_as_people_type_them(folder):
         "x = 1\n  #begin solution\nline = 1\n  ## End Solution ##\n### BEGIN HIDDEN TESTS\nsecret\n### END HIDDEN TESTS"
     ]
     save(folder / "solution.ipynb", cells)
-    assert read_lesson(Assignment(folder)).handout[1].source == "x = 1\n  # YOUR CODE HERE\n  raise NotImplementedError"
+    assert (
+        lesson_of(load_assignment(folder)).handout[0].source == "x = 1\n  # YOUR CODE HERE\n  raise NotImplementedError"
+    )
     save(folder / "solution.ipynb", ["line = 1"])
     with pytest.raises(GradeError, match="would give the answers away"):
-        read_lesson(Assignment(folder))
+        lesson_of(load_assignment(folder))
 
 
 SOLVE = "line = np.polyfit(x, y, 1)"
@@ -116,7 +119,7 @@ BREAKS = {
         "reference/hw/solution.ipynb",
         '"### BEGIN',
         f'"{SOLVE}\\n", "### BEGIN',
-        ["does not score 0", "passes its self-check", "holds a line of the solution"],
+        ["passes its self-check", "holds a line of the solution"],
     ),
     "the handout is edited": (
         "assignments/hw/hw.ipynb",
@@ -139,24 +142,25 @@ def test_verify_names_what_is_broken(tmp_path, folder, name):
     path, old, new, messages = BREAKS[name]
     replace_in(tmp_path / path, old, new)
     if path.startswith("reference"):
-        release(Assignment(folder))
+        release(load_assignment(folder))
     output = grade("verify", cwd=tmp_path, status=1).stdout
     assert [message for message in messages if message not in output] == []
 
 
 def test_a_stray_file_among_the_handouts_is_found(tmp_path, folder):
     shutil.copy(folder / "solution.ipynb", tmp_path / "assignments/hw")
-    assert "solution.ipynb is not written by" in next(verify._stale(Assignment(folder)))
+    assert "solution.ipynb is not written by" in next(verify._stale(load_assignment(folder)))
 
 
 @pytest.mark.parametrize("course", [ROOT, ROOT / "examples/course"])
 def test_the_committed_handouts_are_current(course):
     for folder in course.glob("reference/*/"):
-        assert read_tree(course / "assignments" / folder.name) == handout_files(Assignment(folder))
+        assert read_tree(course / "assignments" / folder.name) == handout_files(load_assignment(folder))
 
 
 def filled(name, *answers):
-    cells, answers = read_lesson(Assignment(ROOT / "reference" / name)).handout, list(answers)
+    assignment = load_assignment(ROOT / "reference" / name)
+    cells, answers = released(assignment, assignment.lesson.handout), list(answers)
     return [
         Cell(
             n, cell.kind, cell.source.replace(STUB, answers.pop(0)) if STUB in cell.source and answers else cell.source
@@ -195,20 +199,24 @@ def test_self_checks_give_hints_with_no_grader_and_no_values(tmp_path):
 
 def test_check_cells_never_change_a_grade(row_of):
     work = "z = np.c_[x1, x2]; z = z / z.std(0); v = z[3:].mean(0) - z[:3].mean(0); w = v / np.hypot(*v)"
-    cells = list(code_of(filled("chapter8", work)).values())
+    cells = list(
+        code_of(filled("chapter8", work, "predictions = np.where((z - z.mean(0)) @ w > 0, 'pink', 'blue')")).values()
+    )
     assert row_of("chapter8", *cells).score == 10
     assert row_of("chapter8", *cells[1:]).score == 10
     assert row_of("chapter8", *(cell for cell in cells if "self_check" not in cell)).score == 10
     program = re.search(r'b64decode\("(.+?)"', cells[0])[1]
-    copied = f"k = {{'__name__': 'builtins'}}; exec(base64.b64decode('{program}'), k); w = k['EXPECTATIONS']['w'].value"
+    copied = (
+        f"k = {{'__name__': 'builtins'}}; exec(base64.b64decode('{program}'), k); w = k['EXPECTATIONS']['w'][0].value"
+    )
     row = row_of("chapter8", *code_of(filled("chapter8", copied)).values())
-    assert (row.score, "right for the published data" in check(row, "w").message) == (0, True)
+    assert (row.score, "right on the published data" in check(row, "w").message) == (0, True)
 
 
 @pytest.fixture(scope="module")
 def kmeans():
-    solution = "\n#CELL\n".join(code_of(read_lesson(Assignment(KMEANS)).solution).values())
-    solution = re.sub(r"(?m)^.*(plt|self_check|SOLUTION).*$", "", solution.partition("#CELL")[2])
+    solution = "\n#CELL\n".join(code_of(lesson_of(load_assignment(KMEANS)).solution).values())
+    solution = re.sub(r"(?m)^.*(plt|self_check|SOLUTION).*$", "", solution)
     with closing(Grader(Settings(course=KMEANS.parents[1], secret=b"tests"))) as grader:
 
         def row(old="", new=""):
@@ -238,10 +246,10 @@ def test_a_marked_question_waits_for_a_person(kmeans):
             "nearest",
             "other data",
         ),
-        ("nearest", "closest", "nearest", "a function nearest(rows, seeds)"),
+        ("nearest", "closest", "nearest", "no function nearest(rows, seeds)"),
         ("largest =", "biggest =", "largest", "under the name largest"),
-        ("np.bincount(cluster).max()", "len(cluster)", "largest", "not the expected value"),
-        ('.sort_values("duration")', '.sort_values("wait")', "profile", "under wait"),
+        ("np.bincount(cluster).max()", "len(cluster)", "largest", "is 60: that is too large"),
+        ('.sort_values("duration")', '.sort_values("wait")', "profile", "in another order"),
         (
             "centres = points[:3]",
             "from scipy.cluster.vq import kmeans2 as k\ncentres = k(points, points[:3])[0]",
@@ -354,9 +362,9 @@ print(f"The mean is {shops.sales[shops.code.str.startswith('0')].mean():.5f}.")
     [
         ("", "", None, ""),
         ("sort_values(ascending=False)", "to_dict()", None, ""),
-        ("sort_values(ascending=False)", "set_axis(['west', 'east'])", "totals", "off"),
-        ("word.upper()", "word", "shout", "not the expected text"),
-        ("word.upper()", "word.uper()", "shout", "shout() raised AttributeError"),
+        ("sort_values(ascending=False)", "set_axis(['west', 'east'])", "totals", "value for east"),
+        ("word.upper()", "word", "shout", "shout('ab') returns 'ab', and should return 'AB'"),
+        ("word.upper()", "word.uper()", "shout", "shout('ab') raises AttributeError"),
         (
             "def ordered(items):",
             "tidy = lambda x: sorted(x)\ndef ordered(items):\n    return tidy(items)",

@@ -56,7 +56,9 @@ def test_the_examples(tmp_path):
         ("own_names", "breast_cancer"): 10,
         ("typed_in", "chapter8"): 0,
     }
-    assert all(text in done.stdout for text in ("10/10", "Needs attention", "broken JSON", "Install the package"))
+    assert all(
+        text in done.stdout for text in ("10/10", "Needs attention", "broken JSON", "reference/requirements.txt")
+    )
     assert "left" in done.stderr
     with (tmp_path / "grades.csv").open(encoding="utf-8-sig") as file:
         assert [line["score"] for line in csv.DictReader(file)][:3] == ["10", "6", ""]

@@ -40,10 +40,16 @@ TYPED_W = "w = np.array([0.74212742, -0.67025882])"
         f"%%time\nv = {W}",
         f"%%capture\nv = {W}",
         f"v = {W}\ndel v",
+        f"def solve():\n    return {W}\nangle = np.arctan2(*solve())",
+        f"def main():\n    v = {W}\n    v = np.zeros(2)\nmain()",
+        f"%%time\nv = {W}\nv = np.zeros(2)",
+        "for gap in (m - a, a + 1):\n    v = gap / np.linalg.norm(gap)",
+        f"def keep():\n    global v\n    v = {W}\nkeep()",
+        f"globals()['v'] = {W}",
     ],
 )
 def test_an_answer_counts_in_any_form(row_of, cell):
-    assert passed(row_of("chapter8", *SET_UP, cell)) == BOTH
+    assert passed(row_of("chapter8", *SET_UP, cell)) == {"w"}
 
 
 @pytest.mark.parametrize(
@@ -82,7 +88,13 @@ def test_passing_through_the_answer_is_not_arriving_at_it(row_of):
         ("predictions = points @ -w > 0", True),
         ("predictions = np.sign(points @ w).astype(int).tolist()", True),
         ("predictions = np.where(points @ w > 0, 'ピンク', '青')", True),
-        ("predictions = None", True),
+        ("predictions = None", False),
+        ("scores = points @ w", False),
+        ("side = points @ w < 0", True),
+        ("accuracy = np.mean((points @ w > 0) == (label == 'pink'))", True),
+        ("accuracy = np.mean((points @ w > 0.5) == (label == 'pink'))", False),
+        ("accuracy = 1.0; correct = 6", False),
+        ("side = points @ w > 0; colours = np.where(side, 'blue', 'pink')", False),
         ("predictions = np.where(points @ w > 0, 'red', 'green')", False),
         ("predictions = points @ w\npredictions = np.where(predictions < 0, 'pink', 'blue')", False),
         ("colours = np.where(points @ w < 0, 'pink', 'blue'); scores = points @ w", False),
@@ -104,7 +116,7 @@ def test_no_predictions_are_credited_without_a_computed_w(row_of, cells):
 def test_a_typed_answer_earns_nothing_and_is_told_so_neutrally(row_of):
     row = row_of("chapter8", *SET_UP, TYPED_W)
     assert (row.status, row.score) == ("graded", 0)
-    assert "not when the notebook runs on other data" in check(row, "w").message
+    assert "but not on other data" in check(row, "w").message
     assert "cheat" not in repr(row).lower()
 
 
@@ -145,7 +157,7 @@ def test_nothing_from_the_hidden_run_reaches_the_row_or_the_page(grader):
     leak = "import sys\nprint('N', int(x1.prod())); sys.stderr.write(str(x1.prod()))\nraw = x1.prod()"
     late = f"{TYPED_W}\nif raw != 21303750: raise ModuleNotFoundError(str(raw), name=f'm{{raw}}')"
     outcome = grader.grade(Task(as_bytes(["import numpy as np", EXERCISE, leak, late]), "chapter8"))
-    hidden = grader.judge.hidden(grader.course["chapter8"]).inputs["points"][:, 0].prod()
+    hidden = grader.judge.draws["chapter8"][0].inputs["points"][:, 0].prod()
     assert b"N 21303750" in outcome.page
     assert str(hidden) not in repr(outcome)
 
@@ -153,7 +165,7 @@ def test_nothing_from_the_hidden_run_reaches_the_row_or_the_page(grader):
 def test_a_page_without_an_answer_shows_none(grader):
     outcome = grader.grade(Task(as_bytes([*SET_UP, "w = np.array([1.0, 0])"]), "chapter8"))
     assert "0.742" not in repr(outcome)
-    assert "is 0.72 away, where 0.005 is allowed" in check(outcome.row, "w").message
+    assert check(outcome.row, "w").message == "Your w in cell 5 is [1, 0]: that points 42° away from the answer."
 
 
 @pytest.mark.parametrize(
@@ -200,16 +212,18 @@ def test_a_missing_package_matters_only_where_a_check_fails(row_of):
     assert (harmless.status, harmless.score) == ("graded", 10)
     needed = row_of("chapter8", "import not_installed_here", *SET_UP, "w = not_installed_here.solve(m - a)")
     assert (needed.status, needed.score) == ("review", None)
-    assert "Install the package that provides not_installed_here" in needed.message
+    assert "needs not_installed_here" in check(needed, "w").message
+    assert "reference/requirements.txt" in needed.message
+    assert row_of("chapter8", "import not_installed_here", *SWAPPED).score == 6
 
 
 def test_warnings_do_not_change_a_score(row_of):
     noise = "import sys, warnings\nwarnings.warn('old'); print('Error!', file=sys.stderr); np.log(-1)"
-    assert row_of("chapter8", *SET_UP, noise, DIRECT).score == 10
+    assert row_of("chapter8", *SET_UP, noise, DIRECT, PREDICT).score == 10
 
 
 def test_printed_forms_do_not_matter_and_versions_are_recorded(row_of):
-    row = row_of("chapter8", *SET_UP, "np.set_printoptions(precision=1, legacy='1.13')", DIRECT + "\nw")
+    row = row_of("chapter8", *SET_UP, "np.set_printoptions(precision=1, legacy='1.13')", DIRECT + "\nw", PREDICT)
     assert row.score == 10
     assert row.versions.keys() >= {"python", "numpy", "scipy", "ipython"}
 
@@ -219,11 +233,12 @@ def test_silence_earns_nothing(row_of):
     assert row_of("chapter8", *SET_UP, "get_ipython().showtraceback = lambda *a, **k: None", "w = 1 / 0").score == 0
 
 
-def test_the_fresh_run_is_graded_and_saved_outputs_only_noted(grader):
+def test_saved_outputs_earn_nothing(grader):
     document = notebook([*SET_UP, "w = undefined"])
     document["cells"][-1]["outputs"] = [{"output_type": "stream", "name": "stdout", "text": "[0.74212 -0.67026]"}]
     row = grader.grade(Task(json.dumps(document).encode(), "chapter8")).row
-    assert (row.score, row.notes) == (0, ["The saved outputs show no error where the fresh run raised: cell 5."])
+    assert (row.status, passed(row)) == ("review", set())
+    assert row.notes == ["The saved outputs show no error where the fresh run raised: cell 5."]
     assert grader.grade(Task(as_bytes(RIGHT), "chapter8")).row.notes == ["No saved outputs."]
 
 
@@ -256,19 +271,71 @@ def test_input_gives_what_the_student_typed(grader):
 
 
 @pytest.mark.parametrize(
-    "cells",
+    ("drawing", "right"),
     [
-        [LOAD, DESCENT.replace("- b)", "- b)\n    print('%f' % w_descent[:1])"), QR],
-        [LOAD, DESCENT.replace("np.zeros(30)", "np.zeros(30, np.float)"), QR],
-        [LOAD.replace("train_A.data", "my_features.txt"), DESCENT, QR],
+        ("plt.plot(t, -w[0] / w[1] * t)", True),
+        ("plt.subplots()[1].plot([-w[1], w[1]], [w[0], -w[0]], 'k--')", True),
+        ("plt.axline((0, 0), slope=-w[0] / w[1])", True),
+        ("plt.contour(t, t, w[0] * t + w[1] * t[:, None], levels=[0])", True),
+        ("plt.contourf(*np.meshgrid(t, t), w[0] * t + w[1] * t[:, None] > 0)", True),
+        ("plt.plot(t * raw[0].std() + raw[0].mean(), -w[0] / w[1] * t * raw[1].std() + raw[1].mean())", True),
+        ("plt.plot(t, w[1] / w[0] * t)", False),
+        ("plt.plot(t, -w[1] / w[0] * t)", False),
+        ("plt.plot(t, -w[0] / w[1] * t + 0.2)", False),
+        ("plt.plot(t, 1.107 * t)", False),
+        ("plt.scatter(x1, x2, c=label)", False),
     ],
 )
-def test_work_lost_to_this_machine_goes_to_review_unless_the_student_saw_the_error_too(grader, cells):
-    document = notebook(cells)
-    assert grader.grade(Task(json.dumps(document).encode(), "breast_cancer")).row.status == "review"
-    for cell in document["cells"]:
-        cell["outputs"] = [{"output_type": "error"}]
-    assert grader.grade(Task(json.dumps(document).encode(), "breast_cancer")).row.status == "graded"
+def test_the_right_boundary_shows_the_predictions(row_of, drawing, right):
+    start = "import numpy as np, matplotlib.pyplot as plt\nt = np.linspace(-3, 3, 100)"
+    row = row_of("chapter8", start, EXERCISE + "raw = x1, x2", SCALE, CENTRES, DIRECT, drawing)
+    assert row.score == (10 if right else 6)
+
+
+@pytest.mark.parametrize(("threshold", "right"), [(0, True), (0.3, False)])
+@pytest.mark.parametrize(
+    "counting",
+    [
+        "hits = sum(1 for y, b in zip(V, c) if (y @ w >= {0}) == (b > 0))",
+        "print('%.1f%%' % (100 * np.mean((V @ w >= {0}) == (c > 0))))",
+        "def f():\n    n = 0\n    for y, b in zip(V, c): n += (y @ w - {0}) * b < 0\n    print(n)\nf()",
+        "accuracy = round(np.mean(np.sign(V @ w - {0}) == c), 3)",
+    ],
+)
+def test_a_right_count_shows_the_predictions(row_of, counting, threshold, right):
+    row = row_of(
+        "breast_cancer", LOAD, "Q, R = np.linalg.qr(A)\nw = np.linalg.solve(R, Q.T @ b)", counting.format(threshold)
+    )
+    assert row.score == (5 if right else 3)
+
+
+def test_an_answer_that_is_redone_with_a_known_mistake_needs_a_person(row_of):
+    redone = row_of("chapter8", *RIGHT, "w = m - a")
+    assert (redone.status, check(redone, "w").undecided, check(redone, "w").cell) == ("review", True, 7)
+    assert row_of("chapter8", *RIGHT, "other = m - a").score == 10
+    assert row_of("chapter8", *RIGHT, FRUIT, SCALE, CENTRES, DIRECT).score == 10
+
+
+@pytest.mark.parametrize("name", ["w", "weights", "theta"])
+def test_descent_that_goes_uphill_is_shown_its_own_weights(row_of, name):
+    uphill = f"{name} = np.zeros(30)\nfor _ in range(300):\n    {name} = {name} + 3e-9 * A.T @ (A @ {name} - b)"
+    row = row_of("breast_cancer", LOAD, "def show(mA): print(mA.shape)\nshow(A)", uphill, QR)
+    assert check(row, "w_descent").message.startswith(f"Your {name} in cell 3 is [")
+
+
+@pytest.mark.parametrize(
+    ("solving", "right"),
+    [
+        ("w_qr = np.linalg.lstsq(A, b)[0]", False),
+        ("from scipy.linalg import pinv as p\nx = p(A)\nw_qr = x @ b", False),
+        ("Q, R = np.linalg.qr(A)\nw_qr = np.linalg.lstsq(A, b)[0]", False),
+        ("Q, R = np.linalg.qr(A)\nw_qr = np.linalg.lstsq(R, Q.T @ b)[0]", True),
+        ("wanted = np.linalg.lstsq(A, b)[0]" + QR + "print(np.allclose(w_qr, wanted))", True),
+    ],
+)
+def test_weights_by_qr_need_the_factorisation(row_of, solving, right):
+    row = row_of("breast_cancer", LOAD, solving)
+    assert (row.status, check(row, "w_qr").passed) == ("graded", right)
 
 
 def test_an_outdated_print_does_not_send_a_wrong_answer_to_review(row_of):

@@ -13,7 +13,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from grader.execute.messages import Found, Packed, read_report
+from grader.execute.messages import Found, Packed, Spot, read_report
 from grader.execute.runner import Runner
 from grader.limits import MB, Limits
 from support import errors, eventually, printed, run
@@ -50,7 +50,7 @@ GREEDY = {
 
 
 def places(result):
-    return [value.place for value in result.values]
+    return [found.place.name for found in result.observations if found.place.seen == "variable"]
 
 
 @pytest.mark.parametrize("name", GREEDY)
@@ -91,8 +91,8 @@ def test_the_notebook_has_a_time_limit_of_its_own(runner):
 def test_values_are_capped(runner):
     cell = "import numpy as np\nfor n in range(30): globals()[f'v{n}'] = np.full(10_000, n)"
     tight, loose = (run(runner, cell, wanted=[(10_000,)], values_mb=size) for size in (1, 16))
-    assert ("overflow" in tight.flags, len(tight.values) < 10) == (True, True)
-    assert ("overflow" in loose.flags, len(loose.values)) == (False, 30)
+    assert ("overflow" in tight.flags, len(places(tight)) < 10) == (True, True)
+    assert ("overflow" in loose.flags, len(places(loose))) == (False, 30)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="pins processes to a core")
@@ -143,11 +143,11 @@ def test_forged_messages_harm_only_their_sender(runner):
     assert (places(result), "refused" in result.refusal) == (["before"], True)
 
 
-GOOD = msgspec.json.encode(Found(1, 1, "w", Packed("<f8", (2,), bytes(16)))) + b"\n"
+GOOD = msgspec.json.encode(Found(Spot(1, 1, "variable", "w", (), "", 0, 0, 0), Packed("<f8", (2,), bytes(16)))) + b"\n"
 JSON = st.recursive(st.none() | st.integers() | st.floats() | st.text(), lambda inner: st.lists(inner, max_size=3))
 FORGED = st.builds(
     lambda dtype, shape, data: {**json.loads(GOOD), "data": {"dtype": dtype, "shape": shape, "data": data}},
-    st.sampled_from(["O", "<f8", "<U1", "<U99999999", "|b1", "V8"]) | JSON,
+    st.sampled_from(["O", "|O", "<f8", "<U1", "<U99999999", "|b1", "V8"]) | JSON,
     st.lists(st.integers(-1, 10**9), max_size=3) | JSON,
     st.sampled_from(["", "/////w==", "AAAA"]),
 )
@@ -168,4 +168,4 @@ def test_arbitrary_bytes_are_refused(junk):
 def test_floods_are_refused(flood):
     result = read_report(flood, Limits())
     assert result.refusal
-    assert len(result.values) <= 40_001
+    assert len(result.observations) <= 40_001

@@ -1,13 +1,16 @@
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from grader import close, exact, labels, up_to_scale, up_to_sign
-from grader.checks.matchers import custom
+from grader.checks.forms import as_plain, as_result
+from grader.checks.matchers import by_kind, custom
+from grader.wording import worded
 
 vectors = st.lists(st.floats(0.01, 100) | st.floats(-100, -0.01), min_size=2, max_size=8).map(np.array)
-EVERY = [close(), exact(), up_to_sign(), up_to_scale(), labels(), custom(lambda *_: True)]
+EVERY = [by_kind(), close(), exact(), up_to_sign(), up_to_scale(), labels(), custom(lambda *_: True)]
 
 
 @pytest.mark.parametrize("matcher", EVERY)
@@ -17,7 +20,7 @@ def test_only_a_finite_value_of_the_right_shape_can_pass(matcher, reference, fla
     for value in (np.r_[flaw, reference[1:]], reference[:1], np.array(reference[0]), np.tile(reference, (2, 1))):
         assert not matcher.matches(value, reference)
         assert not matcher.confirms(value, reference)
-        assert matcher.explain(value, reference)
+        assert worded([matcher.difference(value, reference)])
 
 
 @given(reference=vectors, factor=st.floats(1.2, 1e6))
@@ -55,8 +58,53 @@ def test_labels(value, strict, either):
     assert labels(["no"], ["yes"], either_sign=True).matches(np.array(value), reference) == either
 
 
-def test_tables_match_by_column_name():
-    table = {"name": np.array(["a", "b"]), "mean": np.array([1.0, 2.0])}
-    assert close().matches({"mean": np.array([1.00001, 2]), "name": table["name"], "more": np.zeros(2)}, table)
-    assert "under mean" in close().explain({**table, "mean": np.array([1.0, 3])}, table)
-    assert close().explain({"name": table["name"]}, table) == "lacks mean"
+TABLE = pd.DataFrame({"name": ["a", "b"], "mean": [1.0, 2.0], "count": [1_000_000, 3]})
+
+
+@pytest.mark.parametrize(
+    ("table", "difference"),
+    [
+        (TABLE[["count", "mean", "name"]].assign(mean=[1.00001, 2]), ""),
+        (TABLE.set_index("name"), ""),
+        (TABLE.rename_axis("row"), ""),
+        (TABLE.assign(more=0), "it has more, which the task does not ask for."),
+        (TABLE.drop(columns="mean"), "it lacks mean."),
+        (TABLE[::-1], "its rows are in another order, as name shows."),
+        (TABLE.assign(mean=[1.0, 3]), "row 2 is {'name': 'b', 'mean': 3, 'count': 3}, and its mean is wrong."),
+        (
+            TABLE.assign(count=[1_000_001, 3]),
+            "row 1 is {'name': 'a', 'mean': 1, 'count': 1000001}, and its count is wrong.",
+        ),
+    ],
+)
+def test_a_table_has_the_columns_that_were_asked_for(table, difference):
+    value, reference = as_plain(table), as_plain(TABLE)
+    assert by_kind().matches(value, reference) == (not difference)
+    assert not difference or worded([by_kind().difference(value, reference)]) == difference
+
+
+CONTAINERS = [
+    lambda n: n,
+    lambda n: [n, 1],
+    lambda n: (n, 0.5),
+    lambda n: ("total", n),
+    lambda n: {"total": n, "mean": 0.5},
+    lambda n: {"a": {"b": [n, [0.5]]}},
+    lambda n: {n},
+    lambda n: [("a", n), ("b", -1)],
+    lambda n: pd.DataFrame({"total": [n, 1], "mean": [0.5, 0.5]}),
+]
+
+
+@given(st.sampled_from(CONTAINERS), st.integers(0, 99) | st.integers(2**50, 2**65) | st.integers(10**30, 10**300))
+def test_whole_numbers_are_exact_at_any_size_and_in_any_container(container, number):
+    reference = as_result(container(number))
+    assert by_kind().matches(as_result(container(number)), reference)
+    assert not by_kind().matches(as_result(container(number + 1)), reference)
+    assert by_kind().matches(as_result(container(float(number))), reference) == (float(number) == number)
+
+
+def test_fractions_inside_uneven_results_have_a_tolerance():
+    reference = as_result([[0.1234565], [1, 2]])
+    assert by_kind().matches(as_result(([0.12345649], (1, 2))), reference)
+    assert not by_kind().matches(as_result([[0.1234565, 1], [2]]), reference)

@@ -43,7 +43,10 @@ print(text); raise ValueError(text)"""
     save(folder / "in/abe/chapter8.ipynb", RIGHT)
     save(folder / "in/kim/breast_cancer.ipynb", CANCER)
     for name in ("sato", "ueda"):
-        save(folder / "in" / name / "chapter8.ipynb", ["import not_installed_here", *SWAPPED])
+        save(
+            folder / "in" / name / "chapter8.ipynb",
+            [*SWAPPED[:-1], "import not_installed_here", "predictions = not_installed_here.f(w)"],
+        )
     grade("in", cwd=folder)
     return folder
 

@@ -9,6 +9,7 @@ from nbconvert.preprocessors import ExecutePreprocessor
 
 from corpus import as_bytes, save
 from corpus.acceptance import DESCENT, LOAD, QR
+from grader.checks.needs import Needs
 from grader.execute.job import Job
 from grader.execute.runner import Runner
 from grader.grading import Task
@@ -62,9 +63,15 @@ def test_parity_with_a_real_kernel(runner, tmp_path):
             return result
 
     Watching(allow_errors=True).preprocess(document, {"metadata": {"path": tmp_path}})
-    ours = runner.run(Job(cells=dict(enumerate(VARIED, 1)), wanted=frozenset([(2,)])))
+    ours = runner.run(
+        Job(cells=dict(enumerate(VARIED, 1)), needs=Needs(names=frozenset("v"), shapes=frozenset([(2,)])))
+    )
     for number, (cell, value) in enumerate(zip(document.cells, values, strict=True), 1):
-        held = [found.data.tolist() for found in ours.values if found.place == "v" and found.cell <= number]
+        held = [
+            each.value.tolist()
+            for each in ours.observations
+            if each.place.is_variable("v") and each.place.cell <= number
+        ]
         assert value in (held[-1], None), cell.source
         raised = [output.ename for output in cell.outputs if output.output_type == "error"]
         raised += ["UsageError" for output in cell.outputs if output.get("text", "").startswith("UsageError")]

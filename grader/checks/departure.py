@@ -23,9 +23,10 @@ def departure(name: str, work: Work, own: Observation | None) -> Doubt | None:
         since = notebook.moment(own.place)
         later = (statement for statement in way if notebook.code.moment(statement.cell, statement.step) > since)
         way = {statement for statement in later if not statement.only_shows}
-    cells = {statement.cell for statement in way}
-    if name in notebook.tasks and way:
-        cells |= {statement.cell for statement in notebook.code.statements if name in statement.reads}
+    computed = {name for statement in way - notebook.given for name in statement.changes - notebook.code.imports.keys()}
+    first = min((statement.index for statement in way - notebook.given), default=0)
+    showing = [statement for statement in notebook.code.statements[first:] if statement.reads & computed]
+    cells = {statement.cell for statement in [*way, *showing]}
     erred = {failure.cell for failure in work.run.failures}
     new_errors = {
         failure.cell: failure

@@ -103,8 +103,7 @@ def is_overshot(right: Observation, check: "ValueCheck", found: list[Observation
     same_statement = [each for each in found if work.notebook.moment(each.place) == moment]
     held = [each for each in same_statement if each.place.holder[:2] == right.place.holder[:2] and not each.place.path]
     near = (each for each in final(held, work) if check.matcher.distance(each.value, reference.value) < MISS)
-    last = next(near, right)
-    return any(check.matcher.matches(last.value, mistake) for mistake in reference.mistakes)
+    return check.which_mistake(next(near, right).value, work.published) is not None
 
 
 def likeliest(check: "ValueCheck", found: list[Observation], work: Work) -> Observation | None:

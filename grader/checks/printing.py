@@ -14,7 +14,7 @@ NUMBER = r"(?<![\w.])-?(?:\d++\.?+\d*+|\.\d++)(?:[eE][-+]?\d++)?(?!\.\d)"
 TOKEN = re.compile(rf"{NUMBER}|[^\W\d]\w*")
 # What differs between machines or versions, and says nothing of a value.
 SPELLING = re.compile(
-    r"\x1b\[[\d;]*\w|\bnp\.\w+(?=\()|\bnp\.(?=True|False)|dtype ?[:=] ?[^\s,)]*|<[^<>\n]{0,300}>|Out\[\d+\]:"
+    r"\x1b\[[\d;]*\w|\bnp\.\w+(?=\()|\bnp\.(?=True|False)|(?<=True)_|(?<=False)_|dtype ?[:=] ?[^\s,)]*|<[^<>\n]{0,300}>|Out\[\d+\]:"
 )
 # Code whose printing depends on the machine or the clock.
 MACHINE_BOUND = re.compile(

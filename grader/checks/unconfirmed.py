@@ -63,14 +63,14 @@ def _is_typed_in(answer: Observation, way: list[Statement]) -> bool:
 
 def _retyped(way: list[Statement], work: Work) -> Doubt | None:
     """A number in the code that an earlier cell prints, and that it does not print on other data."""
-    code, hidden_code = work.notebook.code, Code(work.hidden.run(0).cells)
-    data = _literals(code.statements) - _literals(hidden_code.statements)
+    notebook, code = work.notebook, work.notebook.code
+    texts = {statement.parsed.text for statement in Code(work.hidden.run(0).cells).statements}
+    data = _literals(statement for statement in code.statements if statement.parsed.text not in texts)
     printed = {cell: _printed(run) for cell, run in printing.fresh_runs(work.run).items() if cell in code.position}
-    for statement in way:
-        kept = _literals([statement]) & _literals(hidden_code.at(statement.cell, statement.step)) - data
-        telling = sorted(spelt for spelt in kept if printing.significant_digits(spelt) >= TELLING_DIGITS)
+    for statement in (statement for statement in way if statement not in notebook.given):
+        literals = sorted(_literals([statement]) - data)
         earlier = [cell for cell in printed if code.position[cell] <= code.position[statement.cell]]
-        for spelt in telling if statement not in work.notebook.given else []:
+        for spelt in (spelt for spelt in literals if printing.significant_digits(spelt) >= TELLING_DIGITS):
             for cell in (cell for cell in earlier if _holds(printed[cell], spelt)):
                 again = printing.fresh_runs(work.hidden.closer_look().run).get(cell)
                 if again and not _holds(_printed(again), spelt):

@@ -47,6 +47,11 @@ class ValueCheck:
     def is_answer(self, value: Plain, published: References) -> bool:
         return self.matcher.matches(value, published.values[self.name].value)
 
+    def which_mistake(self, value: Plain, published: References) -> int | None:
+        """A value that can be read as the answer is none."""
+        mistakes = [] if self.is_answer(value, published) else published.values[self.name].mistakes
+        return next((index for index, mistake in enumerate(mistakes) if self.matcher.matches(value, mistake)), None)
+
     def judge(self, work: Work, earlier: Mapping[str, Verdict]) -> Verdict:
         judging = Judging(self, work, earlier)
         verdict = judging.right() or judging.shown_by_sign() or judging.followed_through() or judging.wrong()
@@ -185,8 +190,7 @@ class Judging:
         return None
 
     def _which_mistake(self, found: Observation) -> int | None:
-        mistakes = enumerate(self.reference.mistakes)
-        return next((index for index, value in mistakes if self.matcher.matches(found.value, value)), None)
+        return self.check.which_mistake(found.value, self.work.published)
 
     def _is_proven(self, found: Observation, mistake: int) -> bool:
         return bool(self._confirmed([found], lambda draw: self._hidden(draw).mistakes[mistake]))

@@ -150,7 +150,7 @@ class CellRunner(Shell):
 
     def _goes_on(self, error: BaseException | None) -> bool:
         """Past an error that the student did not see, or may not have."""
-        if error is None or self.statement is None or isinstance(error, KeyboardInterrupt | SystemExit):
+        if error is None or self.statement is None or isinstance(error, KeyboardInterrupt | SystemExit | MemoryError):
             return False
         ending = self.job.ending_errors.get(self.channel.cell)
         if ending is not None:
