@@ -14,10 +14,10 @@ from msgspec.structs import replace
 from grader.course import identify
 from grader.course.locate import chosen, load_course
 from grader.errors import GradeError, Unreadable
+from grader.execute.environment import own_environment
 from grader.execute.pool import LocalPool, Pool, cores
-from grader.execute.runner import modules_for
 from grader.gradebook.roster import absent
-from grader.grading import Outcome, Settings, Task, installed, own_digest, reading_limits, unreadable
+from grader.grading import Grading, Outcome, Settings, Task, own_digest, reading_limits, unreadable
 from grader.intake.notebook import too_large
 from grader.intake.submissions import Submission, collect
 from grader.limits import MB
@@ -37,6 +37,7 @@ class Batch:
     assignment: str | None = None
     timeout: float | None = None
     confined: bool = True
+    python: str | None = None
     jobs: int | None = None
     cluster: str | None = None
     roster: Roster | None = None
@@ -88,8 +89,10 @@ class Batch:
             timeout=self.timeout,
             confined=self.confined,
             private=(self.store.folder, *self.resolved),
+            python=self.python,
         )
-        conditions = (settings.secret, self.assignment, self.timeout, self.confined, installed(), own_digest())
+        libraries = (settings.environment().installed, own_environment().installed)  # the notebooks', and the solvers'
+        conditions = (settings.secret, self.assignment, self.timeout, self.confined, libraries, own_digest())
         self._conditions = hashlib.sha256(repr(conditions).encode()).hexdigest()
         records = defaultdict(list)
         self._arrivals: dict[tuple[str, str], int] = {}
@@ -103,19 +106,18 @@ class Batch:
             item for item in submissions if not any(self._stands(old, item) for old in records[item.entry.origin])
         ]
         if changed:
-            changed.sort(key=self._imports)  # a fork costs more with each library that the warm process has loaded
             with closing(self._outcomes(self._pool(settings), changed)) as outcomes:
                 for (submission, sha256), outcome in with_progress(outcomes, len(changed)):
                     self._save(submission, sha256, outcome)
 
-    def _pool(self, settings: Settings) -> Pool:
+    def _pool(self, settings: Settings) -> Pool[Task, Outcome]:
         if self.cluster is None:
-            return LocalPool(settings, self.jobs or cores())
+            return LocalPool(Grading(settings), self.jobs or cores())
         try:
             from grader.execute.cluster import ClusterPool
         except ModuleNotFoundError:
             raise GradeError('--cluster needs Dask. In the checkout, run: pip install ".[cluster]"') from None
-        return ClusterPool(settings, self.cluster)
+        return ClusterPool(Grading(settings), self.cluster)
 
     def _read(self, submission: Submission) -> bytes:
         entry, megabytes = submission.entry, reading_limits(self.assignments).notebook_mb
@@ -124,12 +126,6 @@ class Batch:
         if entry.size > megabytes * MB:
             raise too_large(megabytes)
         return entry.read(megabytes * MB + 1)
-
-    def _imports(self, submission: Submission) -> int:
-        try:
-            return len(modules_for([submission.entry.read().decode(errors="replace")]))
-        except Unreadable:
-            return 0
 
     def _fingerprint(self, submission: Submission, sha256: str, row: Row) -> str:
         solvers = [each.digest for name, each in self.assignments.items() if name == row.assignment or not row.checks]
@@ -148,7 +144,7 @@ class Batch:
         return stands
 
     def _outcomes(
-        self, pool: Pool, submissions: list[Submission]
+        self, pool: Pool[Task, Outcome], submissions: list[Submission]
     ) -> Generator[tuple[tuple[Submission, str], Outcome], None, None]:
         refused = []
 
@@ -162,7 +158,7 @@ class Batch:
                 else:
                     yield (submission, hashlib.sha256(content).hexdigest()), Task(content, self._named(submission))
 
-        yield from pool.grade(tasks())
+        yield from pool.run(tasks())
         yield from refused
 
     def _named(self, submission: Submission) -> str | None:

@@ -33,6 +33,11 @@ def _number(kind: type, low: float, high: float = math.inf) -> Callable[[str], f
     return number
 
 
+def _program(text: str) -> str:
+    """Absolute, for workers in other folders. Links are kept, as a virtual environment's Python is one."""
+    return os.path.abspath(text) if os.path.exists(text) else text
+
+
 def _parser(command: str | None) -> argparse.ArgumentParser:
     others = "\n".join(f"  grade {name:<11} {purpose}" for name, purpose in COMMANDS.items())
     parser = argparse.ArgumentParser(
@@ -49,6 +54,7 @@ def _parser(command: str | None) -> argparse.ArgumentParser:
             add("--assignment", metavar="NAME", help="take every notebook for this assignment")
             add("--jobs", type=_number(int, 1), metavar="N", help="notebooks at a time (default: one for each core)")
             add("--timeout", type=_number(float, 0.1), metavar="SECONDS", help="for each cell (default: 30)")
+            add("--python", type=_program, metavar="PATH", help="run notebooks on this Python and its libraries")
             add("--roster", type=Path, metavar="SHEET", help="list who handed in nothing")
             add("--prune", action="store_true", help="drop the rows of files that are no longer there")
             add("--junit", type=Path, metavar="FILE", help="also write JUnit XML")

@@ -20,6 +20,7 @@ def grade(options: Namespace) -> int:
         assignment=options.assignment,
         timeout=options.timeout,
         confined=not options.no_sandbox,
+        python=options.python,
         jobs=options.jobs,
         cluster=options.cluster,
         prune=options.prune,

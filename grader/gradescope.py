@@ -1,6 +1,7 @@
 """A Gradescope autograder: building its zip, and what its `run_autograder` runs."""
 
 import json
+import os
 import secrets
 import sys
 import tempfile
@@ -14,6 +15,7 @@ from grader.course.assignment import Assignment
 from grader.course.locate import chosen
 from grader.course.release import write_zip
 from grader.errors import GradeError
+from grader.execute.requirements import REQUIREMENTS, environment_for
 from grader.record.rows import Row
 from grader.record.store import Store
 
@@ -34,6 +36,8 @@ def build(assignment: Assignment, out: Path, *, confined: bool) -> None:
     members |= {
         f"reference/{assignment.name}/{name}": data for name, data in files.read_tree(assignment.folder).items()
     }
+    if (libraries := assignment.folder.parents[1] / REQUIREMENTS).exists():
+        members[REQUIREMENTS] = libraries.read_bytes()
     write_zip(out, members)
 
 
@@ -81,10 +85,18 @@ def _results(row: Row, assignment: Assignment) -> dict[str, Any]:
     }
 
 
+def main(root: Path, options: list[str]) -> None:
+    if (root / "source" / REQUIREMENTS).exists():
+        os.environ["XDG_CACHE_HOME"] = str(root / "cache")  # setup.sh and a submission's run may differ in their home
+    if "--prepare" in options:  # by setup.sh, so that the libraries are part of the image
+        environment_for(root / "source", None)
+    else:
+        results = run(root, confined="--no-sandbox" not in options)
+        files.replace(root / "results" / "results.json", json.dumps(results).encode())
+
+
 if __name__ == "__main__":
-    folder = Path(sys.argv[1])
     try:
-        results = run(folder, confined="--no-sandbox" not in sys.argv)
+        main(Path(sys.argv[1]).absolute(), sys.argv[2:])
     except GradeError as fault:
         sys.exit(f"grade: {fault}")
-    files.replace(folder / "results" / "results.json", json.dumps(results).encode())

@@ -1,8 +1,7 @@
 """The way of one submission: read, run, judge and render. This is the job that every pool runs."""
 
 import hashlib
-import platform
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from importlib import import_module
 from pathlib import Path
@@ -12,14 +11,15 @@ from grader.course.assignment import Assignment
 from grader.course.locate import bundled_course, load_course
 from grader.errors import GradeError, Unreadable
 from grader.execute import selftest
-from grader.execute.runner import Runner, modules_for
-from grader.execute.sandbox.paths import package_folders
+from grader.execute.environment import Environment, own_environment
+from grader.execute.preloads import modules_for
+from grader.execute.requirements import environment_for
+from grader.execute.runner import Runner
+from grader.files import read_tree
 from grader.intake.notebook import Cell, code_of, read_notebook
 from grader.judging import Judge
 from grader.limits import Limits
 from grader.record.rows import Row
-
-RECORDED = {"grade", "ipython", "matplotlib", "numpy", "pandas", "scikit_learn", "scipy", "sympy"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,6 +29,11 @@ class Settings:
     timeout: float | None = None
     confined: bool = True
     private: tuple[Path, ...] = ()  # submissions and results
+    python: str | None = None  # an existing one for the notebooks to run on
+
+    def environment(self) -> Environment:
+        """Builds the course's libraries if they are not in the cache."""
+        return environment_for(self.course, self.python)
 
 
 @dataclass
@@ -57,16 +62,10 @@ def failed(message: str) -> Outcome:
     return Outcome(Row(student="", file="", status="error", message=f"The grader failed: {message}"))
 
 
-@cache
-def installed() -> dict[str, str]:
-    """Every library's version, from the names of its folders: opening each one's metadata takes far longer."""
-    folders = map(Path, reversed(package_folders()))
-    names = (info.stem.lower().partition("-") for folder in folders for info in sorted(folder.glob("*.*-info")))
-    return {"python": platform.python_version()} | {name: version for name, _, version in names}
-
-
-def versions() -> dict[str, str]:
-    return {name: version for name, version in installed().items() if name in RECORDED or name == "python"}
+def versions(environment: Environment) -> dict[str, str]:
+    """What a notebook ran on, and our own version."""
+    ours = {name: version for name, version in own_environment().installed.items() if name == "grade"}
+    return environment.versions | ours
 
 
 @cache
@@ -86,7 +85,7 @@ class Grader:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         private = [settings.course / "reference", bundled_course() / "reference", *settings.private]
-        self.runner = Runner(confined=settings.confined, private=private)
+        self.runner = Runner(confined=settings.confined, private=private, environment=settings.environment())
         self.course = load_course(settings.course)
         self.judge = Judge(self.runner, self.course, settings.secret, settings.timeout)
 
@@ -94,6 +93,12 @@ class Grader:
     def sandbox(self) -> str:
         import_module("grader.pages.notebook")  # slow, and the warm process is still busy with its own imports
         return selftest.prove(self.runner)
+
+    def check(self) -> None:
+        _ = self.sandbox  # the self-test runs once, and raises if it fails
+
+    def handle(self, task: Task) -> Outcome:
+        return self.grade(task)
 
     def grade(self, task: Task) -> Outcome:
         """Raises only what must stop the whole class: no sandbox, or a broken solver."""
@@ -121,9 +126,38 @@ class Grader:
 
     def _grade(self, assignment: Assignment, cells: list[Cell]) -> Outcome:
         self.runner.preload(modules_for(code_of(cells).values()))
-        row = Row(student="", file="", sandbox=self.sandbox, versions=versions())
+        row = Row(student="", file="", sandbox=self.sandbox, versions=versions(self.runner.environment))
         page = self.judge.grade(row, assignment, cells)
         return Outcome(row, page.encode())
 
     def close(self) -> None:
         self.runner.close()
+
+
+@dataclass(frozen=True)
+class Grading:
+    """The work that a pool runs, here or on a cluster."""
+
+    settings: Settings
+
+    def start(self) -> Grader:
+        return Grader(self.settings)
+
+    def failed(self, reason: str) -> Outcome:
+        return failed(reason)
+
+    def files(self) -> dict[str, bytes]:
+        return {f"reference/{name}": content for name, content in read_tree(self.settings.course / "reference").items()}
+
+    def moved_to(self, folder: Path) -> "Grading":
+        return Grading(replace(self.settings, course=folder))
+
+    def conditions(self) -> dict[str, str]:
+        """The notebooks' libraries, and ours, on which the solvers run."""
+        notebooks, solvers = (_minor_python(each.versions) for each in (self.settings.environment(), own_environment()))
+        ours = {f"{name} for solvers": version for name, version in solvers.items()}
+        return notebooks | ours | {"grade's source": own_digest()[:12]}
+
+
+def _minor_python(versions: dict[str, str]) -> dict[str, str]:
+    return versions | {"python": ".".join(versions["python"].split(".")[:2])}

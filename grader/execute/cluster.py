@@ -1,4 +1,4 @@
-"""Grading on Dask workers, which share no files with us."""
+"""Running tasks on Dask workers, which share no files with us."""
 
 import queue
 import sys
@@ -6,106 +6,117 @@ import tempfile
 import uuid
 from collections.abc import Generator, Iterable
 from contextlib import suppress
-from dataclasses import replace
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, Generic, Protocol
 
 from distributed import Client, WorkerPlugin, as_completed, get_worker
 
 from grader.errors import GradeError
-from grader.execute.pool import Key
-from grader.files import read_tree, write_tree
-from grader.grading import Grader, Outcome, Settings, Task, failed, own_digest, versions
+from grader.execute.pool import Handler, Key, Outcome, Task, Work
+from grader.files import write_tree
 
 AHEAD = 3  # tasks in flight for each thread of the cluster
 
 
-def build() -> dict[str, str]:
-    """What must agree for the same notebook to get the same grade."""
-    return versions() | {"python": "{}.{}".format(*sys.version_info), "grade's source": own_digest()[:12]}
+class MovableWork(Work[Task, Outcome], Protocol[Task, Outcome]):
+    def files(self) -> dict[str, bytes]:
+        """What a worker needs a copy of."""
+
+    def moved_to(self, folder: Path) -> "MovableWork[Task, Outcome]":
+        """The same work, on that copy."""
+
+    def conditions(self) -> dict[str, str]:
+        """What must agree between machines for a task to have the same outcome."""
 
 
-class Outpost(WorkerPlugin):
-    """The course on a worker, with a grader for each of its threads. Workers that join later get it too."""
+class WorkPlugin(WorkerPlugin):
+    """The work on a worker, with a handler for each of its threads. Workers that join later get it too."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, work: MovableWork[Any, Any]) -> None:
         self.name = f"grade-{uuid.uuid4().hex}"
-        self.settings, self.files, self.build = settings, read_tree(settings.course / "reference"), build()
+        self.work, self.files, self.conditions = work, work.files(), work.conditions()
 
     def setup(self, worker: Any) -> None:
         self.folder = tempfile.TemporaryDirectory(dir=worker.local_directory)  # Dask clears a dead worker's
-        self.graders: list[Grader] = []
-        self.idle: queue.SimpleQueue[Grader] = queue.SimpleQueue()
-        write_tree(Path(self.folder.name, "reference"), self.files)
+        self.handlers: list[Handler[Any, Any]] = []
+        self.idle: queue.SimpleQueue[Handler[Any, Any]] = queue.SimpleQueue()
+        write_tree(Path(self.folder.name), self.files)
 
     def teardown(self, worker: Any) -> None:
-        for grader in self.graders:
-            grader.close()
+        for handler in self.handlers:
+            handler.close()
         self.folder.cleanup()
 
-    def grade(self, task: Task | None) -> Outcome | None:
-        """With no task, only show that this worker is fit."""
-        for name, version in self.build.items():
-            if (own := build().get(name, "missing")) != version:
-                raise GradeError(f"its {name} is {own}, and ours is {version}.")
+    def handle(self, task: object) -> Any:
+        """With None for a task, only show that this worker is fit."""
         try:
-            grader = self.idle.get_nowait()
+            handler = self.idle.get_nowait()
         except queue.Empty:
-            self.graders.append(grader := Grader(replace(self.settings, course=Path(self.folder.name))))
+            self.handlers.append(handler := self._start())
         try:
-            return grader.grade(task) if grader.sandbox and task else None
+            handler.check()
+            return None if task is None else handler.handle(task)
         finally:
-            self.idle.put(grader)
+            self.idle.put(handler)
+
+    def _start(self) -> Handler[Any, Any]:
+        work = self.work.moved_to(Path(self.folder.name))
+        here = work.conditions()
+        for name in self.conditions | here:
+            its, ours = here.get(name, "missing"), self.conditions.get(name, "missing")
+            if its != ours:
+                raise GradeError(f"its {name} is {its}, and ours is {ours}.")
+        return work.start()
 
 
-def _on_worker(plugin: str, task: Task | None) -> Outcome | None:
+def _on_worker(name: str, task: object) -> Any:
     worker: Any = get_worker()
     try:
-        outpost: Outpost = worker.plugins[plugin]
-        return outpost.grade(task)
+        plugin: WorkPlugin = worker.plugins[name]
+        return plugin.handle(task)
     except GradeError as error:
         raise GradeError(f"The worker {worker.address} is not fit to grade: {error}") from None
 
 
-class ClusterPool:
-    def __init__(self, settings: Settings, address: str) -> None:
-        self.settings, self.address = settings, address
+class ClusterPool(Generic[Task, Outcome]):
+    def __init__(self, work: MovableWork[Task, Outcome], address: str) -> None:
+        self.work, self.address = work, address
 
-    def grade(self, tasks: Iterable[tuple[Key, Task]]) -> Generator[tuple[Key, Outcome], None, None]:
+    def run(self, tasks: Iterable[tuple[Key, Task]]) -> Generator[tuple[Key, Outcome], None, None]:
         try:
             client: Any = Client(self.address, set_as_default=False)
         except (OSError, ValueError, RuntimeError, TypeError) as error:
             raise GradeError(f"The Dask scheduler at {self.address} cannot be reached: {error}") from None
         with client:
-            outpost = Outpost(self.settings)
-            client.register_plugin(outpost)
+            plugin = WorkPlugin(self.work)
+            client.register_plugin(plugin)
             try:
-                self._check_workers(client, outpost)
-                yield from self._stream(client, outpost, iter(tasks))
+                self._check_workers(client, plugin)
+                yield from self._stream(client, plugin, iter(tasks))
             finally:
                 with suppress(Exception):  # the scheduler may be gone
-                    client.unregister_worker_plugin(outpost.name)
+                    client.unregister_worker_plugin(plugin.name)
 
-    def _check_workers(self, client: Any, outpost: Outpost) -> None:
+    def _check_workers(self, client: Any, plugin: WorkPlugin) -> None:
         if not client.nthreads():
             print("Waiting for a Dask worker to join.", file=sys.stderr)
             client.wait_for_workers(1)
         checks = [
-            client.submit(_on_worker, outpost.name, None, workers=[worker], allow_other_workers=True, pure=False)
+            client.submit(_on_worker, plugin.name, None, workers=[worker], allow_other_workers=True, pure=False)
             for worker in client.nthreads()
         ]
         client.gather(checks)
 
     def _stream(
-        self, client: Any, outpost: Outpost, tasks: Iterable[tuple[Key, Task]]
+        self, client: Any, plugin: WorkPlugin, tasks: Iterable[tuple[Key, Task]]
     ) -> Generator[tuple[Key, Outcome], None, None]:
         keys: dict[str, Key] = {}
         running: Any = as_completed(loop=client.loop)
 
         def top_up() -> None:
             for key, task in islice(tasks, max(AHEAD * max(sum(client.nthreads().values()), 1) - len(keys), 0)):
-                future = client.submit(_on_worker, outpost.name, task, key=f"grade-{uuid.uuid4().hex}")
+                future = client.submit(_on_worker, plugin.name, task, key=f"grade-{uuid.uuid4().hex}")
                 keys[future.key] = key
                 running.add(future)
 
@@ -116,7 +127,7 @@ class ClusterPool:
             except GradeError:
                 raise
             except Exception as error:
-                outcome = failed(f"{type(error).__name__}: {error}")
+                outcome = self.work.failed(f"{type(error).__name__}: {error}")
             yield keys.pop(future.key), outcome
             future.release()
             top_up()

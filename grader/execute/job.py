@@ -1,15 +1,11 @@
-"""What a run is given, and where its files are."""
+"""What a run is given."""
 
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
-
-import msgspec
 
 from grader.limits import Limits
 
 SELF_CHECK = "grade_self_check"  # the module that a handout's first cell builds, unless it is there already
-STANDINS = Path(__file__).resolve().with_name("inside") / "standins"
 
 
 @dataclass(kw_only=True)
@@ -25,45 +21,4 @@ class Job:
     hidden: bool = False  # nothing is drawn, shown or asserted
     sound_cells: frozenset[int] = frozenset()  # these go on after an error: they had none on the published data
     stops: dict[int, tuple[int, str]] = field(default_factory=dict)  # cell: (statement that killed a run, and how)
-
-
-class Setup(msgspec.Struct):
-    """What the warm process is told when it starts."""
-
-    confined: bool
-    private: list[str]
-    font_cache: str
-
-
-class Request(msgspec.Struct):
-    """All that the warm process learns of a run."""
-
-    limits: Limits
-    modules: list[str]
-
-
-class Ending(msgspec.Struct):
-    """How a run ended, as seen from outside."""
-
-    fault: str = ""  # ours, not the student's
-    limit: str = ""  # for which it was killed
-    cell: int = 0
-    step: int = 0
-    seconds: float = 0
-    sandbox: str = ""
-
-
-class Scratch:
-    """The warm process's folder. A notebook can reach `home` and `programs`, and nothing else of it."""
-
-    def __init__(self, root: Path) -> None:
-        self.root = root
-        self.setup = root / "setup"
-        self.job = root / "job"
-        self.start = root / "start"  # the sandbox's name once it is entered, or what went wrong before
-        self.progress = root / "progress"
-        self.report = root / "report"
-        self.programs = root / "bin"
-        self.home = root / "home"
-        self.work = self.home / "content"
-        self.temporary = self.home / "tmp"
+    modules: list[str] | None = None  # to import ahead, from `modules_for`; None derives them from the cells

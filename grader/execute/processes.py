@@ -39,12 +39,36 @@ def adopt_orphans() -> None:
         signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGCHLD])  # so that it can be waited for
 
 
+def fork_sibling() -> bool:
+    """Fork a process that our parent adopts, so that our only children are those of a run. True in the new one."""
+    prctl(PR_SET_CHILD_SUBREAPER, ctypes.c_ulong(0))
+    if go_between := os.fork():
+        os.waitpid(go_between, 0)
+        adopt_orphans()
+        return False
+    go_between = os.getpid()
+    if os.fork():
+        os._exit(0)
+    while os.getppid() == go_between:
+        time.sleep(0.001)
+    return True
+
+
+def die_with_parent() -> None:
+    if sys.platform == "linux":
+        prctl(PR_SET_PDEATHSIG, ctypes.c_ulong(signal.SIGKILL))
+
+
+def has_lost(parent: int) -> bool:
+    return os.getppid() != parent or not psutil.pid_exists(parent)
+
+
 def lead_own_group() -> None:
     """Leave the terminal, so that one signal reaches the whole run, and die with the watcher."""
     if sys.platform != "win32":
         os.setsid()
+    die_with_parent()
     if sys.platform == "linux":
-        prctl(PR_SET_PDEATHSIG, ctypes.c_ulong(signal.SIGKILL))
         signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGCHLD])
 
 
@@ -64,6 +88,10 @@ def end_all(process: Process) -> None:
             os.waitpid(-1, os.WNOHANG)
         except ChildProcessError:  # the usual case: it left no process behind
             return
+    end_descendants()
+
+
+def end_descendants() -> None:
     while left := descendants():
         for straggler in left:
             with suppress(psutil.Error):

@@ -1,65 +1,60 @@
 """The trusted side of a run: hands jobs to a warm process, and reads what comes back."""
 
+import json
 import os
 import pickle
-import re
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from importlib.util import find_spec
 from pathlib import Path
 
-import msgspec
 import platformdirs
 
+from grader.execute import portable
 from grader.execute.cleanup import remove_tree
-from grader.execute.job import STANDINS, Ending, Job, Request, Scratch, Setup
+from grader.execute.environment import Environment, own_environment
+from grader.execute.job import Job
 from grader.execute.messages import Failure, Run, read_report
+from grader.execute.preloads import modules_for, rungs_for
+from grader.execute.protocol import STANDINS, Ending, Request, Scratch, Setup, encode
 from grader.execute.sandbox.paths import package_folders
 
 RESTARTS = 6
 PASSED_ON = ["LD_LIBRARY_PATH", "SYSTEMROOT", "OPENBLAS_CORETYPE", "GRADE_LANDLOCK_VERSION", "GRADE_NO_FORK"]
 PASSED_ON += ["TMPDIR", "TEMP"]  # where the scratch folder goes; a notebook sees its own
-
-SKLEARN = "cluster datasets decomposition discriminant_analysis linear_model metrics model_selection neighbors"
-SKLEARN += " pipeline preprocessing svm"
-# Imported ahead for a notebook in which every pattern occurs. A fixed list, as it runs outside the sandbox.
-PRELOADS = {
-    "scipy.optimize": ["scipy", "optimize"],
-    "scipy.linalg": ["scipy", "linalg"],
-    "scipy.stats": ["scipy", "stats"],
-    "grader.execute.inside.plots": ["plot|pylab|seaborn|fontja|Display|\\.hist\\("],
-    "pandas": ["pandas"],
-    "sympy": ["sympy"],
-    "seaborn": ["seaborn"],
-    **{f"sklearn.{part}": ["sklearn", part] for part in SKLEARN.split()},
-}
+# What a run needs beside NumPy and IPython. Each works on any Python 3.10 or later, so another Python borrows ours.
+LENT = ["matplotlib_fontja", "nono_py", "psutil", "py_landlock", "pyseccomp"]
 
 
 class RunnerFault(Exception):
     """The run could not be made, through no fault of the notebook."""
 
 
-def modules_for(cells: Iterable[str]) -> list[str]:
-    code = "\n".join(cells)
-    return [module for module, patterns in PRELOADS.items() if all(re.search(p, code) for p in patterns)]
-
-
 class Runner:
     """One warm process, and one run at a time."""
 
-    def __init__(self, *, confined: bool = True, private: Sequence[Path] = ()) -> None:
+    def __init__(
+        self, *, confined: bool = True, private: Sequence[Path] = (), environment: Environment | None = None
+    ) -> None:
+        self.environment = environment or own_environment()
         font_cache = platformdirs.user_cache_path("grade") / "matplotlib"
-        self.setup = Setup(confined, [str(path.resolve()) for path in private], str(font_cache))
+        lent = [str(path) for path in _locate(LENT).values()]
+        self.setup = Setup(confined, [str(path.resolve()) for path in private], str(font_cache), lent)
         self.sandbox = ""
         self._start()
 
     def _start(self) -> None:
         environment = {name: os.environ[name] for name in PASSED_ON if name in os.environ}
+        libraries = package_folders() if self.environment.is_own else []  # another Python finds its own
+        lent = {name: str(path.parent) for name, path in _locate(["grader", *LENT]).items()}
         environment |= {
-            "PYTHONPATH": os.pathsep.join([str(STANDINS), *_import_path()]),
+            "PYTHONPATH": os.pathsep.join([str(STANDINS), *libraries]),
+            "PYTHONNOUSERSITE": "1",
+            "GRADE_LENT": json.dumps(lent),  # for sitecustomize
             "PYTHONHASHSEED": "0",
             "PYTHONUTF8": "1",
             "PATH": os.defpath + os.pathsep + "/sbin",  # ctypes finds libraries with ldconfig
@@ -68,7 +63,7 @@ class Runner:
         self._errors = tempfile.TemporaryFile()  # noqa: SIM115
         self._scratch: Scratch | None = None
         self._warm = subprocess.Popen(
-            [sys.executable, "-P", "-m", "grader.execute.warm"],
+            [self.environment.python, "-m", "grader.execute.warm"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._errors,
@@ -81,7 +76,7 @@ class Runner:
     def _send(self, message: object) -> None:
         assert self._warm.stdin
         with suppress(BrokenPipeError):  # `_receive` will tell why
-            self._warm.stdin.write(msgspec.json.encode(message) + b"\n")
+            self._warm.stdin.write(encode(message))
             self._warm.stdin.flush()
 
     def _receive(self) -> bytes:
@@ -95,10 +90,12 @@ class Runner:
 
     def preload(self, modules: list[str]) -> None:
         """Start importing now, without waiting for it."""
-        self._send(modules)
+        self._send(Request(rungs_for(modules)))
 
     def run(self, job: Job) -> Run:
         """Run the cells. Where one kills the process, start again and stop that cell short of it."""
+        if job.modules is None:
+            job = replace(job, modules=modules_for(job.cells.values()))
         stops, seconds, retried = dict(job.stops), job.limits.notebook_seconds, False
         for _ in range(RESTARTS):
             run, ending = self._attempt(replace(job, stops=stops, limits=replace(job.limits, notebook_seconds=seconds)))
@@ -120,16 +117,19 @@ class Runner:
             self.close()
             self._start()
         if self._scratch is None:
-            self._scratch = Scratch(Path(msgspec.json.decode(self._receive(), type=str)))
-        self._scratch.job.write_bytes(pickle.dumps(job))  # by file, so that the warm process never holds it
-        self._send(Request(job.limits, modules_for(job.cells.values())))
-        ending = msgspec.json.decode(self._receive(), type=Ending)
+            self._scratch = Scratch(Path(json.loads(self._receive())))
+        self._scratch.job.write_bytes(self._pickled(job))  # by file, so that the warm process never holds it
+        self._send(Request(rungs_for(job.modules or []), job.limits))
+        ending = Ending(**json.loads(self._receive()))
         if ending.fault:
             raise RunnerFault(ending.fault)
         self.sandbox = ending.sandbox
         with self._scratch.report.open("rb") as report:
             size = min(os.fstat(report.fileno()).st_size, job.limits.report_bytes)
             return read_report(report.read(size), job.limits), ending
+
+    def _pickled(self, job: Job) -> bytes:
+        return pickle.dumps(job) if self.environment.is_own else portable.dumps(job)
 
     def close(self) -> None:
         self._warm.terminate()
@@ -139,6 +139,7 @@ class Runner:
             remove_tree(self._scratch.root)
 
 
-def _import_path() -> list[str]:
-    """Where our libraries come from, and `grader` itself, but not the folder that the command was run in."""
-    return [*package_folders(), str(STANDINS.parents[3])]
+def _locate(names: list[str]) -> dict[str, Path]:
+    """The folder or the file of each module that this platform has."""
+    origins = {name: Path(spec.origin) for name in names if (spec := find_spec(name)) and spec.origin}
+    return {name: origin.parent if origin.stem == "__init__" else origin for name, origin in origins.items()}

@@ -1,6 +1,7 @@
 """Proving the confinement on this host, by a notebook that tries to leave it."""
 
 import os
+import re
 import socket
 import sys
 import tempfile
@@ -75,5 +76,7 @@ def prove(runner: Runner) -> str:
         if open_ways := escapes(runner):
             raise RunnerFault(f"a notebook could {', '.join(open_ways)}")
     except RunnerFault as fault:
+        if re.search("ImportError|ModuleNotFoundError|SyntaxError", str(fault)):  # the sandbox is not to blame
+            raise GradeError(f"Notebooks cannot run on {runner.environment.python} ({fault}).") from None
         raise GradeError(f"Nothing was run, as students' code cannot be confined here ({fault}). {WAYS_ON}") from None
     return f"{runner.sandbox}, self-test passed"

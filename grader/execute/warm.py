@@ -1,22 +1,22 @@
-"""The warm process: imports the libraries once, then forks and watches one child for each run.
+"""The warm process: owns the scratch folder, and passes each run to the fork of itself that has its libraries.
 
 It never holds reference code, answers or anyone's work, so no child can find them in its memory.
+It runs on the notebooks' Python, as does all that it imports.
 """
 
 import gc
+import json
 import os
-import shutil
 import signal
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 
-import msgspec
-
 from grader.execute import cleanup, processes
-from grader.execute.job import Ending, Request, Scratch, Setup
-from grader.execute.watch import Watch
-from grader.limits import MB
+from grader.execute.ladder import Ladder
+from grader.execute.protocol import Ending, Request, Scratch, Setup, encode
+from grader.execute.supervise import supervise
 
 FORKS = sys.platform == "linux" and hasattr(os, "fork") and "GRADE_NO_FORK" not in os.environ
 IDLE_PROGRAMS = ["pip", "pip3", "uv", "conda", "mamba", "apt", "apt-get", "sudo", "wget", "curl", "gdown"]
@@ -25,8 +25,11 @@ ONE_THREAD = ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VEC
 
 def furnish(scratch: Scratch, setup: Setup) -> None:
     """Give this process the environment that a notebook will see."""
-    scratch.setup.write_bytes(msgspec.json.encode(setup))
-    scratch.temporary.mkdir(parents=True)
+    scratch.setup.write_bytes(encode(setup))
+    scratch.home.mkdir()
+    clear_home(scratch)
+    with suppress(OSError):  # Matplotlib then finds the fonts anew each time
+        Path(setup.font_cache).mkdir(parents=True, exist_ok=True)
     scratch.programs.mkdir()
     for name in IDLE_PROGRAMS:
         (scratch.programs / name).write_text(f"#!/bin/sh\necho '{name} is skipped in grading.'\n", encoding="utf-8")
@@ -47,66 +50,38 @@ def furnish(scratch: Scratch, setup: Setup) -> None:
     )
 
 
-class Warm:
-    def __init__(self, scratch: Scratch) -> None:
-        self.scratch, self.parent = scratch, os.getppid()
-        if FORKS:
-            from grader.execute.inside.child import Child
+def clear_home(scratch: Scratch) -> None:
+    cleanup.empty(scratch.home)
+    scratch.work.mkdir()
+    scratch.temporary.mkdir()
 
-            self.child = Child(scratch)
-            self.child.shell.rehearse()
 
-    def preload(self, modules: list[str]) -> None:
-        if FORKS:
-            self.child.preload(modules)
+class FreshInterpreters:
+    """In place of the ladder, where there is no fork."""
 
-    def run(self, request: Request) -> Ending:
-        scratch = self.scratch
-        self.preload(request.modules)
-        for file in (scratch.start, scratch.progress, scratch.report):
-            file.unlink(missing_ok=True)  # truncating would make ext4 write the new content to disk at once
-            file.touch()
-        for folder in (scratch.work, scratch.temporary):
-            folder.mkdir(exist_ok=True)
-        process = self._launch(request.modules)
-        try:
-            ending = Watch(process, scratch, request.limits, self.parent).until_the_end()
-        finally:
-            processes.end_all(process)
-        started, _, detail = scratch.start.read_text(encoding="utf-8").partition(" ")
-        if started != "ready":
-            return Ending(fault=detail or "the notebook's process did not start")
-        if not ending.limit and shutil.disk_usage(scratch.root).free < MB:
-            return Ending(fault=f"the disk is full at {scratch.root.parent}")
-        ending.sandbox = detail
-        return ending
+    def __init__(self, scratch: Scratch, parent: int) -> None:
+        self.scratch, self.parent = scratch, parent
 
-    def _launch(self, modules: list[str]) -> processes.Process:
-        if not FORKS:
-            command = [sys.executable, "-P", "-m", "grader.execute.inside.child", str(self.scratch.root), *modules]
+    def handle(self, request: Request) -> Ending | None:
+        modules = [module for rung in request.rungs for module in rung]
+        command = [sys.executable, "-m", "grader.execute.inside.child", str(self.scratch.root), *modules]
+
+        def launch() -> processes.Process:
             return subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL)
-        gc.freeze()  # a collection in the child would copy every page
-        if not (pid := os.fork()):
-            self.child.main()
-        return processes.Fork(pid)
 
-
-def reply(message: object) -> None:
-    os.write(1, msgspec.json.encode(message) + b"\n")
+        return supervise(launch, self.scratch, request.limits, self.parent) if request.limits else None
 
 
 def serve(scratch: Scratch, setup: Setup) -> None:
+    parent = os.getppid()
     furnish(scratch, setup)
     processes.adopt_orphans()
-    warm = Warm(scratch)
-    reply(str(scratch.root))
+    runs = Ladder(scratch, parent) if FORKS else FreshInterpreters(scratch, parent)
+    os.write(1, encode(str(scratch.root)))
     for line in sys.stdin.buffer:
-        request = msgspec.json.decode(line, type=Request | list[str])
-        if isinstance(request, Request):
-            reply(warm.run(request))
-            cleanup.empty(scratch.home)
-        else:
-            warm.preload(request)
+        if ending := runs.handle(Request.decode(line)):
+            os.write(1, encode(ending))
+            clear_home(scratch)
 
 
 def leave(*_: object) -> None:
@@ -115,8 +90,9 @@ def leave(*_: object) -> None:
 
 
 def main() -> None:
+    del sys.path[0]  # the working folder, which `-m` adds
     gc.disable()  # imports leave little garbage
-    setup = msgspec.json.decode(sys.stdin.buffer.readline(), type=Setup)
+    setup = Setup(**json.loads(sys.stdin.buffer.readline()))
     signal.signal(signal.SIGTERM, leave)
     scratch = Scratch(cleanup.new_scratch())
     try:
@@ -125,6 +101,7 @@ def main() -> None:
         print(f"{type(error).__name__}: {error}", file=sys.stderr, flush=True)
     finally:
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
+        processes.end_descendants()
         cleanup.remove_tree(scratch.root)
         os._exit(0)
 

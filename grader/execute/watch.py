@@ -10,8 +10,8 @@ from pathlib import Path
 
 import psutil
 
-from grader.execute.job import Ending, Scratch
-from grader.execute.processes import Process, descendants
+from grader.execute.processes import Process, descendants, has_lost
+from grader.execute.protocol import Ending, Scratch
 from grader.limits import MB, Limits
 
 TICK = 0.1
@@ -36,7 +36,7 @@ class Watch:
                 break
             except subprocess.TimeoutExpired:
                 pass
-            if os.getppid() != self.parent or not psutil.pid_exists(self.parent):
+            if has_lost(self.parent):
                 raise SystemExit
             family = descendants()
             self._charge(family, min(time.monotonic() - began, 5 * TICK))  # the machine may have been suspended

@@ -10,3 +10,4 @@ if ! python3 -c 'import sys; sys.exit(sys.version_info < (3, 11))'; then
 fi
 "$python" -m venv venv
 venv/bin/pip install -r source/requirements.txt
+PYTHONPATH=source venv/bin/python -P -m grader.gradescope /autograder --prepare

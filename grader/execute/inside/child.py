@@ -2,6 +2,7 @@
 
 import gc
 import importlib
+import json
 import os
 import pickle
 import signal
@@ -11,15 +12,15 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NoReturn
 
-import msgspec
-
 from grader.execute import processes, sandbox
-from grader.execute.inside import redirect
-from grader.execute.job import STANDINS, Job, Scratch, Setup
+from grader.execute.inside.patches import redirect, renaming
+from grader.execute.job import Job
+from grader.execute.protocol import PATCHES, Scratch, Setup
 from grader.files import write_tree
 from grader.limits import MB, Limits
 
 redirect.install()  # before NumPy and IPython take their own references to `open`
+renaming.install()
 
 from grader.execute.inside import habits  # noqa: E402
 from grader.execute.inside.cells import CellRunner  # noqa: E402
@@ -38,18 +39,19 @@ class Child:
     def __init__(self, scratch: Scratch) -> None:
         self.scratch = scratch
         tempfile.tempdir = str(scratch.temporary)
-        setup = msgspec.json.decode(scratch.setup.read_bytes(), type=Setup)
+        setup = Setup(**json.loads(scratch.setup.read_bytes()))
         self.sandbox = sandbox.NO_SANDBOX
         if setup.confined:
-            readable = [STANDINS, scratch.programs, Path(setup.font_cache)]
+            readable = [PATCHES, scratch.programs, Path(setup.font_cache), *map(Path, setup.lent)]
             self.sandbox = sandbox.prepare(scratch.home, readable, [Path(path) for path in setup.private])
         self.shell = new_shell(CellRunner)
         habits.prepare(self.shell)
 
     def preload(self, modules: list[str]) -> None:
         for module in modules:
-            with suppress(ImportError):
+            with suppress(Exception):  # missing or broken: a notebook that imports it will be told
                 importlib.import_module(module)
+                habits.rehearse(module)
 
     def main(self) -> NoReturn:
         try:
@@ -80,7 +82,7 @@ class Child:
         _set_limits(job.limits)
         self.sandbox.enter()
         redirect.activate(scratch, job.files, channel.touched)
-        habits.begin(job, channel)
+        habits.begin(self.shell, job, channel)
         gc.set_threshold(20_000)
         gc.enable()
         return job, channel
@@ -105,6 +107,7 @@ def _set_limits(limits: Limits) -> None:
 
 
 if __name__ == "__main__":
+    del sys.path[0]  # the working folder, which `-m` adds
     child = Child(Scratch(Path(sys.argv[1])))
     child.preload(sys.argv[2:])
     child.main()

@@ -69,7 +69,8 @@ class Shell(InteractiveShell):
 
     def transform_cell(self, raw_cell: str) -> str:
         """IPython's own syntax is never valid Python, and its tokenizer is slower than most cells."""
-        with suppress(SyntaxError, ValueError), warnings.catch_warnings(action="ignore"):
+        with suppress(SyntaxError, ValueError), warnings.catch_warnings():
+            warnings.simplefilter("ignore")
             statements = ast.parse(raw_cell).body
             if "\n" in raw_cell.strip() or (statements and not isinstance(statements[0], ast.Expr)):  # not `ls -l`
                 return raw_cell + "\n"

@@ -13,10 +13,11 @@ SYSTEM = """
     /proc/cpuinfo /proc/meminfo /proc/stat /sys/devices/system/cpu /sys/fs/cgroup/cpu /sys/fs/cgroup/cpu.max
     /System/Library /Library/Fonts /opt/homebrew/Cellar /usr/local/Cellar /private/var/db/timezone
 """.split()  # noqa: SIM905
+PACKAGE_FOLDERS = ("site-packages", "dist-packages")
 
 
 def package_folders() -> list[str]:
-    return [entry for entry in sys.path if Path(entry).name in ("site-packages", "dist-packages")]
+    return [entry for entry in sys.path if Path(entry).name in PACKAGE_FOLDERS]
 
 
 def readable_paths(also: Sequence[Path], private: Sequence[Path]) -> list[Path]:

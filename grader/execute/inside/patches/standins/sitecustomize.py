@@ -1,16 +1,31 @@
-"""Every Python of a run imports this first. It keeps `multiprocessing` and joblib inside the run's folder."""
+"""Every Python of a run imports this first.
+
+It finds the packages that grade lends, and keeps `multiprocessing` and joblib inside the run's folder.
+"""
 
 import _multiprocessing
 import ctypes
+import json
 import mmap
 import multiprocessing.heap
 import os
 import sys
 import tempfile
+from importlib.machinery import ModuleSpec, PathFinder
 from typing import Any
 
 CORES = 2  # as on Colab, so that no notebook starts more processes on a larger grading machine
 SEMAPHORE_BYTES = 64
+
+
+class Lender:
+    """Finds single packages in grade's own installation, and none of those beside them."""
+
+    def __init__(self, folders: dict[str, str]) -> None:
+        self.folders = folders
+
+    def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
+        return PathFinder.find_spec(name, [self.folders[name]]) if name in self.folders else None
 
 
 def _path(name: str) -> str:
@@ -42,6 +57,10 @@ class SemLock(_multiprocessing.SemLock):  # type: ignore[misc]
         return lock
 
 
+lent = json.loads(os.environ.get("GRADE_LENT", "{}"))
+sys.meta_path.append(Lender(lent))  # last, so that a Python keeps its own psutil
+if "grader" in lent:
+    sys.meta_path.insert(0, Lender({"grader": lent["grader"]}))  # first, as it may have another version of grade
 vars(os).update(cpu_count=lambda: CORES, process_cpu_count=lambda: CORES)
 if sys.platform == "linux":
     vars(_multiprocessing).update(SemLock=SemLock, sem_unlink=lambda name: os.unlink(_path(name)))

@@ -8,15 +8,16 @@ import errno
 import functools
 import io
 import os
+import pathlib
 import re
 import tempfile
 import urllib.parse
 import urllib.request
 from collections.abc import Callable
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any
 
-from grader.execute.job import Scratch
+from grader.execute.protocol import Scratch
 
 COLAB = re.compile(r"/content(/|$)|/g?drive/|(\./)?g?drive/My ?Drive|[A-Za-z]:[\\/]")
 RENAMING = re.compile(r" ?\(\d+\)|\.txt$")
@@ -27,20 +28,34 @@ class Redirect:
     def __init__(self, scratch: Scratch, files: dict[str, bytes], touched: Callable[[str, bool], None]) -> None:
         self.home, self.work = str(scratch.home), str(scratch.work)
         self.files, self.touched = files, touched
-        self.by_name = {_base(name).casefold(): name for name in files}
+        self.by_name: dict[str, list[str]] = {}
+        for name in files:
+            self.by_name.setdefault(_base(name).casefold(), []).append(name)
+        self.folders = {str(folder) for name in files for folder in PurePosixPath(name).parents if folder.name}
         self.copies: dict[str, str] = {}
 
     def data_name(self, path: str) -> str | None:
         """Also as a browser or Colab renames a file: `a (1).data`, `a.data.txt`."""
         name = _base(path).casefold()
-        return self.by_name.get(name) or self.by_name.get(RENAMING.sub("", name))
+        namesakes = self.by_name.get(name) or self.by_name.get(RENAMING.sub("", name))
+        return _closest(path, namesakes) if namesakes else None
+
+    def data_folder(self, path: str) -> str:
+        """The data's folder of that name, or else the working folder."""
+        name = _parts(path)[-1]
+        namesakes = [folder for folder in self.folders if _base(folder).casefold() == name]
+        folder = _closest(path, namesakes) if namesakes else None
+        return os.path.join(self.work, folder) if folder else self.work
+
+    def is_colabs(self, path: str) -> bool:
+        return bool(COLAB.match(path)) and not path.startswith(self.home)  # on Windows, ours has a drive letter too
 
     def is_own(self, path: str) -> bool:
         return (os.path.abspath(path) + os.sep).startswith(self.home + os.sep)
 
     def is_foreign(self, folder: str) -> bool:
         """Whether only the student has this folder."""
-        if COLAB.match(folder + "/") or folder.rstrip("/") == "/tmp":
+        if self.is_colabs(folder + "/") or folder.rstrip("/") == "/tmp":
             return True
         return not _exists(folder or ".") or not (self.is_own(folder) or os.path.isabs(folder))
 
@@ -66,22 +81,40 @@ class Redirect:
 
     def status(self, path: str) -> str:
         found = self.file(path, opening=False)
-        is_folder = COLAB.match(path) and not os.path.splitext(_base(path))[1] and not _exists(found)
-        return self.work if is_folder else found
+        is_folder = self.is_colabs(path) and not os.path.splitext(_base(path))[1] and not _exists(found)
+        return self.data_folder(path) if is_folder else found
 
     def folder(self, path: str) -> str:
-        return self.work if self.is_foreign(path) else path
+        return self.data_folder(path) if self.is_foreign(path) else path
 
     def new_folder(self, path: str) -> str:
-        is_foreign = COLAB.match(path) or not self.is_own(path)
+        is_foreign = self.is_colabs(path) or not self.is_own(path)
         return os.path.join(self.home, "tmp", os.urandom(8).hex()) if is_foreign else path
 
     def working_folder(self, path: str) -> str:
-        return path if self.is_own(path) and _exists(path) else self.work
+        return path if self.is_own(path) and _exists(path) else self.data_folder(path)
 
 
 def _base(path: str) -> str:
     return path.replace("\\", "/").rpartition("/")[2]
+
+
+def _parts(path: str) -> list[str]:
+    return os.path.abspath(path.replace("\\", "/")).replace("\\", "/").casefold().split("/")
+
+
+def _closest(path: str, namesakes: list[str]) -> str | None:
+    """The one whose folders match the end of the path furthest. A tie is None, as a guess could give wrong data."""
+    folders = _parts(path)[-2::-1]
+
+    def likeness(name: str) -> tuple[int, bool]:
+        own = name.casefold().split("/")[-2::-1]
+        shared = next((depth for depth, pair in enumerate(zip(own, folders, strict=False)) if pair[0] != pair[1]), None)
+        return (len(own), True) if shared is None else (shared, False)
+
+    best = max(map(likeness, namesakes))
+    closest = [name for name in namesakes if likeness(name) == best]
+    return closest[0] if len(closest) == 1 else None
 
 
 def _exists(path: str) -> bool:
@@ -123,6 +156,15 @@ def install() -> None:
     }.items():
         setattr(os, name, _lead(getattr(os, name), "path", functools.partial(_by_path, choose)))
     urllib.request.urlopen = functools.partial(_urlopen, urllib.request.urlopen)
+    tell_pathlib(io, "open")
+    tell_pathlib(os, "stat", "listdir", "scandir", "mkdir")
+
+
+def tell_pathlib(module: object, *names: str) -> None:
+    """Python 3.10's pathlib keeps its own references to these functions."""
+    if accessor := getattr(pathlib, "_NormalAccessor", None):
+        for name in names:
+            setattr(accessor, name, staticmethod(getattr(module, name)))
 
 
 def _by_path(choose: Callable[[Redirect, str], str], redirect: Redirect, path: str, *_: Any, **__: Any) -> str:

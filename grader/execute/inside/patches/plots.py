@@ -1,20 +1,16 @@
-"""Importing this readies Matplotlib for a notebook: inline, with Japanese text, and quick to draw."""
+"""Importing this readies Matplotlib for a notebook: inline, and quick to draw."""
 
 import io
-import logging
 from typing import Any
 
 import matplotlib
 import matplotlib.pyplot as plt
-import matplotlib_fontja
 from IPython.core.getipython import get_ipython
 from matplotlib.backend_bases import FigureCanvasBase
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
-from matplotlib.font_manager import fontManager
 from PIL import Image, ImageChops
 
-JAPANESE = matplotlib_fontja.matplotlib_fontja.FONT_NAME
 DPI = 80
 MARGIN = 0.25  # inches
 
@@ -45,11 +41,12 @@ def _drawn(figure: Figure, box: Any) -> Image.Image:
 
 
 def draw_unless_hidden(figure: Figure, renderer: Any) -> None:
-    if not shell.job.hidden:
+    if not (hasattr(shell, "job") and shell.job.hidden):
         real_draw(figure, renderer)
 
 
 def rehearse() -> None:
+    """Fill the caches that every fork would otherwise fill again."""
     figure = Figure()
     axes = figure.add_subplot(title="w", xlabel="$x_1$")
     axes.plot([0, 1], label="a")
@@ -63,9 +60,5 @@ shell.display_formatter.formatters["image/png"].for_type(Figure, as_png)
 # Or each figure would be drawn once more, for a window.
 FigureCanvasAgg.draw_idle = lambda *_, **__: None  # type: ignore[method-assign]
 matplotlib.use = lambda *_, **__: None  # no window can open here
-plt.rcParams["font.family"] = ["sans-serif", JAPANESE]
 plt.rcParams["text.hinting"] = "no_hinting"  # hinting is a quarter of the time to draw
-fontManager.defaultFamily["ttf"] = JAPANESE  # for a font that only the student has
-logging.getLogger("matplotlib.font_manager").setLevel(logging.ERROR)
-rehearse()
 Figure.draw = draw_unless_hidden  # type: ignore[method-assign,assignment]

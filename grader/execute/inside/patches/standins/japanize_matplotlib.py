@@ -3,3 +3,5 @@
 from matplotlib_fontja import get_font_path, get_font_ttf_path, japanize
 
 __all__ = ["get_font_path", "get_font_ttf_path", "japanize"]
+
+japanize()

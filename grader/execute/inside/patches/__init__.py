@@ -1,0 +1,22 @@
+"""Every change that a run makes to Python and its libraries, so that a notebook behaves as it did for its student.
+
+None of it is a guard. `inside/habits.py` and `inside/child.py` apply them.
+
+Module                  Changes
+redirect                open, os.stat, listdir, scandir, mkdir, chdir, urlopen: the student's paths lead to the data
+renaming                os.rename, os.replace: they work between folders at Landlock version 1
+prompts                 input, getpass, sys.stdin: the replies that the student typed
+randomness              random, numpy.random: seeded
+signals                 os.kill: reaches the run's own processes on old kernels
+event_loop              asyncio.create_task, get_running_loop: one loop lasts from cell to cell
+magics                  !command, %pip and other installers, Colab's magics
+warning_text            warnings.formatwarning: no paths of this machine
+plots                   Figure.draw, draw_idle, matplotlib.use, the PNG formatter: inline, and not on hidden data
+fonts                   Matplotlib's font search and mathtext: Japanese in any font, and beside mathematics
+progress_bars           tqdm.notebook: needs no widgets
+on_import               sys.meta_path: applies the last three when their library is imported
+
+standins/ is first on the path of every Python of a run:
+sitecustomize           os.cpu_count, os.path.exists, multiprocessing's locks and heap, psutil; finds lent packages
+google.colab, japanize_matplotlib, pip      replace those packages
+"""

@@ -1,0 +1,45 @@
+"""Which libraries are imported ahead for a notebook. It depends on the notebook's own code, and on nothing else.
+
+The lists are fixed, as these imports run outside the sandbox.
+"""
+
+import re
+from collections.abc import Collection, Iterable
+
+SKLEARN = "cluster datasets decomposition discriminant_analysis linear_model metrics model_selection neighbors"
+SKLEARN += " pipeline preprocessing svm"
+
+# A notebook asks for a module if every pattern occurs in it.
+PATTERNS = {
+    "scipy.linalg": ["scipy", "linalg"],
+    "matplotlib.pyplot": [r"plot|pylab|seaborn|fontja|Display|\.hist\("],
+    "scipy.optimize": ["scipy", "optimize"],
+    "pandas": ["pandas"],
+    "scipy.stats": ["scipy", "stats"],
+    "seaborn": ["seaborn"],
+    "sympy": ["sympy"],
+    **{f"sklearn.{part}": ["sklearn", part] for part in SKLEARN.split()},
+}
+
+# It gets the highest rung that it asks for, and all below. So a worker imports each library once, in any order of
+# notebooks. The light and common ones come first, as each rung makes a fork slower.
+LADDER = [
+    ["scipy.linalg"],
+    ["matplotlib.pyplot"],
+    ["scipy.optimize"],
+    ["pandas"],
+    ["scipy.stats", "seaborn"],
+    [f"sklearn.{part}" for part in SKLEARN.split()],
+]
+ASIDE = ["sympy"]  # heavy, and needs none of the others: it goes on top of any rung
+
+
+def modules_for(cells: Iterable[str]) -> list[str]:
+    code = "\n".join(cells)
+    return [module for module, patterns in PATTERNS.items() if all(re.search(p, code) for p in patterns)]
+
+
+def rungs_for(modules: Collection[str]) -> list[list[str]]:
+    asked = set(modules)
+    height = max((number for number, rung in enumerate(LADDER, 1) if asked.intersection(rung)), default=0)
+    return LADDER[:height] + ([ASIDE] if asked.intersection(ASIDE) else [])

@@ -1,0 +1,69 @@
+"""What the runner and the warm processes tell each other, and the folder that they share.
+
+The warm processes run on the notebooks' Python, so this needs only the standard library.
+"""
+
+import json
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from grader.limits import Limits
+
+PATCHES = Path(__file__).resolve().with_name("inside") / "patches"
+STANDINS = PATCHES / "standins"
+
+
+@dataclass
+class Setup:
+    """What the warm process is told when it starts."""
+
+    confined: bool
+    private: list[str]
+    font_cache: str
+    lent: list[str]  # packages of our own installation that a notebook may read
+
+
+@dataclass
+class Request:
+    """All that the warm processes learn of a run."""
+
+    rungs: list[list[str]]  # the modules to import ahead, step by step
+    limits: Limits | None = None  # None asks only for the imports, and gets no reply
+
+    @classmethod
+    def decode(cls, line: bytes) -> "Request":
+        fields = json.loads(line)
+        return cls(fields["rungs"], fields["limits"] and Limits(**fields["limits"]))
+
+
+@dataclass
+class Ending:
+    """How a run ended, as seen from outside."""
+
+    fault: str = ""  # ours, not the student's
+    limit: str = ""  # for which it was killed
+    cell: int = 0
+    step: int = 0
+    seconds: float = 0
+    sandbox: str = ""
+
+
+def encode(message: Any) -> bytes:
+    return json.dumps(message, default=asdict).encode() + b"\n"
+
+
+class Scratch:
+    """The warm process's folder. A notebook can reach `home` and `programs`, and nothing else of it."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self.setup = root / "setup"
+        self.job = root / "job"
+        self.start = root / "start"  # the sandbox's name once it is entered, or what went wrong before
+        self.progress = root / "progress"
+        self.report = root / "report"
+        self.programs = root / "bin"
+        self.home = root / "home"
+        self.work = self.home / "content"
+        self.temporary = self.home / "tmp"
