@@ -74,6 +74,7 @@ WORKING = {
         "from google.colab import output, userdata\ntry:\n    with output.temporary(): 1 / 0\n"
         "except userdata.SecretNotFoundError: pass\nexcept ZeroDivisionError: print(9)"
     ],
+    "a command's output": ['lines = !echo 9\ntext = f"{lines=!r}"\nprint(*lines)'],
     "Colab's magics": [
         "%tensorflow_version 2.x\n%load_ext google.colab.data_table\n%unload_ext google.colab.data_table",
         "%load_ext tensorboard\n%tensorboard --logdir logs",
@@ -86,7 +87,7 @@ WORKING = {
 def test_habit(runner, name):
     result = run(runner, *WORKING[name])
     assert (printed(result), errors(result)) == ("9\n", {})
-    assert not [output.text for output in result.outputs if output.kind == "stderr"]
+    assert [output.text for output in result.outputs if output.kind == "stderr"] == []
 
 
 def test_upload_file_saves_the_data_under_the_name_asked_for(runner):

@@ -26,6 +26,7 @@ from grader.execute import portable
 from grader.execute.job import Job
 from grader.execute.requirements import environment_for
 from grader.execute.runner import Runner
+from grader.files import write_tree
 from support import GRADE, RIGHT, ROOT, by_student, errors, eventually, grade, printed, run, scores
 from test_cluster import cluster  # noqa: F401
 from test_habits import WORKING
@@ -152,7 +153,7 @@ TABLES = [
     TABLE,
     TABLE.set_index(["kind", "day"]),
     pd.DataFrame([[1, 2.5]], columns=["a", "a"]),
-    pd.Series([1, 2], pd.date_range("2026-01-01", periods=2), name="n"),
+    pd.Series([1, 2, 3], pd.date_range("2026-01-01", periods=3, freq="ME"), name="n"),
 ]
 
 
@@ -202,6 +203,7 @@ def test_habits_and_arguments_hold_on_other_versions(tmp_path, cache, monkeypatc
             assert (printed(result), errors(result)) == ("9\n", {})
         drawn = run(runner, "import matplotlib.pyplot as plt\nplt.title('誤差 $x$'); plt.xlabel('誤差');")
         assert [output.kind for output in drawn.outputs] == ["image/png"]
+        assert printed(run(runner, "!python -c 'import japanize_matplotlib; print(9)'")) == "9\n"
 
         def load(value):
             return f"import pathlib, pickle, numpy as np\nvalue = pickle.loads({portable.dumps(value)!r})\n"
@@ -216,6 +218,33 @@ def test_habits_and_arguments_hold_on_other_versions(tmp_path, cache, monkeypatc
     kinds = [type(each).__name__ for each in PLAIN]
     expected = "".join(table.to_csv() for table in TABLES) + f"{[kind.rstrip('_') for kind in kinds]} True\n9\n"
     assert (printed(result), errors(result)) == (expected, {})
+
+
+SOLVER = '''"""Totals"""
+from grader import data_file, function, hidden
+
+games = data_file("games.csv")
+
+@function(points=2)
+def total(games):
+    return games[games.team == "a"].goals.sum()
+
+@hidden
+def draw(rng, games):
+    return {"games": games.assign(goals=rng.integers(10, 999, len(games)))}
+'''
+
+
+@pytest.mark.slow
+def test_a_function_gets_its_table_in_the_students_pandas(tmp_path, cache):
+    write_tree(
+        course_with(tmp_path, COLAB) / "reference/totals",
+        {"solver.py": SOLVER.encode(), "data/games.csv": b"team,goals\na,3\nb,1\na,40\n"},
+    )
+    code = "def total(games):\n    return games.fillna(method='ffill').query('team == \"a\"').goals.sum()"
+    save(tmp_path / "reference/totals/solution.ipynb", [code])
+    grade(save(tmp_path / "totals.ipynb", [code]), cwd=tmp_path, **cache)
+    assert scores(tmp_path / "results") == {"totals": 2}
 
 
 @pytest.mark.slow

@@ -87,7 +87,8 @@ def _pandas_recipe(pd: Any, value: Any) -> Any:
         case pd.MultiIndex():
             return _call("MultiIndex", list(value.levels), list(value.codes), names=list(value.names))
         case pd.DatetimeIndex() | pd.TimedeltaIndex():
-            return _call(type(value).__name__, _contents(value)["data"], freq=value.freqstr, name=value.name)
+            frequency = "infer" if value.freq else None  # its name differs between versions
+            return _call(type(value).__name__, _contents(value)["data"], freq=frequency, name=value.name)
         case pd.Index():
             return _call("Index", **_contents(value), name=value.name, tupleize_cols=False)
         case pd.Categorical():
@@ -99,7 +100,7 @@ def _pandas_recipe(pd: Any, value: Any) -> Any:
         case pd.Timedelta():
             return _call("Timedelta", value.asm8)
         case pd.Period():
-            return _call("Period", ordinal=value.ordinal, freq=value.freq)
+            return _call("Period", ordinal=value.ordinal, freq=value.freqstr)
         case pd.Interval():
             return _call("Interval", value.left, value.right, value.closed)
     if value is pd.NA or value is pd.NaT:
@@ -116,7 +117,7 @@ def _contents(values: Any) -> dict[str, Any]:
     if _is_default_text(values):
         return {"data": values.to_numpy(dtype=object)}
     if isinstance(values.dtype, np.dtype):
-        return {"data": values.to_numpy(), "dtype": values.dtype.str}
+        return {"data": values.to_numpy(), "dtype": str(values.dtype)}
     return {"data": values.array}
 
 

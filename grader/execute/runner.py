@@ -42,7 +42,7 @@ class Runner:
     ) -> None:
         self.environment = environment or own_environment()
         font_cache = platformdirs.user_cache_path("grade") / "matplotlib"
-        lent = [str(path) for path in _locate(LENT).values()]
+        lent = [file.removesuffix("__init__.py") for file in _locate(LENT).values()]
         self.setup = Setup(confined, [str(path.resolve()) for path in private], str(font_cache), lent)
         self.sandbox = ""
         self._start()
@@ -50,11 +50,10 @@ class Runner:
     def _start(self) -> None:
         environment = {name: os.environ[name] for name in PASSED_ON if name in os.environ}
         libraries = package_folders() if self.environment.is_own else []  # another Python finds its own
-        lent = {name: str(path.parent) for name, path in _locate(["grader", *LENT]).items()}
         environment |= {
             "PYTHONPATH": os.pathsep.join([str(STANDINS), *libraries]),
             "PYTHONNOUSERSITE": "1",
-            "GRADE_LENT": json.dumps(lent),  # for sitecustomize
+            "GRADE_LENT": json.dumps(_locate(["grader", *LENT])),  # for sitecustomize
             "PYTHONHASHSEED": "0",
             "PYTHONUTF8": "1",
             "PATH": os.defpath + os.pathsep + "/sbin",  # ctypes finds libraries with ldconfig
@@ -139,7 +138,6 @@ class Runner:
             remove_tree(self._scratch.root)
 
 
-def _locate(names: list[str]) -> dict[str, Path]:
-    """The folder or the file of each module that this platform has."""
-    origins = {name: Path(spec.origin) for name in names if (spec := find_spec(name)) and spec.origin}
-    return {name: origin.parent if origin.stem == "__init__" else origin for name, origin in origins.items()}
+def _locate(names: list[str]) -> dict[str, str]:
+    """The file of each module that this platform has."""
+    return {name: spec.origin for name in names if (spec := find_spec(name)) and spec.origin}

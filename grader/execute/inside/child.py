@@ -22,6 +22,7 @@ from grader.limits import MB, Limits
 redirect.install()  # before NumPy and IPython take their own references to `open`
 renaming.install()
 
+from grader.execute import portable  # noqa: E402, F401 (jobs are pickled with it)
 from grader.execute.inside import habits  # noqa: E402
 from grader.execute.inside.cells import CellRunner  # noqa: E402
 from grader.execute.inside.channel import Channel  # noqa: E402

@@ -18,7 +18,8 @@ def prepare(shell: Any) -> None:
     magics.install(shell)
     warning_text.install()
     on_import.patch_with("matplotlib.pyplot", f"{PATCHES}.fonts", f"{PATCHES}.plots")
-    on_import.patch_with("tqdm.notebook", f"{PATCHES}.progress_bars")
+    for library in ("tqdm.notebook", "tqdm.autonotebook"):
+        on_import.patch_with(library, f"{PATCHES}.progress_bars")
     sys.modules[SELF_CHECK] = idle = types.ModuleType(SELF_CHECK)
     vars(idle).update(check=lambda *_: None, require_data=lambda: None)
     os.environ["MPLBACKEND"] = "module://matplotlib_inline.backend_inline"

@@ -9,11 +9,11 @@ prompts                 input, getpass, sys.stdin: the replies that the student 
 randomness              random, numpy.random: seeded
 signals                 os.kill: reaches the run's own processes on old kernels
 event_loop              asyncio.create_task, get_running_loop: one loop lasts from cell to cell
-magics                  !command, %pip and other installers, Colab's magics
+magics                  !command, x = !command, %pip and other installers, Colab's magics
 warning_text            warnings.formatwarning: no paths of this machine
 plots                   Figure.draw, draw_idle, matplotlib.use, the PNG formatter: inline, and not on hidden data
 fonts                   Matplotlib's font search and mathtext: Japanese in any font, and beside mathematics
-progress_bars           tqdm.notebook: needs no widgets
+progress_bars           tqdm.notebook, tqdm.auto: need no widgets
 on_import               sys.meta_path: applies the last three when their library is imported
 
 standins/ is first on the path of every Python of a run:

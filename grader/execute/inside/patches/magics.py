@@ -4,10 +4,15 @@ import functools
 import io
 import subprocess
 import sys
+from itertools import pairwise, takewhile
+from tokenize import TokenInfo
 from typing import Any
+
+from IPython.core.inputtransformer2 import SystemAssign
 
 INSTALLERS = ["pip", "conda", "mamba", "micromamba", "uv"]
 IDLE = ["tensorflow_version", "tensorboard"]
+IDLE_EXTENSIONS = ("google.colab", "tensorboard")
 
 
 def install(shell: Any) -> None:
@@ -17,7 +22,27 @@ def install(shell: Any) -> None:
         shell.register_magic_function(lambda line: None, magic_name=name)
     shell.system = functools.partial(_system, shell)
     shell.register_magic_function(lambda line, cell=None: _run(shell, cell or line), "line_cell", "shell")
-    shell.extension_manager.loaded.add("tensorboard")  # so that `%load_ext` does not look for it
+    for verb in ("load_extension", "unload_extension", "reload_extension"):
+        setattr(shell.extension_manager, verb, functools.partial(_unless_idle, getattr(shell.extension_manager, verb)))
+    if sys.version_info >= (3, 12) and not hasattr(SystemAssign, "find_post_312"):
+        SystemAssign.find = staticmethod(_find_system_assignment)
+
+
+def _find_system_assignment(lines: list[list[TokenInfo]]) -> Any:
+    """`names = !ls`, which IPython 7 does not know in the tokens of Python 3.12 and later."""
+    for tokens in lines:
+        for first, second in pairwise(takewhile(_is_before_quotes, tokens)):
+            if (first.string, second.string) == ("=", "!"):
+                return SystemAssign(second.start)
+    return None
+
+
+def _is_before_quotes(token: TokenInfo) -> bool:
+    return not token.string.endswith(("'", '"'))  # or `f"{x=!r}"` would be taken for one
+
+
+def _unless_idle(real: Any, extension: str) -> Any:
+    return None if extension.startswith(IDLE_EXTENSIONS) else real(extension)
 
 
 def _system(shell: Any, command: str) -> None:

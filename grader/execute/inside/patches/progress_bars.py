@@ -3,6 +3,7 @@
 import io
 from typing import Any
 
+import tqdm.autonotebook
 import tqdm.notebook
 import tqdm.std
 
@@ -18,3 +19,4 @@ class Bar(tqdm.std.tqdm):  # type: ignore[misc]
 
 
 vars(tqdm.notebook).update(tqdm=Bar, tqdm_notebook=Bar)
+vars(tqdm.autonotebook).update(tqdm=Bar, trange=tqdm.notebook.trange)  # `tqdm.auto` builds on it

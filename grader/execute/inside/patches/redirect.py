@@ -20,7 +20,7 @@ from typing import Any
 from grader.execute.protocol import Scratch
 
 COLAB = re.compile(r"/content(/|$)|/g?drive/|(\./)?g?drive/My ?Drive|[A-Za-z]:[\\/]")
-RENAMING = re.compile(r" ?\(\d+\)|\.txt$")
+COPY_NUMBER = re.compile(r" ?\(\d+\)")
 real_open, real_stat = io.open, os.stat
 
 
@@ -37,7 +37,8 @@ class Redirect:
     def data_name(self, path: str) -> str | None:
         """Also as a browser or Colab renames a file: `a (1).data`, `a.data.txt`."""
         name = _base(path).casefold()
-        namesakes = self.by_name.get(name) or self.by_name.get(RENAMING.sub("", name))
+        unnumbered = COPY_NUMBER.sub("", name)
+        namesakes = next(filter(None, map(self.by_name.get, (name, unnumbered, unnumbered.removesuffix(".txt")))), None)
         return _closest(path, namesakes) if namesakes else None
 
     def data_folder(self, path: str) -> str:

@@ -11,7 +11,8 @@ import multiprocessing.heap
 import os
 import sys
 import tempfile
-from importlib.machinery import ModuleSpec, PathFinder
+from importlib.machinery import ModuleSpec
+from importlib.util import spec_from_file_location
 from typing import Any
 
 CORES = 2  # as on Colab, so that no notebook starts more processes on a larger grading machine
@@ -21,11 +22,11 @@ SEMAPHORE_BYTES = 64
 class Lender:
     """Finds single packages in grade's own installation, and none of those beside them."""
 
-    def __init__(self, folders: dict[str, str]) -> None:
-        self.folders = folders
+    def __init__(self, files: dict[str, str]) -> None:
+        self.files = files
 
     def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
-        return PathFinder.find_spec(name, [self.folders[name]]) if name in self.folders else None
+        return spec_from_file_location(name, self.files[name]) if name in self.files else None
 
 
 def _path(name: str) -> str:

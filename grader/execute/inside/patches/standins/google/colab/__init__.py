@@ -96,7 +96,7 @@ class Modules:
 def __getattr__(name: str) -> Any:
     if name.startswith("_"):
         raise AttributeError(name)
-    return Nothing() if name.endswith("_ipython_extension") else importlib.import_module(f"{__name__}.{name}")
+    return importlib.import_module(f"{__name__}.{name}")
 
 
 sys.meta_path.append(Modules())
