@@ -37,8 +37,7 @@ def test_what_is_imported_ahead_depends_on_the_job_alone(runner):
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks")
 def test_a_notebook_has_no_connection_to_a_warm_process(runner):
     cell = """
-        import asyncio, os, stat, pandas
-        asyncio.get_running_loop().close()
+        import os, stat, pandas
         def is_socket(number):
             try: return stat.S_ISSOCK(os.fstat(number).st_mode)
             except OSError: return False

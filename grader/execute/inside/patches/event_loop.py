@@ -13,35 +13,48 @@ real_running_loop = asyncio.get_running_loop
 
 
 def install(shell: Any) -> None:
-    loop = asyncio.new_event_loop()
+    notebook = NotebookLoop(shell.user_ns)
+    vars(asyncio).update(create_task=notebook.create_task, get_running_loop=notebook.get_running_loop)
+    shell.loop_runner = notebook.run
+    shell.events.register("pre_run_cell", notebook.before_cell)
+    shell.events.register("post_run_cell", notebook.after_cell)
 
-    def current_loop() -> asyncio.AbstractEventLoop:
+
+class NotebookLoop:
+    def __init__(self, namespace: dict[str, Any]) -> None:
+        self.namespace = namespace
+        self.loop: asyncio.AbstractEventLoop | None = None  # made on demand, as most notebooks need none
+
+    def _open(self) -> asyncio.AbstractEventLoop:
+        if self.loop is None or self.loop.is_closed():
+            self.loop = asyncio.new_event_loop()
+        asyncio.set_event_loop(self.loop)  # `asyncio.run` unsets it
+        return self.loop
+
+    def _current(self) -> asyncio.AbstractEventLoop:
         try:
             return real_running_loop()
         except RuntimeError:
-            return loop
+            return self._open()
 
-    def create_task(coro: Any, **options: Any) -> Any:
-        return current_loop().create_task(coro, **options)
+    def run(self, cell: Any) -> Any:
+        return self._open().run_until_complete(cell)
 
-    def get_running_loop() -> asyncio.AbstractEventLoop:
-        is_notebook = sys._getframe(1).f_globals is shell.user_ns  # a library must be told the truth
-        return current_loop() if is_notebook else real_running_loop()
+    def create_task(self, coro: Any, **options: Any) -> Any:
+        return self._current().create_task(coro, **options)
 
-    def before_cell(*_: object) -> None:
-        nonlocal loop
-        if loop.is_closed():
-            loop = asyncio.new_event_loop()
-        asyncio.set_event_loop(loop)  # `asyncio.run` unsets it
+    def get_running_loop(self) -> asyncio.AbstractEventLoop:
+        is_notebook = sys._getframe(1).f_globals is self.namespace  # a library must be told the truth
+        return self._current() if is_notebook else real_running_loop()
 
-    def after_cell(*_: object) -> None:
-        for _turn in range(TURNS):
-            if loop.is_closed() or loop.is_running() or not asyncio.all_tasks(loop):
+    def before_cell(self, info: Any) -> None:
+        if self.loop or "asyncio" in info.raw_cell:
+            self._open()
+
+    def after_cell(self, result: object) -> None:
+        loop = self.loop
+        for _ in range(TURNS):
+            if loop is None or loop.is_closed() or loop.is_running() or not asyncio.all_tasks(loop):
                 break
             loop.call_soon(loop.stop)
             loop.run_forever()
-
-    vars(asyncio).update(create_task=create_task, get_running_loop=get_running_loop)
-    shell.loop_runner = lambda cell: loop.run_until_complete(cell)
-    shell.events.register("pre_run_cell", before_cell)
-    shell.events.register("post_run_cell", after_cell)
