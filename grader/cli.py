@@ -33,6 +33,11 @@ def _number(kind: type, low: float, high: float = math.inf) -> Callable[[str], f
     return number
 
 
+def _program(text: str) -> str:
+    """Absolute, for workers in other folders. Links are kept, as a virtual environment's Python is one."""
+    return os.path.abspath(text) if os.path.exists(text) else text
+
+
 def _parser(command: str | None) -> argparse.ArgumentParser:
     others = "\n".join(f"  grade {name:<11} {purpose}" for name, purpose in COMMANDS.items())
     parser = argparse.ArgumentParser(
@@ -80,6 +85,8 @@ def _parser(command: str | None) -> argparse.ArgumentParser:
         add("--encoding", default="utf-8", help="of a CSV sheet (default: utf-8)")
     if command not in ("review", "export"):
         add("--course", type=Path, metavar="DIR", help="(default: the nearest course upwards)")
+    if command in (None, "verify"):
+        add("--python", type=_program, metavar="PATH", help="run notebooks on this Python and its libraries")
     if command in (None, "verify", "gradescope"):
         add("--no-sandbox", action="store_true", help="run notebooks with your own rights")
     return parser

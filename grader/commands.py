@@ -1,7 +1,7 @@
 """One function for each command. Each returns the exit status."""
 
 from argparse import Namespace
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 
 
@@ -20,6 +20,7 @@ def grade(options: Namespace) -> int:
         assignment=options.assignment,
         timeout=options.timeout,
         confined=not options.no_sandbox,
+        python=options.python,
         jobs=options.jobs,
         cluster=options.cluster,
         prune=options.prune,
@@ -97,11 +98,14 @@ def release(options: Namespace) -> int:
 def verify(options: Namespace) -> int:
     from grader.course.locate import own_course
     from grader.course.verify import verify
+    from grader.grading import Grader, Settings, Task
 
-    status = 0
-    for name, faults in verify(own_course(options.course), options.names, confined=not options.no_sandbox):
-        print(*(f"{name}: {fault}" for fault in faults or ["ok"]), sep="\n", flush=True)
-        status |= bool(faults)
+    course, status = own_course(options.course), 0
+    settings = Settings(course=course, secret=b"verify", confined=not options.no_sandbox, python=options.python)
+    with closing(Grader(settings)) as grader:
+        for name, faults in verify(course, options.names, lambda content, name: grader.grade(Task(content, name)).row):
+            print(*(f"{name}: {fault}" for fault in faults or ["ok"]), sep="\n", flush=True)
+            status |= bool(faults)
     return status
 
 

@@ -18,6 +18,7 @@ from grader.course.assignment import Assignment
 from grader.course.draws import Draws
 from grader.course.typed import Replacement, columns_of, replace_typed
 from grader.execute.job import Job
+from grader.execute.preloads import modules_for
 from grader.execute.runner import Runner
 from grader.limits import Limits
 
@@ -49,6 +50,7 @@ class Runs:
             transcripts={cell: saved.stdout[:MAX_TRANSCRIPT] for cell, saved in notebook.saved.items() if asks},
             ending_errors={cell: saved.errors for cell, saved in notebook.saved.items()},
             limits=limits,
+            modules=modules_for([*cells.values(), *_libraries_of(published.references)]),
         )
         self.published = runner.run(self.job)
         self.orders = self._row_orders()
@@ -153,6 +155,12 @@ class Runs:
             if old != new and old in held
         }
         return unread | survivors | (typed.keys() - self._replacement(0).found)
+
+
+def _libraries_of(references: References) -> set[str]:
+    """Those that the arguments of calls come from."""
+    calls = (call for calls in references.calls.values() for call in calls)
+    return {type(argument).__module__ for call in calls for argument in call.arguments}
 
 
 def _vectors(run: Run) -> list[list[Any]]:

@@ -8,7 +8,7 @@ import pytest
 
 from corpus import save
 from grader.course.locate import load_course
-from grader.course.release import handout_files, notebook_bytes, read_lesson
+from grader.course.release import handout_files, notebook_bytes, released
 from grader.files import write_tree
 from support import ROOT, by_student
 
@@ -56,7 +56,7 @@ def test_handouts_need_only_nbval_and_the_lessons_libraries(tmp_path):
     for name, assignment in load_course(ROOT).items():
         write_tree(tmp_path / name, handout_files(assignment))
         assert nbval(name).returncode == 1
-        path, solution = tmp_path / name / f"{name}.ipynb", read_lesson(assignment).solution
+        path, solution = tmp_path / name / f"{name}.ipynb", released(assignment, assignment.lesson.solution)
         path.write_bytes(notebook_bytes(solution))
         assert nbval(name).returncode == 0
         old, new, hint = slips[name]

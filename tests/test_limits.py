@@ -101,7 +101,8 @@ def test_a_busy_machine_does_not_use_up_a_cells_time():
     with closing(Runner()) as runner:
         run(runner, "pass")
         hogs = [subprocess.Popen([sys.executable, "-c", SPIN.format(3)]) for _ in range(6)]
-        for pid in (runner._warm.pid, *(hog.pid for hog in hogs)):
+        warm = psutil.Process(runner._warm.pid)
+        for pid in (process.pid for process in [warm, *warm.children(recursive=True), *hogs]):
             os.sched_setaffinity(pid, core)
         try:  # it sleeps away its limit only if waiting for the core is counted
             result = run(runner, SPIN.format(0.3), cell_seconds=0.6)

@@ -162,7 +162,9 @@ def test_scikit_learn_works_in_parallel_too(runner):
     cell = """
         from sklearn.cluster import KMeans
         from joblib import Parallel, delayed
-        fit = lambda k: len(KMeans(k).fit([[0], [1], [9]]).cluster_centers_)
+        def fit(k):
+            model = KMeans(k).fit([[0], [1], [9]])
+            return len(model.cluster_centers_)
         print(fit(2), Parallel(2)(delayed(fit)(k) for k in (1, 3)))
         """
     result = run(runner, cell)

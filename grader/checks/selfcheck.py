@@ -10,6 +10,8 @@ from grader.checks.forms import Plain, as_plain, as_result, forms_of, outline, p
 from grader.checks.matchers import Matcher, flaw
 from grader.checks.reason import because
 
+SELF_CHECK = "grade_self_check"  # the module that a handout's first cell builds, unless it is there already
+
 
 @dataclass
 class Expectation:

@@ -12,9 +12,9 @@ from grader.checks import forms, matchers, reason, selfcheck
 from grader.checks.forms import Plain, Table, is_frame
 from grader.checks.function import FunctionCheck
 from grader.checks.matchers import Matcher, custom
+from grader.checks.selfcheck import SELF_CHECK
 from grader.checks.value import ValueCheck
 from grader.course.assignment import Assignment
-from grader.execute.job import SELF_CHECK
 from grader.wording import DIFFERENCES
 
 SETUP = f"""\

@@ -4,12 +4,11 @@ import re
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator, Sequence
-from contextlib import closing
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from xml.etree import ElementTree
 
-from grader.course.assignment import Assignment
+from grader.course.assignment import SOLVER, Assignment
 from grader.course.checkcells import check_cell
 from grader.course.draws import Draws, is_blurred
 from grader.course.lesson import Lesson
@@ -17,33 +16,33 @@ from grader.course.locate import chosen
 from grader.course.release import handout_files, handout_folder, lesson_of, notebook_bytes, released
 from grader.errors import GradeError, Unreadable
 from grader.files import read_tree, write_tree
-from grader.grading import Grader, Settings, Task
 from grader.intake.notebook import Cell, read_notebook
+from grader.record.rows import Row
 
-DRAWS = 10
+Grade = Callable[[bytes, str], Row]  # of a notebook, for an assignment
+
+SECRETS = 10
 TELLING_LINE = 16  # characters; a shorter line of a solution may well stand elsewhere by chance
 
 
-def verify(course: Path, names: Sequence[str], *, confined: bool) -> Iterator[tuple[str, list[str]]]:
+def verify(course: Path, names: Sequence[str], grade: Grade) -> Iterator[tuple[str, list[str]]]:
     """Each assignment with its faults."""
-    assignments = chosen(course, names)
-    with closing(Grader(Settings(course=course, secret=b"verify", confined=confined))) as grader:
-        for assignment in assignments:
-            faults = []
-            try:
-                lesson = lesson_of(assignment)
-                faults += [*_stale(assignment), *_leaks(assignment, lesson), *_blurred_mistakes(assignment)]
-                notebooks = released(assignment, lesson.solution), released(assignment, lesson.handout)
-                faults += _under_nbval(assignment, *notebooks)
-                for number in range(DRAWS):
-                    Draws(assignment, bytes([number]))[0]
-                faults += _scores(grader, assignment, notebooks)
-            except GradeError as error:
-                faults.append(str(error))
-            yield assignment.name, faults
-        for folder in [] if names else sorted(course.glob("assignments/[!.]*/")):
-            if folder.name not in grader.course:
-                yield folder.name, [f"assignments/{folder.name} has no reference/{folder.name}."]
+    for assignment in chosen(course, names):
+        faults = []
+        try:
+            lesson = lesson_of(assignment)
+            faults += [*_stale(assignment), *_leaks(assignment, lesson), *_blurred_mistakes(assignment)]
+            notebooks = released(assignment, lesson.solution), released(assignment, lesson.handout)
+            faults += _under_nbval(assignment, *notebooks)
+            for number in range(SECRETS):
+                Draws(assignment, bytes([number]))[0]
+            faults += _scores(grade, assignment, notebooks)
+        except GradeError as error:
+            faults.append(str(error))
+        yield assignment.name, faults
+    for folder in [] if names else sorted(course.glob("assignments/[!.]*/")):
+        if not (course / "reference" / folder.name / SOLVER).exists():
+            yield folder.name, [f"assignments/{folder.name} has no reference/{folder.name}."]
 
 
 def _stale(assignment: Assignment) -> Iterator[str]:
@@ -80,8 +79,8 @@ def _blurred_mistakes(assignment: Assignment) -> Iterator[str]:
                 yield str(assignment.solver.fault(mistake.line, f"this mistake cannot be told from the right {name}"))
 
 
-def _scores(grader: Grader, assignment: Assignment, notebooks: Sequence[list[Cell]]) -> Iterator[str]:
-    solution, handout = (grader.grade(Task(notebook_bytes(cells), assignment.name)).row for cells in notebooks)
+def _scores(grade: Grade, assignment: Assignment, notebooks: Sequence[list[Cell]]) -> Iterator[str]:
+    solution, handout = (grade(notebook_bytes(cells), assignment.name) for cells in notebooks)
     for what, row in (("solution", solution), ("handout", handout)):
         if not row.checks:
             yield f"The {what} could not be graded. {row.message}"

@@ -15,7 +15,6 @@ from grader.checks import bindings
 from grader.checks.needs import Calls, Needs
 from grader.execute.inside import failures
 from grader.execute.inside.channel import Channel, Stopped, Stream
-from grader.execute.inside.lines import watch_lines
 from grader.execute.inside.probe import Probe
 from grader.execute.inside.rewriting import PROBE, AddSites, WithoutAsserts, site_after
 from grader.execute.inside.shell import Shell
@@ -36,7 +35,6 @@ class CellRunner(Shell):
     names: tuple[str, ...] = ()  # in its code
     errors = 0  # in this cell
     began = float("inf")  # when the running cell did
-    watches_lines = False
 
     def rehearse(self) -> None:
         """Fill the caches and finish the lazy imports that every fork would otherwise pay for."""
@@ -126,8 +124,6 @@ class CellRunner(Shell):
                 return True
             if (channel.cell, channel.step) in self.job.skipped:
                 continue
-            if self.job.needs.lines and not self.watches_lines:
-                self.watches_lines = watch_lines(self.probe.drawn)
             mode = interactivity if statement is nodelist[-1] or interactivity == "all" else "none"
             self.names = ()
             failed = await super().run_ast_nodes([statement], cell_name, mode, compiler, result)

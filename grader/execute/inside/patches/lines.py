@@ -1,34 +1,28 @@
-"""The straight lines that a notebook draws, as (a, b, c) in ax + by + c = 0 with a² + b² = 1."""
+"""Tells the probe of each straight line that is drawn, as (a, b, c) in ax + by + c = 0 with a² + b² = 1."""
 
+import builtins
 import functools
-import sys
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
 
 from grader.checks.forms import Array
+from grader.execute.inside.rewriting import PROBE
 
 STRAIGHT = 0.02  # how far points may stray from their line, as a share of its length
 
 
-def watch_lines(report: Callable[[Array], None]) -> bool:
-    """Wrap Matplotlib's ways to draw a line. False while it is not imported."""
-    axes = getattr(sys.modules.get("matplotlib.axes"), "Axes", None)
-    for name, points in WAYS.items() if axes else ():
-        setattr(axes, name, _watched(getattr(axes, name), points, report))
-    return axes is not None
-
-
-def _watched(real: Callable[..., Any], points: Callable[..., Iterator[Array]], report: Callable[[Array], None]) -> Any:
+def _watched(real: Callable[..., Any], points: Callable[..., Iterator[Array]]) -> Any:
     @functools.wraps(real)
     def draw(axes: Any, *args: Any, **options: Any) -> Any:
-        result = real(axes, *args, **options)
+        result, probe = real(axes, *args, **options), getattr(builtins, PROBE)
         with suppress(Exception), np.errstate(all="ignore"):  # it may have drawn dates, or anything else
-            for each in points(result, *args, **options):
+            for each in points(result, *args, **options) if probe.needs.lines else ():
                 if (line := _fitted(each)) is not None:
-                    report(line)
+                    probe.drawn(line)
         return result
 
     return draw
@@ -77,3 +71,5 @@ WAYS: dict[str, Callable[..., Iterator[Array]]] = {
     "contourf": _of_grid,
     "pcolormesh": _of_grid,
 }
+for name, way in WAYS.items():
+    setattr(Axes, name, _watched(getattr(Axes, name), way))
