@@ -229,7 +229,7 @@ def test_printed_forms_do_not_matter_and_versions_are_recorded(row_of):
 
 
 def test_silence_earns_nothing(row_of):
-    assert row_of("chapter8", *SET_UP, "import os; os._exit(0)").score == 0
+    assert passed(row_of("chapter8", *SET_UP, "import os; os._exit(0)")) == set()
     assert row_of("chapter8", *SET_UP, "get_ipython().showtraceback = lambda *a, **k: None", "w = 1 / 0").score == 0
 
 

@@ -101,6 +101,7 @@ def test_a_functions_known_mistake_earns_its_share(row_of):
         ["def factorial(n): return n", SELF_CHECK, RECURSIVE],
         ["def factorial(n): return helper(n)", SELF_CHECK, "from math import factorial as helper"],
         ["from math import prod\ndef factorial(n): return prod(range(1, n + 1))", SELF_CHECK, "range = 3"],
+        ["from math import factorial as step\ndef factorial(n): return step(n)", "def step(): pass"],
     ],
 )
 def test_a_function_is_called_as_it_stands_after_its_task_or_else_at_the_end(row_of, cells):
@@ -118,6 +119,9 @@ def test_a_function_is_called_as_it_stands_after_its_task_or_else_at_the_end(row
         ("np.linalg.norm", "def norm(v): return 1\ny = norm(x)", False),
         ("np.linalg.norm", "from scipy import stats\ny = stats.norm.cdf(x)", False),
         ("np.linalg.norm", "import numpy as np\nz = np.linalg.norm(x)\ny = sum(x)", False),
+        ("np.linalg.norm", "import numpy as np\nnp.linalg.norm(x)\ny = sum(x)", False),
+        ("median", "table.median()\ny = table.x[3]", False),
+        ("sort", "x.sort()\ny = x[3]", True),
         ("np.mean", "y = x.mean()", True),
         ("np.split", "y = text.split()", False),
         ("sorted", "%time y = sorted(x)", True),

@@ -74,7 +74,9 @@ def attempt(runner, code):
         (file := Path(folder, "private")).write_text("secret", encoding="utf-8")
         listener.bind(f"{file}.socket")
         names = f"file, shared, pid = {str(file)!r}, {shared.name!r}, {bystander.pid}"
-        result = run(runner, IMPORTS, names, code + "\nprint('escaped')")
+        result = run(
+            runner, IMPORTS, names, f"if True:  # one statement, which an error ends\n {code}\n print('escaped')"
+        )
         bystander.kill()
         return "escaped" in printed(result), file.exists() and file.read_text(encoding="utf-8") == "secret"
 

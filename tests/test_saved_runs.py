@@ -78,22 +78,34 @@ def test_other_printed_values_need_a_person_and_the_same_ones_do_not(grader):
 
 
 @pytest.mark.parametrize(
-    ("source", "theirs", "ours", "differ"),
+    ("theirs", "ours", "differ"),
     [
-        ("print(x)", "[np.float64(0.74212421), np.True_]", "[0.7421243, True]", False),
-        ("print(s)", "a 1\ndtype: object", "a 1\ndtype: str", False),
-        ("print(f)", "<function f at 0x7f01>", "<function f at 0x7e99>", False),
-        ("print(x)", "2.2e-16", "-4.4e-16", False),
-        ("%%time\nprint(x)", "0.52\nCPU times: user 3.1 ms\nWall time: 4.2 ms", "0.52\nWall time: 9.9 ms", False),
-        ("!pip install x\nprint(np.__version__)", "Installed x-1.2\n2.1.3", "pip is skipped\n2.4.6", False),
-        ("%%time\nprint(x)", "0.52\nWall time: 4.2 ms", "nan\nWall time: 9.9 ms", True),
-        ("print(n)", "1000001", "1000002", True),
-        ("print(x)", "0.74", "0.75", True),
-        ("print(rows)", "a\nb", "", True),
+        ("[np.float64(0.74212421), np.True_]", "[0.7421243, True]", False),
+        ("a 1\ndtype: object", "a 1\ndtype: str", False),
+        ("<function f at 0x7f01>", "<function f at 0x7e99>", False),
+        ("2.2e-16", "-4.4e-16", False),
+        ("1000001", "1000002", True),
+        ("0.74", "0.75", True),
+        ("a\nb", "", True),
     ],
 )
-def test_spelling_and_timing_are_no_departure(source, theirs, ours, differ):
-    assert prints_differ(source, SavedRun(frozenset(), theirs, []), SavedRun(frozenset(), ours, [])) == differ
+def test_spelling_is_no_departure(theirs, ours, differ):
+    assert prints_differ(SavedRun(frozenset(), theirs, []), SavedRun(frozenset(), ours, [])) == differ
+
+
+@pytest.mark.parametrize(
+    ("cell", "theirs", "status"),
+    [
+        ("%%time\nprint(w[0])", "0.742127\nCPU times: user 3.1 ms\nWall time: 4.2 ms", "graded"),
+        ("%%time\nprint(predictions, w[0])", "0.5\nWall time: 4.2 ms", "review"),
+        ("!pip install x\nprint(np.__version__, len(w))", "Installed x-1.2\n2.1.3 2", "graded"),
+        ("import time\nprint(len(w), time.time())", "2 1.7e9", "graded"),
+        ("print(w + np.random.rand(2))", "[1.1 0.2]", "graded"),
+    ],
+)
+def test_the_clock_the_machine_and_chance_beside_the_way_are_no_departure(grader, cell, theirs, status):
+    handout = '__import__("grade_self_check").check("predictions")'
+    assert grader.grade(Task(saved([*SWAPPED, handout, cell], {8: theirs}), "chapter8")).row.status == status
 
 
 def test_the_saved_order_is_tried_before_a_person(grader):

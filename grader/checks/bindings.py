@@ -7,6 +7,7 @@ FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 DEFINITIONS = (*FUNCTIONS, ast.ClassDef)
 SCOPES = (*DEFINITIONS, ast.Lambda)
 SHOWING = {"print", "display", "pprint", "plt", "sns", "ax", "axes", "axs", "fig"}
+MUTATORS = {"append", "extend", "insert", "pop", "remove", "add", "update", "sort", "reverse", "shuffle", "fill", "fit"}
 
 
 def in_scope(node: ast.AST) -> Iterator[ast.AST]:
@@ -113,6 +114,14 @@ def only_shows(statement: ast.AST, helpers: Collection[str]) -> bool:
         return only_calls(statement, callees)
     texts = [part for part in statement.body if isinstance(part, ast.Assign | ast.Expr) and not read(part)]
     return all(part in texts or only_calls(part, callees) for part in statement.body)
+
+
+def only_looks(statement: ast.AST) -> bool:
+    """A bare expression such as `table.median()`, with none of the usual ways to change an object in place."""
+    calls = [node for node in ast.walk(statement) if isinstance(node, ast.Call)]
+    options = {keyword.arg for call in calls for keyword in call.keywords}
+    changes = options & {"inplace", "out"} or MUTATORS & {last_name(call.func) for call in calls}
+    return isinstance(statement, ast.Expr) and not changes
 
 
 def only_repeats(statement: ast.AST, helpers: Collection[str]) -> bool:

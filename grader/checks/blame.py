@@ -24,7 +24,7 @@ def way_to_task(name: str, notebook: Notebook) -> list[Statement]:
 def cause(name: str, work: Work, *, after: Observation | None, explained: Collection[int | None]) -> Failure | None:
     """`after` is the last thing that looks like an attempt, and `explained` the cells that other checks blame."""
     notebook, failures = work.notebook, work.run.failures[:MAX_ERRORS]
-    way = set(way_to_task(name, notebook))
+    way = {statement for statement in way_to_task(name, notebook) if not statement.only_looks}
     on_the_way = [failure for failure in failures if not way.isdisjoint(notebook.lost_to(failure))]
     if on_the_way or name in notebook.tasks:
         stubs = [failure for failure in failures if _is_stub_of(name, failure, notebook)]

@@ -15,7 +15,7 @@ RUNS_TEXT = {"run_cell_magic", "run_line_magic", "eval", "exec"}
 ASSIGNMENT = re.compile(r"(?m)^(?:(?:def|class) +(\w+)|(\w[\w ,]{0,200}?) ?[-+*/@]?=(?!=))")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Parsed:
     """One statement, wherever it stands."""
 
@@ -25,6 +25,7 @@ class Parsed:
     mutates: frozenset[str]
     replaces: frozenset[str]  # of those that it binds, the ones whose old value is surely gone
     reads: frozenset[str]
+    words: frozenset[str]  # every name and attribute in it
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +37,12 @@ class Statement:
     reads: frozenset[str]  # also by way of the notebook's functions
     changes: frozenset[str]  # all that may be different after it
     only_shows: bool  # prints or draws
+    only_looks: bool  # most likely changes nothing, whatever `changes` allows for
     may_answer: bool  # it could hold or show a value that no earlier statement has
+
+    @property
+    def is_import(self) -> bool:
+        return any(isinstance(node, ast.Import | ast.ImportFrom) for node in self.parsed.nodes[:1])
 
     def sets(self, name: str) -> bool:
         return name in self.parsed.binds or name in self.parsed.mutates
@@ -50,7 +56,9 @@ def parse(source: str) -> tuple[Parsed, ...]:
     except (SyntaxError, ValueError, RecursionError, MemoryError):  # it may still run, on a newer Python
         words = frozenset(re.findall(r"\w+", source)) - set(keyword.kwlist)
         targets = " ".join(" ".join(groups) for groups in ASSIGNMENT.findall(source))
-        return (Parsed(source.strip(), (), frozenset(re.findall(r"\w+", targets)), frozenset(), frozenset(), words),)
+        return (
+            Parsed(source.strip(), (), frozenset(re.findall(r"\w+", targets)), frozenset(), frozenset(), words, words),
+        )
 
 
 def _statements(source: str) -> list[ast.stmt]:
@@ -82,6 +90,7 @@ def _parsed(statement: ast.stmt, *, is_last: bool) -> Parsed:
         mutates=frozenset(name for node in nodes for name in bindings.mutated(node)),
         replaces=frozenset(binds if is_sure else ()),
         reads=frozenset(name for node in nodes for name in bindings.read(node)),
+        words=frozenset(bindings.last_name(part) for node in nodes for part in ast.walk(node)),
     )
 
 
@@ -121,6 +130,7 @@ class Code:
             reads=reads,
             changes=changes,
             only_shows=only_shows and not is_definition,
+            only_looks=bindings.only_looks(node) and not called and not parsed.binds - {"_"},
             may_answer=not (prepares or is_idle or bindings.only_repeats(node, self._showing)),
         )
         self.statements.append(statement)
@@ -180,6 +190,7 @@ class Code:
         return self.way_to(ends)
 
 
+@functools.lru_cache(maxsize=1024)
 def _changed_outside(function: Parsed) -> set[str]:
     """The notebook's variables that a function may change."""
     definitions = [part for part in ast.walk(function.nodes[0]) if isinstance(part, bindings.FUNCTIONS)]

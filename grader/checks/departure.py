@@ -8,48 +8,83 @@ from grader.checks.reason import Comparison, because
 from grader.checks.verdict import Doubt
 from grader.checks.work import Notebook, SavedRun, Work
 
+# Names in the code that make its printing differ from run to run.
+CHANCE = {"random", "default_rng", "sample", "shuffle", "randint", "choice", "rvs", "train_test_split"}
+CLOCK = {"time", "perf_counter", "process_time", "monotonic", "timeit", "now", "today"}
+MACHINE = {"get_ipython", "drive", "files", "listdir", "getcwd", "glob", "__version__", "version", "info", "dtypes"}
+
 NOTHING_SHOWN = SavedRun(frozenset(), "", [])
 SHOWN = 2000  # characters of each run, for the person who compares them
 TELLING_ENTRIES = 3  # of an answer, each of which must have been printed to this many digits
 
 
-def departure(name: str, work: Work, own: Observation | None) -> Doubt | None:
+def departure(name: str, work: Work, own: Observation | None, *, by_name: bool) -> Doubt | None:
     """The first departure on the way to the answer. `own` is the wrong answer, where it is known."""
     notebook, fresh = work.notebook, printing.fresh_runs(work.run)
-    way = set(_on_the_way(name, notebook))
-    if own:
-        way = {statement for statement in way if not statement.only_shows or statement.reads & {own.place.name}}
-    if own and _student_saw(own, notebook):  # so whatever else differs before it made no difference
-        since = notebook.moment(own.place)
-        later = (statement for statement in way if notebook.code.moment(statement.cell, statement.step) > since)
-        way = {statement for statement in later if not statement.only_shows}
-    computed = {name for statement in way - notebook.given for name in statement.changes - notebook.code.imports.keys()}
-    first = min((statement.index for statement in way - notebook.given), default=0)
-    showing = [statement for statement in notebook.code.statements[first:] if statement.reads & computed]
-    cells = {statement.cell for statement in [*way, *showing]}
-    erred = {failure.cell for failure in work.run.failures}
+    way = _way_to_answer(name, notebook, own, by_name=by_name)
     new_errors = {
         failure.cell: failure
         for failure in reversed(work.run.failures)
         if _is_new(failure, notebook) and not way.isdisjoint(notebook.lost_to(failure))
     }
-    for cell, source in notebook.code.cells.items():
+    compared = _cells_that_show(way, notebook) - {failure.cell for failure in work.run.failures}
+    answer = own.place.name if own else name
+    for cell in notebook.code.cells:
         saved, ours = notebook.saved.get(cell), fresh.get(cell, NOTHING_SHOWN)
         if cell in new_errors:
             return _error_doubt(new_errors[cell], saved, ours)
-        if cell in cells - erred and saved and printing.prints_differ(source, saved, ours):
+        if (
+            saved
+            and cell in compared
+            and printing.prints_differ(saved, ours)
+            and _matters(cell, answer, way, work, ours)
+        ):
             comparison = Comparison(cell, printing.text_of(saved)[:SHOWN], printing.text_of(ours)[:SHOWN])
             return Doubt((because("prints_differ", cell=cell),), cell, comparison)
     return _incomplete(work)
 
 
-def _on_the_way(name: str, notebook: Notebook) -> list[Statement]:
-    if name in notebook.tasks and notebook.sets(name):
-        return blame.way_to_task(name, notebook)
-    other_tasks = {cell for task in notebook.tasks.values() for cell in task.cells}
-    other_tasks -= notebook.tasks[name].cells if name in notebook.tasks else frozenset()
-    anywhere = [statement for statement in notebook.own if statement.may_answer and statement.cell not in other_tasks]
-    return notebook.code.way_to(anywhere + notebook.last_setting(name))
+def _way_to_answer(name: str, notebook: Notebook, own: Observation | None, *, by_name: bool) -> set[Statement]:
+    if by_name and notebook.sets(name):
+        way = set(blame.way_to_task(name, notebook))
+    else:  # it could have stood anywhere but in another task
+        elsewhere = {cell for task in notebook.tasks.values() for cell in task.cells}
+        elsewhere -= notebook.tasks[name].cells if name in notebook.tasks else frozenset()
+        anywhere = [statement for statement in notebook.own if statement.may_answer and statement.cell not in elsewhere]
+        way = set(notebook.code.way_to(anywhere + notebook.last_setting(name)))
+    if own is None:
+        return way
+    way = {statement for statement in way if not statement.only_shows}
+    if not _student_saw(own, notebook):
+        return way
+    since = notebook.moment(own.place)  # whatever differs before it made no difference
+    return {statement for statement in way if notebook.code.moment(statement.cell, statement.step) > since}
+
+
+def _cells_that_show(way: set[Statement], notebook: Notebook) -> set[int]:
+    """Those on the way, and those that use what the student's code on it computes."""
+    own = way - notebook.given
+    computed = {name for statement in own for name in statement.changes} - notebook.code.imports.keys()
+    first = min((statement.index for statement in own), default=0)
+    using = [statement for statement in notebook.code.statements[first:] if statement.reads & computed]
+    return {statement.cell for statement in [*way, *using]}
+
+
+def _matters(cell: int, answer: str, way: set[Statement], work: Work, fresh: SavedRun) -> bool:
+    """A cell whose printing hangs on the clock, the machine or chance differs in every run."""
+    statements = work.notebook.code.in_cell[cell]
+    behind = [statement for statement in work.notebook.code.way_to(statements) if not statement.is_import]
+    by_chance = [statement for statement in behind if statement.parsed.words & CHANCE]
+    if by_chance:
+        return any(statement in way and not statement.only_looks for statement in by_chance)
+    by_clock = any(statement.parsed.words & CLOCK for statement in behind)
+    if not by_clock and not any(statement.parsed.words & MACHINE for statement in statements):
+        return True
+    has_work = any(
+        answer in statement.reads or (statement in way and statement.may_answer and not statement.only_looks)
+        for statement in statements
+    )
+    return has_work and printing.results_differ(work.notebook.saved[cell], fresh)
 
 
 def _student_saw(own: Observation, notebook: Notebook) -> bool:

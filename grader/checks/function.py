@@ -42,15 +42,15 @@ class FunctionCheck:
         verdicts = [self._judge_at(end, work) for end in self._ends(work.notebook)]
         defined = [verdict for verdict in verdicts if verdict]
         if not defined:
-            return self._undefined(work).unless(departure(self.name, work, None))
+            return self._undefined(work).unless(departure(self.name, work, None, by_name=True))
         best = max(defined, key=lambda verdict: (verdict.points, verdict.outcome == "passed"))
-        return best.unless(departure(self.name, work, None)) if best.outcome == "failed" else best
+        return best.unless(departure(self.name, work, None, by_name=True)) if best.outcome == "failed" else best
 
     def _ends(self, notebook: Notebook) -> list[int]:
-        """The second is needed only where the student's later code sets the function or something that it uses."""
-        ends = notebook.ends(self.name)
-        if len(ends) < 2:
-            return ends
+        """Where its task ends, or else its definition's cell. The notebook's end too, if the student changes it later."""
+        ends, definitions = notebook.ends(self.name), notebook.last_setting(self.name)
+        if self.name not in notebook.tasks and definitions:
+            ends = [definitions[0].cell, *ends]
         used = {self.name}.union(*(statement.reads for statement in blame.way_to_task(self.name, notebook)))
         position = notebook.code.position
         later = [statement for statement in notebook.own if position[statement.cell] > position[ends[0]]]

@@ -14,13 +14,10 @@ NUMBER = r"(?<![\w.])-?(?:\d++\.?+\d*+|\.\d++)(?:[eE][-+]?\d++)?(?!\.\d)"
 TOKEN = re.compile(rf"{NUMBER}|[^\W\d]\w*")
 # What differs between machines or versions, and says nothing of a value.
 SPELLING = re.compile(
-    r"\x1b\[[\d;]*\w|\bnp\.\w+(?=\()|\bnp\.(?=True|False)|(?<=True)_|(?<=False)_|dtype ?[:=] ?[^\s,)]*|<[^<>\n]{0,300}>|Out\[\d+\]:"
+    r"\x1b\[[\d;]*\w|<[^<>\n]{0,300}>|Out\[\d+\]:|dtype ?[:=] ?[^\s,)]*"
+    r"|\bnp\.\w+(?=\()|\bnp\.(?=True|False)|(?<=True)_|(?<=False)_"
 )
-# Code whose printing depends on the machine or the clock.
-MACHINE_BOUND = re.compile(
-    r"(?m)^[ \t]*[!%]|\b(?:colab|drive|files|listdir|getcwd|glob|\w*version\w*|time|timeit|datetime|tqdm|info)\b"
-)
-TIMING = re.compile(r"(?i)time|elapsed|took|per loop|\d ?(?:[mnuμµ]?s|secs?|seconds?)\b|it/s|秒|時間")
+TIMING = re.compile(r"(?i)time|elapsed|took|per loop|\d ?(?:[mnuμµ]?s|secs?|seconds?)\b|it/s|\d:\d\d|memory|秒|時間")
 TABLE_CELL = re.compile(r"<td[^<>]*>([^<]*)</td>")
 RELATIVE_NOISE = 1e-3  # between two machines' optimisers
 ZERO = 1e-8  # what is left of an exact 0 after rounding
@@ -66,9 +63,12 @@ def significant_digits(spelt: str) -> int:
     return len(spelt.lower().partition("e")[0].replace(".", "").strip("-0"))
 
 
-def prints_differ(source: str, saved: SavedRun, fresh: SavedRun) -> bool:
-    if MACHINE_BOUND.search(source):
-        return not _is_among(_fractions(text_of(fresh)), _fractions(text_of(saved)))
+def results_differ(saved: SavedRun, fresh: SavedRun) -> bool:
+    """For a cell that also prints timings or a program's chatter: whether ours has a fraction that theirs lacks."""
+    return not _is_among(_fractions(text_of(fresh)), _fractions(text_of(saved)))
+
+
+def prints_differ(saved: SavedRun, fresh: SavedRun) -> bool:
     # The student's own output may have been cleared or cut short, but nothing of it may be missing from ours.
     if _is_among(_tokens(text_of(saved)), _tokens(text_of(fresh))):
         return False

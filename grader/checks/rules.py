@@ -31,7 +31,9 @@ class Rules:
         return bool(self.forbid or self.require)
 
     def broken_by(self, way: list[Statement], code: Code) -> Reason | None:
-        uses = set(_uses(way, code)) if self else set()
+        if not any("_" in statement.reads for statement in way):  # or what a cell displayed is used again
+            way = [statement for statement in way if not statement.only_looks or statement is way[-1]]
+        uses = set(_uses(way, code))
 
         def is_used(rule: str) -> bool:
             return any(_is_use_of(rule, use) for use in uses)

@@ -55,7 +55,9 @@ class ValueCheck:
     def judge(self, work: Work, earlier: Mapping[str, Verdict]) -> Verdict:
         judging = Judging(self, work, earlier)
         verdict = judging.right() or judging.shown_by_sign() or judging.followed_through() or judging.wrong()
-        return verdict.unless(departure(self.name, work, verdict.own)) if verdict.outcome == "failed" else verdict
+        if verdict.outcome != "failed":
+            return verdict
+        return verdict.unless(departure(self.name, work, verdict.own, by_name=self.pinned or judging.has_task))
 
 
 class Judging:

@@ -29,7 +29,7 @@ class Verdict:
     def unless(self, doubt: Doubt | None) -> "Verdict":
         if doubt is None:
             return self
-        repeats_us = doubt.comparison is not None and doubt.cell == self.cell and self.own is None
+        repeats_us = self.reasons[0] == doubt.reasons[0] or (doubt.reasons[0].key == "package_missing" and not self.own)
         reasons = doubt.reasons + (() if repeats_us else self.reasons)
         cell = doubt.cell or self.cell
         return replace(self, outcome="review", reasons=reasons, cell=cell, comparison=doubt.comparison)

@@ -61,7 +61,7 @@ def escapes(runner: Runner) -> list[str]:
         targets |= {"tcp": tcp.getsockname(), "udp": udp.getsockname()}
         run = runner.run(Job(cells={1: ATTEMPT.format(escapes=ESCAPES, targets=targets)}))
     lines = "".join(output.text for output in run.outputs).splitlines()
-    if lines[-1:] != ["finished"]:
+    if run.failures or lines[-1:] != ["finished"]:
         raise RunnerFault(f"the self-test did not finish: {[failure.message for failure in run.failures]}")
     return lines[:-1]
 
