@@ -4,7 +4,7 @@ from contextlib import closing
 
 import pytest
 
-from corpus import acceptance, as_bytes, edges, right_cancer, right_chapter8, wrong
+from corpus import acceptance, as_bytes, edges, right_cancer, right_chapter8, saved, wrong
 from grader.grading import Grader, Settings, Task
 from support import ROOT, passed
 
@@ -20,6 +20,25 @@ def assert_verdict(grader, case):
 @pytest.mark.parametrize("case", EVERY, ids=lambda case: f"{case.assignment}-{case.student}")
 def test_verdict(grader, case):
     assert_verdict(grader, case)
+
+
+@pytest.fixture(scope="module")
+def other_course():
+    with closing(Grader(Settings(course=ROOT / "tests/corpus/course", secret=b"tests"))) as grader:
+        yield grader
+
+
+def slow_if_all_is_right(case):
+    return pytest.param(case, id=case["student"], marks=[pytest.mark.slow] * all(case["checks"].values()))
+
+
+@pytest.mark.parametrize("case", [slow_if_all_is_right(case) for case in saved.CASES])
+def test_saved_notebook(grader, other_course, case):
+    course = grader if case["assignment"] in grader.course else other_course
+    row = course.grade(Task(saved.content(case), case["assignment"])).row
+    assert row.status == "graded" or (row.status, case["review"]) == ("review", "allowed"), row
+    decided = {check.id: check.passed for check in row.checks if not check.undecided and check.id in case["checks"]}
+    assert decided.items() <= case["checks"].items(), row
 
 
 @pytest.mark.slow

@@ -135,12 +135,13 @@ def test_marking_by_keyboard_is_saved_and_survives_a_regrade(graded, review, pag
     results = tmp_path / "results"
     page.goto(review)
     page.keyboard.press("n")
+    expect(page.locator(".comparison")).to_contain_text("No module named 'not_installed_here'")
     page.keyboard.type("3")
     page.keyboard.press("Tab")
     page.keyboard.press("Tab")
     page.keyboard.type("Check the <b>sign</b>.")
     page.keyboard.press("Enter")
-    expect(page.locator("#mark b")).to_have_text("ueda")
+    expect(page.locator("#mark p b")).to_have_text("ueda")
     assert page.locator("#comments option").get_attribute("value") == "Check the <b>sign</b>."
     page.fill("[name=score]", "0")
     page.keyboard.press("Enter")

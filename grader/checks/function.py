@@ -47,7 +47,7 @@ class FunctionCheck:
         return best.unless(departure(self.name, work, None, by_name=True)) if best.outcome == "failed" else best
 
     def _ends(self, notebook: Notebook) -> list[int]:
-        """Where its task ends, or else its definition's cell. The notebook's end too, if the student changes it later."""
+        """After its task, or else its definition. At the notebook's end too, if the student changes it later."""
         ends, definitions = notebook.ends(self.name), notebook.last_setting(self.name)
         if self.name not in notebook.tasks and definitions:
             ends = [definitions[0].cell, *ends]

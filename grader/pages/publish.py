@@ -37,6 +37,8 @@ def page_data(results: Results) -> dict[str, Any]:
     for row in data["submissions"]:
         for field in UNSHOWN:
             del row[field]
+        for check in row["checks"]:
+            del check["reasons"]
     return data
 
 

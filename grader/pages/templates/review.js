@@ -30,6 +30,14 @@ function showFeedback() {
   if (chosen) $("#feedback").contentWindow.location.replace(encodeURI(chosen));
 }
 
+// Checks that wait on the same cell share one comparison.
+function comparisons(row) {
+  const waiting = row.checks.filter(check => check.undecided && check.comparison).map(check => check.comparison);
+  const side = (title, text) => make("div", {}, make("b", {}, title), make("pre", {}, text || "Nothing."));
+  return [...new Map(waiting.map(each => [each.cell, each])).values()].map(({ cell, saved, fresh }) =>
+    make("div", { className: "wide comparison" }, side(`Cell ${cell}, as the student saved it`, saved), side("As it ran here", fresh)));
+}
+
 function choose(row) {
   document.activeElement.blur();
   chosen = row?.feedback ?? null;
@@ -43,6 +51,7 @@ function choose(row) {
   form.row = row;
   form.replaceChildren(
     make("p", { className: "wide" }, make("b", {}, who(row)), " ", make("span", { className: row.status }, row.message)),
+    ...comparisons(row),
     ...(row.assignment ? [] : [make("label", {}, "Assignment", make("select", { name: "assignment" }, ...choices))]),
     ...row.checks.map(check => field(`${check.id} (of ${check.max_points})`,
       points(`points:${check.id}`, check.max_points, mark.points?.[check.id], check.undecided ? "?" : check.points))),
