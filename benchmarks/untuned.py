@@ -12,7 +12,7 @@ from pathlib import Path
 
 from classes import BIN, ROOT, acceptance, grade, timed, write_class
 from corpus import cancer, notebook, save
-from grader.course.locate import load_course
+from grader.course.locate import Course
 from grader.course.release import notebook_bytes, released
 from peers import baseline
 
@@ -51,9 +51,10 @@ def unusual_classes(work: Path) -> None:
         path.write_text(json.dumps(heavy), encoding="utf-8")
     compare("20 MB notebooks", paths, work / "heavy-out")
     paths = [save(work / f"lessons/{n}/{name}.ipynb", []) for n in range(15) for name in ("chapter8", "breast_cancer")]
-    for name, assignment in load_course(ROOT).items():
+    for assignment in Course(ROOT).chosen([]):
+        name = assignment.name
         for path in work.glob(f"lessons/*/{name}.ipynb"):
-            path.write_bytes(notebook_bytes(released(assignment, assignment.lesson.solution)))
+            path.write_bytes(notebook_bytes(released(assignment, solved=True)[f"{name}.ipynb"]))
     compare("The two handouts, filled in", paths, work / "lessons-out")
 
 

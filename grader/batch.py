@@ -1,114 +1,208 @@
-"""A class from paths to a results folder: collect, grade what has changed, record, publish."""
+"""A class from paths to a results folder: file the hand-ins, grade what awaits grading, publish."""
 
 import hashlib
 import sys
-from collections import defaultdict
-from collections.abc import Generator, Iterator
-from contextlib import closing
-from dataclasses import dataclass
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from filelock import Timeout
-from msgspec.structs import replace
+from filelock import FileLock, Timeout
 
-from grader.course import identify
-from grader.course.locate import chosen, load_course
-from grader.errors import GradeError, Unreadable
+from grader import enrolment, files
+from grader.course.locate import Course
+from grader.errors import GradeError
 from grader.execute.environment import own_environment
 from grader.execute.pool import LocalPool, Pool, cores
-from grader.gradebook.roster import absent
-from grader.grading import Grading, Outcome, Settings, Task, own_digest, reading_limits, unreadable
-from grader.intake.notebook import too_large
-from grader.intake.submissions import Submission, collect
-from grader.limits import MB
-from grader.pages import feedback
+from grader.filing import Filing
+from grader.grading import Grading, Outcome, Settings, Task, failed, own_digest
+from grader.intake.layout import Reading
+from grader.intake.submissions import Intake
 from grader.pages.publish import publish
 from grader.pages.terminal import with_progress
-from grader.record.marks import read_marks
-from grader.record.rows import Results, Row
-from grader.record.store import Record, Roster, Store
+from grader.record import changes, opening
+from grader.record.notices import listing
+from grader.record.rows import Results
+from grader.record.settle import rows_of
+from grader.record.term import Evidence, HandIn, Result, RosterFile, Term
 
 
 @dataclass(kw_only=True)
 class Batch:
-    paths: list[Path]
+    paths: list[Path]  # with none, only what the record holds is graded
     out: Path
-    course: Path
+    course: Course
     assignment: str | None = None
     timeout: float | None = None
     confined: bool = True
     python: str | None = None
     jobs: int | None = None
     cluster: str | None = None
-    roster: Roster | None = None
+    roster: RosterFile | None = None
+    reading: Reading | None = None
+    student: str = ""  # whose all the files are, where that is certain
+    groups: bool = False
     prune: bool = False
 
-    def __post_init__(self) -> None:
-        self.store = Store(self.out.resolve())
-        self.assignments = load_course(self.course)
-        if self.assignment and self.assignment not in self.assignments:
-            chosen(self.course, [self.assignment])  # raises, naming those that there are
-        self.resolved = [path.resolve() for path in self.paths]
-        self.fresh = 0  # graded by this run
-        self.pages: set[str] = set()  # of this run's submissions
+    touched: set[int] = field(default_factory=set)  # the hand-ins that this run saw or graded
+    graded: set[int] = field(default_factory=set)
+    faults: list[GradeError] = field(default_factory=list)  # of solvers, each of which stopped only its own assignment
 
     def run(self) -> Results:
-        ours = [self.store.folder / name for name in ("", "state", "feedback", "index.html")]
-        ours += [self.course / name for name in ("reference", "assignments", "dist")]
-        submissions, skipped = collect(self.paths, self.assignments, set(ours), self.store.records())
-        read_marks(self.store.folder)  # a slip in these should show now, and not after the wait
-        _absent(self.roster, [])
-        lock = self.store.lock("grading")
+        if self.assignment:
+            self.course.load(self.assignment)
+        for path in self.paths:
+            if not path.exists():
+                raise GradeError(f"There is no file or folder {path}.")
+        self.record = opening.open_record(self.out.resolve(), may_create=bool(self.paths))
+        with self._alone():
+            term, settings = self._begin()
+            try:
+                self._grade([each for each in term.hand_ins.values() if self._can_grade(each)], settings)
+            except KeyboardInterrupt:
+                publish(self.record)
+                raise
+            return publish(self.record, finishing=self._finish)
+
+    @contextmanager
+    def _alone(self) -> Iterator[None]:
+        """Two runs at once would each grade the other's hand-ins, perhaps by different solvers."""
+        lock = FileLock(self.record.state / "grading.lock")
         try:
             lock.acquire(blocking=False)
         except Timeout:
             print(f"Waiting for another run that is using {self.out}.", file=sys.stderr)
             lock.acquire()
         try:
-            info = self.store.class_info()
-            info.skipped, info.roster = skipped, self.roster or info.roster
-            info.max_scores |= {name: assignment.max_score for name, assignment in self.assignments.items()}
-            self.store.save_class_info(info)
-            self._grade(submissions)
-            seen, paths = {item.entry.origin for item in submissions}, set(map(str, self.resolved))
-            info.gone = self.store.tidy(seen, paths, prune=self.prune)
-            if info.roster and Path(info.roster.path).exists():
-                info.absent = _absent(info.roster, [record.row for record in self.store.records()])
-            self.store.save_class_info(info)
-            return publish(self.store)
-        except KeyboardInterrupt:
-            publish(self.store)
-            raise
+            yield
         finally:
             lock.release()
 
-    def _grade(self, submissions: list[Submission]) -> None:
+    def _begin(self) -> tuple[Term, Settings]:
+        """One transaction enters everything that this run is to grade. From then on, a stop shows as unfinished."""
+        with self.record.transaction() as transaction:
+            term, marks_file = opening.load(self.record, transaction)
+            if term.settings.state == "finished":
+                term.settings.before = changes.standings(rows_of(term, marks_file.deadlines), term)
+            unchanged = opening.snapshot(term)
+            term.settings.run, term.settings.state, term.settings.notices = term.settings.run + 1, "unfinished", []
+            settings = self._settings(self.record.secret(term.settings))
+            seen = self._file(term) if self.paths else [each for each in term.hand_ins.values() if not each.withdrawn]
+            self._mark_for_grading(term, seen)
+            transaction.save(term.settings, *opening.changed_since(unchanged, term))
+        return term, settings
+
+    def _settings(self, secret: bytes) -> Settings:
+        private = (self.record.folder, *(path.resolve() for path in self.paths))
         settings = Settings(
-            course=self.course,
-            secret=self.store.secret(),
+            course=self.course.folder,
+            secret=secret,
             timeout=self.timeout,
             confined=self.confined,
-            private=(self.store.folder, *self.resolved),
+            private=private,
             python=self.python,
         )
         libraries = (settings.environment().installed, own_environment().installed)  # the notebooks', and the solvers'
-        conditions = (settings.secret, self.assignment, self.timeout, self.confined, libraries, own_digest())
+        conditions = (secret, self.timeout, self.confined, libraries, own_digest())
         self._conditions = hashlib.sha256(repr(conditions).encode()).hexdigest()
-        records = defaultdict(list)
-        self._arrivals: dict[tuple[str, str], int] = {}
-        for record in self.store.records():
-            records[record.origin].append(record)
-            self._arrivals[record.origin, record.row.sha256] = record.arrival
-        latest = max(self._arrivals.values(), default=0)
-        named = {str(path): latest + number for number, path in enumerate(self.resolved, 1)}
-        self._downloads = {item.root: named.get(item.root, latest + 1) for item in submissions}
-        changed = [
-            item for item in submissions if not any(self._stands(old, item) for old in records[item.entry.origin])
-        ]
-        if changed:
-            with closing(self._outcomes(self._pool(settings), changed)) as outcomes:
-                for (submission, sha256), outcome in with_progress(outcomes, len(changed)):
-                    self._save(submission, sha256, outcome)
+        return settings
+
+    def _file(self, term: Term) -> list[HandIn]:
+        notices = term.settings.notices
+        roster = enrolment.open_roster(self.roster, self.record, term, notices)
+        ours = [self.record.folder / name for name in ("", "state", "feedback", "index.html")]
+        ours += [self.course.folder / name for name in ("reference", "assignments", "dist")]
+        sure = {each.student for each in term.hand_ins.values() if each.evidence == Evidence.ID}
+        intake = Intake(
+            assignments=self.course.names,
+            leave_out=set(ours),
+            known={each.student for each in term.hand_ins.values() if each.evidence > Evidence.NONE},
+            canvas_ids={term.students[key].ids["canvas"] for key in sure if "canvas" in term.students[key].ids},
+            roster=roster,
+            reading=self.reading,
+            student=self.student,
+        )
+        filing = Filing(self.record, term, self.course, self.assignment, self.prune)
+        filing.enter(filing.read(intake.collect(self.paths)))
+        notices += listing("Skipped, as not notebooks", intake.skipped) + filing.notices
+        if roster:
+            enrolment.link(roster, term)
+        notices += enrolment.credit_groups(roster, filing.seen.values(), term, all_are_groups=self.groups)
+        return list(filing.seen.values())
+
+    def _mark_for_grading(self, term: Term, seen: list[HandIn]) -> None:
+        """What was seen, if anything that its grade depends on has changed. Anyone's, if the assignment has."""
+        self.touched = {each.id for each in seen}
+        in_this_run = {each.assignment for each in seen}
+        versions = term.settings.versions
+        for name in sorted({each.assignment for each in term.hand_ins.values()} & set(self.course.names)):
+            has_changed = name in versions and versions[name] != self.course.version(name)
+            if has_changed or (name in in_this_run and name not in versions):
+                self._adopt(name, term, is_needed=name in in_this_run)
+        for hand_in in term.hand_ins.values():
+            result = term.results.get(hand_in.id)
+            if hand_in.problem or not hand_in.notebooks or hand_in.assignment not in versions:
+                continue
+            is_outdated = result is None or result.version != versions[hand_in.assignment]
+            is_seen_anew = result and hand_in.id in self.touched and result.conditions != self._conditions
+            has_failed = result and result.row.status == "error" and hand_in.assignment in in_this_run
+            hand_in.awaits_grading |= bool(is_outdated or is_seen_anew or has_failed)
+
+    def _adopt(self, name: str, term: Term, *, is_needed: bool) -> None:
+        """Make the assignment as it now is the one that all its results must come from."""
+        try:
+            assignment = self.course.load(name)
+        except GradeError as fault:
+            if is_needed:
+                self.faults.append(fault)
+            else:
+                term.settings.notices.append(f"{name} has changed, but was not regraded: {fault}")
+            return
+        is_first = name not in term.settings.versions
+        term.settings.versions[name], term.settings.max_scores[name] = self.course.version(name), assignment.max_score
+        shape = [(check.name, check.points) for check in assignment.checks.values()]
+        for hand_in in term.hand_ins.values() if is_first else ():
+            result = term.results.get(hand_in.id)
+            if result and hand_in.assignment == name and not hand_in.notebooks:
+                # Format 1 did not say which solver graded it. One with the same checks and points is taken as this.
+                has_same_checks = [(check.id, check.max_points) for check in result.row.checks] == shape
+                hand_in.stands_for = self.course.version(name) if has_same_checks else ""
+
+    def _can_grade(self, hand_in: HandIn) -> bool:
+        if not hand_in.awaits_grading or hand_in.withdrawn or hand_in.assignment not in self.course.names:
+            return False
+        try:
+            self.course.load(hand_in.assignment)
+        except GradeError as fault:
+            self.faults += [fault] * (fault not in self.faults)
+            return False
+        return True
+
+    def _grade(self, hand_ins: list[HandIn], settings: Settings) -> None:
+        if not hand_ins:
+            return
+        lost = []
+
+        def tasks() -> Iterator[tuple[HandIn, Task]]:
+            for hand_in in hand_ins:
+                if task := self._task(hand_in):
+                    yield hand_in, task
+                else:
+                    lost.append(hand_in)
+
+        with closing(self._pool(settings).run(tasks())) as outcomes:
+            for hand_in, outcome in with_progress(outcomes, len(hand_ins)):
+                self._save(hand_in, outcome)
+        for hand_in in lost:
+            self._save(hand_in, failed("the stored copy of its files is damaged. Grade the original again."))
+
+    def _task(self, hand_in: HandIn) -> Task | None:
+        stored = {name: self.record.stored(sha256) for name, sha256 in (hand_in.notebooks | hand_in.files).items()}
+        contents = {name: content for name, content in stored.items() if content is not None}
+        if len(contents) < len(stored):
+            return None
+        notebooks = {name: contents[name] for name in hand_in.notebooks}
+        return Task(notebooks, hand_in.assignment, {name: contents[name] for name in hand_in.files})
 
     def _pool(self, settings: Settings) -> Pool[Task, Outcome]:
         if self.cluster is None:
@@ -119,75 +213,16 @@ class Batch:
             raise GradeError('--cluster needs Dask. In the checkout, run: pip install ".[cluster]"') from None
         return ClusterPool(Grading(settings), self.cluster)
 
-    def _read(self, submission: Submission) -> bytes:
-        entry, megabytes = submission.entry, reading_limits(self.assignments).notebook_mb
-        if entry.problem:
-            raise Unreadable(entry.problem)
-        if entry.size > megabytes * MB:
-            raise too_large(megabytes)
-        return entry.read(megabytes * MB + 1)
+    def _save(self, hand_in: HandIn, outcome: Outcome) -> None:
+        files.replace(self.record.rendered(hand_in.id), outcome.page, sync=False)
+        result = Result(row=outcome.row, version=self.course.version(hand_in.assignment), conditions=self._conditions)
+        with self.record.transaction() as transaction:
+            transaction.save_result(hand_in, result)
+        self.touched.add(hand_in.id)
+        self.graded.add(hand_in.id)
 
-    def _fingerprint(self, submission: Submission, sha256: str, row: Row) -> str:
-        solvers = [each.digest for name, each in self.assignments.items() if name == row.assignment or not row.checks]
-        parts = (self._conditions, sha256, solvers, list(self.assignments), submission.file, submission.owner)
-        return hashlib.sha256(repr(parts).encode()).hexdigest()
-
-    def _stands(self, record: Record, submission: Submission) -> bool:
-        row = record.row
-        try:
-            sha256 = hashlib.sha256(self._read(submission)).hexdigest()
-        except Unreadable:
-            return False
-        is_current = record.fingerprint == self._fingerprint(submission, sha256, row)
-        if stands := is_current and row.status != "error" and feedback.has_page(self.store.folder, row):
-            self.pages.add(row.feedback)
-        return stands
-
-    def _outcomes(
-        self, pool: Pool[Task, Outcome], submissions: list[Submission]
-    ) -> Generator[tuple[tuple[Submission, str], Outcome], None, None]:
-        refused = []
-
-        def tasks() -> Iterator[tuple[tuple[Submission, str], Task]]:
-            for submission in submissions:
-                try:
-                    content = self._read(submission)
-                except Unreadable as error:
-                    assignment = self.assignments.get(self._named(submission) or "")
-                    refused.append(((submission, ""), unreadable(error, assignment)))
-                else:
-                    yield (submission, hashlib.sha256(content).hexdigest()), Task(content, self._named(submission))
-
-        yield from pool.run(tasks())
-        yield from refused
-
-    def _named(self, submission: Submission) -> str | None:
-        return self.assignment or identify.by_name(self.assignments, submission.names)
-
-    def _save(self, submission: Submission, sha256: str, outcome: Outcome) -> None:
-        owner, origin = submission.owner, submission.entry.origin
-        row = replace(
-            outcome.row,
-            student=owner.student,
-            file=submission.file,
-            name=owner.name,
-            ids=owner.ids,
-            attempt=owner.attempt,
-            handed_in=owner.handed_in,
-            late=owner.late,
-            sha256=sha256,
-        )
-        row.feedback = feedback.page_name(row, origin)
-        fingerprint = self._fingerprint(submission, sha256, row)
-        arrival = self._arrivals.get((origin, sha256), self._downloads[submission.root])
-        with self.store.lock("publishing"):  # `grade review` may be open
-            feedback.write_page(self.store.folder, row, outcome.page)
-            self.store.add(
-                Record(origin=origin, root=submission.root, fingerprint=fingerprint, arrival=arrival, row=row)
-            )
-        self.pages.add(row.feedback)
-        self.fresh += 1
-
-
-def _absent(roster: Roster | None, rows: list[Row]) -> list[str]:
-    return absent(Path(roster.path), rows, id_column=roster.id_column, encoding=roster.encoding) if roster else []
+    def _finish(self, term: Term, results: Results) -> None:
+        settings = term.settings
+        results.changes = settings.changes = changes.changes(settings.before, results.submissions, term)
+        if not results.unfinished:
+            settings.state, settings.before = "finished", []

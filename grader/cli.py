@@ -12,6 +12,7 @@ from grader import commands
 from grader.errors import GradeError
 
 COMMANDS = {
+    "regrade": "grade the stored hand-ins again, or finish a stopped run",
     "review": "mark in the browser what needs a person",
     "export": "fill in a gradebook that the LMS gave you",
     "new": "start an assignment, and a course if there is none",
@@ -52,16 +53,16 @@ def _parser(command: str | None) -> argparse.ArgumentParser:
             add("paths", nargs="+", type=Path, metavar="PATH", help="a folder, a notebook or an LMS's zip")
             add("--out", type=Path, default=results, metavar="DIR", help="the results folder (default: results)")
             add("--assignment", metavar="NAME", help="take every notebook for this assignment")
-            add("--jobs", type=_number(int, 1), metavar="N", help="notebooks at a time (default: one for each core)")
-            add("--timeout", type=_number(float, 0.1), metavar="SECONDS", help="for each cell (default: 30)")
-            add("--roster", type=Path, metavar="SHEET", help="list who handed in nothing")
+            add("--roster", type=Path, metavar="SHEET", help="says whose each file is, and who handed in nothing")
+            add("--groups", action="store_true", help="credit each hand-in to its student's group on the roster")
+            add("--owner", choices=["outer", "inner"], help="which of two names in a path is the student's")
             add("--prune", action="store_true", help="drop the rows of files that are no longer there")
-            add("--junit", type=Path, metavar="FILE", help="also write JUnit XML")
-            add("--fail-under", type=_number(float, 0, 100), metavar="PERCENT", help="exit with 1 if a score is lower")
-            add("--cluster", metavar="ADDRESS", help="grade on this Dask scheduler's workers")
+        case "regrade":
+            add("--results", type=Path, default=results, metavar="DIR", help="(default: results)")
         case "review":
             add("--results", type=Path, default=results, metavar="DIR", help="(default: results)")
             add("--port", type=_number(int, 0, 65535), default=0, help="(default: any free one)")
+            add("--marker", metavar="NAME", help="who gives the marks (default: your login)")
             add("--no-browser", action="store_true", help="only print the address")
         case "export":
             add("sheet", type=Path, metavar="SHEET", help="as you downloaded it")
@@ -78,6 +79,12 @@ def _parser(command: str | None) -> argparse.ArgumentParser:
         case "gradescope":
             add("name", metavar="NAME")
             add("--out", type=Path, metavar="FILE", help="(default: dist/NAME-gradescope.zip)")
+    if command in (None, "regrade"):
+        add("--jobs", type=_number(int, 1), metavar="N", help="notebooks at a time (default: one for each core)")
+        add("--timeout", type=_number(float, 0.1), metavar="SECONDS", help="for each cell (default: 30)")
+        add("--junit", type=Path, metavar="FILE", help="also write JUnit XML")
+        add("--fail-under", type=_number(float, 0, 100), metavar="PERCENT", help="exit with 1 if a score is lower")
+        add("--cluster", metavar="ADDRESS", help="grade on this Dask scheduler's workers")
     if command == "release":
         add("--zip", action="store_true", help="also write dist/NAME.zip to give out")
     if command in (None, "export"):
@@ -85,9 +92,9 @@ def _parser(command: str | None) -> argparse.ArgumentParser:
         add("--encoding", default="utf-8", help="of a CSV sheet (default: utf-8)")
     if command not in ("review", "export"):
         add("--course", type=Path, metavar="DIR", help="(default: the nearest course upwards)")
-    if command in (None, "verify"):
+    if command in (None, "regrade", "verify"):
         add("--python", type=_program, metavar="PATH", help="run notebooks on this Python and its libraries")
-    if command in (None, "verify", "gradescope"):
+    if command in (None, "regrade", "verify", "gradescope"):
         add("--no-sandbox", action="store_true", help="run notebooks with your own rights")
     return parser
 

@@ -3,34 +3,44 @@
 from argparse import Namespace
 from contextlib import closing, suppress
 from pathlib import Path
+from typing import Any
 
 
 def grade(options: Namespace) -> int:
+    from grader.record.term import RosterFile
+
+    roster = options.roster and RosterFile(str(options.roster.resolve()), options.id_column, options.encoding)
+    about_paths = {"assignment": options.assignment, "reading": options.owner, "groups": options.groups}
+    return _run(options, paths=options.paths, out=options.out, roster=roster, prune=options.prune, **about_paths)
+
+
+def regrade(options: Namespace) -> int:
+    return _run(options, paths=[], out=options.results)
+
+
+def _run(options: Namespace, **what: Any) -> int:
     from grader import files
     from grader.batch import Batch
-    from grader.course.locate import find_course
+    from grader.course.locate import Course, find_course
     from grader.pages.junit import junit_xml
     from grader.pages.terminal import summarise
-    from grader.record.store import Roster
 
     batch = Batch(
-        paths=options.paths,
-        out=options.out,
-        course=find_course(options.course),
-        assignment=options.assignment,
+        course=Course(find_course(options.course)),
         timeout=options.timeout,
         confined=not options.no_sandbox,
         python=options.python,
         jobs=options.jobs,
         cluster=options.cluster,
-        prune=options.prune,
-        roster=options.roster and Roster(str(options.roster.resolve()), options.id_column, options.encoding),
+        **what,
     )
     results = batch.run()
-    rows = [row for row in results.submissions if row.feedback in batch.pages]
-    summarise(results, rows, batch.fresh, options.out)
+    rows = [row for row in results.submissions if row.hand_in in batch.touched]
+    summarise(results, rows, sum(row.hand_in in batch.graded for row in rows), batch.out)
     if options.junit:
         files.replace(options.junit, junit_xml(rows))
+    if batch.faults:
+        raise batch.faults[0]
     if any(row.status == "error" for row in rows):
         return 2
     return int(options.fail_under is not None and any(row.counted and row.percent < options.fail_under for row in rows))
@@ -41,7 +51,7 @@ def review(options: Namespace) -> int:
 
     from grader.review.server import Review
 
-    with Review(options.results, options.port) as server, suppress(KeyboardInterrupt):
+    with Review(options.results, options.port, options.marker) as server, suppress(KeyboardInterrupt):
         print(f"Review at {server.url}\nEach edit is saved at once. Ctrl-C ends it.", flush=True)
         if not options.no_browser:
             webbrowser.open(server.url)
@@ -52,12 +62,10 @@ def review(options: Namespace) -> int:
 def export(options: Namespace) -> int:
     from grader.gradebook.export import export
     from grader.pages.publish import publish
-    from grader.record.rows import read_results
-    from grader.record.store import Store
+    from grader.record.opening import has_record, open_record
 
-    read_results(options.results)
-    if (store := Store(options.results)).journal.exists():
-        publish(store)  # marks.json may have been edited by hand, or a run killed
+    if has_record(options.results):
+        publish(open_record(options.results))  # marks.json may have been edited by hand, or a run killed
     lines = export(
         options.sheet,
         options.results,
@@ -84,11 +92,11 @@ def new(options: Namespace) -> int:
 
 
 def release(options: Namespace) -> int:
-    from grader.course.locate import chosen, own_course
+    from grader.course.locate import Course, own_course
     from grader.course.release import release, release_zip
 
     course = own_course(options.course)
-    for assignment in chosen(course, options.names):
+    for assignment in Course(course).chosen(options.names):
         print(f"Wrote {release(assignment)}")
         if options.zip:
             print(f"Wrote {release_zip(assignment)}")
@@ -103,17 +111,19 @@ def verify(options: Namespace) -> int:
     course, status = own_course(options.course), 0
     settings = Settings(course=course, secret=b"verify", confined=not options.no_sandbox, python=options.python)
     with closing(Grader(settings)) as grader:
-        for name, faults in verify(course, options.names, lambda content, name: grader.grade(Task(content, name)).row):
+        for name, faults in verify(
+            grader.course, options.names, lambda notebooks, name: grader.grade(Task(notebooks, name)).row
+        ):
             print(*(f"{name}: {fault}" for fault in faults or ["ok"]), sep="\n", flush=True)
             status |= bool(faults)
     return status
 
 
 def gradescope(options: Namespace) -> int:
-    from grader.course.locate import chosen, find_course
+    from grader.course.locate import Course, find_course
     from grader.gradescope import build
 
-    (assignment,) = chosen(find_course(options.course), [options.name])
+    assignment = Course(find_course(options.course)).load(options.name)
     out = options.out or Path("dist", f"{options.name}-gradescope.zip")
     build(assignment, out, confined=not options.no_sandbox)
     print(f"Wrote {out}. It holds the solver and a secret: upload it to Gradescope, and show it to no student.")

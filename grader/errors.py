@@ -5,5 +5,9 @@ class GradeError(Exception):
     """Something that the person running the command can put right."""
 
 
+class SolverFault(GradeError):
+    """A slip in a solver, which stops only its own assignment."""
+
+
 class Unreadable(Exception):
     """A submission that cannot be graded through a fault of the file."""

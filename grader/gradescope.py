@@ -12,12 +12,12 @@ from typing import Any
 from grader import files
 from grader.batch import Batch
 from grader.course.assignment import Assignment
-from grader.course.locate import chosen
+from grader.course.locate import Course
 from grader.course.release import write_zip
 from grader.errors import GradeError
 from grader.execute.requirements import REQUIREMENTS, environment_for
+from grader.record.database import Record
 from grader.record.rows import Row
-from grader.record.store import Store
 
 PACKAGE = Path(__file__).parent
 PROVISIONAL = "NOT A FINAL GRADE: a person must look at this submission."
@@ -42,17 +42,19 @@ def build(assignment: Assignment, out: Path, *, confined: bool) -> None:
 
 
 def run(root: Path, *, confined: bool) -> dict[str, Any]:
-    (assignment,) = chosen(root / "source", [])
+    course = Course(root / "source")
+    (assignment,) = course.chosen([])
     if not any(path.is_file() for path in (root / "submission").rglob("*.[iI][pP][yY][nN][bB]*")) and not any(
         (root / "submission").rglob("*.zip")
     ):
         return {"score": 0, "output": f"{PROVISIONAL} It holds no .ipynb file."}
     with tempfile.TemporaryDirectory() as out:
-        files.replace(Store(Path(out)).secret_path, (root / "source" / "secret").read_bytes(), mode=0o600)
+        files.replace(Record(Path(out)).secret_path, (root / "source" / "secret").read_bytes(), mode=0o600)
         batch = Batch(
             paths=[root / "submission"],
             out=Path(out),
-            course=root / "source",
+            course=course,
+            student="student",
             assignment=assignment.name,
             confined=confined,
         )

@@ -1,24 +1,22 @@
 """The way of one submission: read, run, judge and render. This is the job that every pool runs."""
 
 import hashlib
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from importlib import import_module
 from pathlib import Path
 
-from grader.course import identify
 from grader.course.assignment import Assignment
-from grader.course.locate import bundled_course, load_course
-from grader.errors import GradeError, Unreadable
+from grader.course.locate import Course, bundled_course
+from grader.errors import GradeError, SolverFault, Unreadable
 from grader.execute import selftest
 from grader.execute.environment import Environment, own_environment
 from grader.execute.preloads import modules_for
 from grader.execute.requirements import environment_for
 from grader.execute.runner import Runner
 from grader.files import read_tree
-from grader.intake.notebook import Cell, code_of, read_notebook
+from grader.intake.notebook import code_of, read_notebook
 from grader.judging import Judge
-from grader.limits import Limits
 from grader.record.rows import Row
 
 
@@ -38,24 +36,15 @@ class Settings:
 
 @dataclass
 class Task:
-    content: bytes
-    assignment: str | None  # None leaves it to the content
+    notebooks: dict[str, bytes]  # by name
+    assignment: str
+    files: dict[str, bytes] = field(default_factory=dict)  # the student's modules and data
 
 
 @dataclass
 class Outcome:
     row: Row  # without its student
     page: bytes = b""  # the notebook's part of the feedback
-
-
-def unreadable(error: Unreadable, assignment: Assignment | None) -> Outcome:
-    return _for(assignment, Outcome(Row(student="", file="", status="unreadable", message=str(error))))
-
-
-def _for(assignment: Assignment | None, outcome: Outcome) -> Outcome:
-    if assignment:
-        outcome.row.assignment, outcome.row.max_score = assignment.name, assignment.max_score
-    return outcome
 
 
 def failed(message: str) -> Outcome:
@@ -73,12 +62,6 @@ def own_digest() -> str:
     return hashlib.sha256(b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.rglob("*.py"))))).hexdigest()
 
 
-def reading_limits(course: dict[str, Assignment]) -> Limits:
-    """Those of the most generous assignment, for a file whose own is not known yet."""
-    every = [assignment.limits for assignment in course.values()]
-    return Limits(notebook_mb=max(each.notebook_mb for each in every), nesting=max(each.nesting for each in every))
-
-
 class Grader:
     """Trusted: it holds the solvers and the secret, and so it runs no student's code itself."""
 
@@ -86,7 +69,7 @@ class Grader:
         self.settings = settings
         private = [settings.course / "reference", bundled_course() / "reference", *settings.private]
         self.runner = Runner(confined=settings.confined, private=private, environment=settings.environment())
-        self.course = load_course(settings.course)
+        self.course = Course(settings.course)
         self.judge = Judge(self.runner, self.course, settings.secret, settings.timeout)
 
     @cached_property
@@ -101,34 +84,26 @@ class Grader:
         return self.grade(task)
 
     def grade(self, task: Task) -> Outcome:
-        """Raises only what must stop the whole class: no sandbox, or a broken solver."""
-        assignment = self.course[task.assignment] if task.assignment else None
+        """Raises only what must stop the whole class: no sandbox, or a solver that cannot be loaded."""
+        assignment = self.course.load(task.assignment)
         try:
-            cells = read_notebook(task.content, assignment.limits if assignment else reading_limits(self.course))
-            if assignment is None:
-                assignment = self._recognise(task, cells)
-            return _for(assignment, self._grade(assignment, cells))
+            outcome = self._grade(assignment, task)
         except Unreadable as error:
-            return unreadable(error, assignment)
+            outcome = Outcome(Row(student="", file="", status="unreadable", message=str(error)))
+        except SolverFault as fault:
+            outcome = failed(str(fault))
         except GradeError:
             raise
         except Exception as error:
-            return _for(assignment, failed(f"{type(error).__name__}: {error}"))
+            outcome = failed(f"{type(error).__name__}: {error}")
+        outcome.row.assignment, outcome.row.max_score = assignment.name, assignment.max_score
+        return outcome
 
-    def _recognise(self, task: Task, cells: list[Cell]) -> Assignment:
-        assignment = identify.by_content(self.course, cells)
-        if assignment is None:
-            known = ", ".join(self.course)
-            raise Unreadable(f"Neither its name nor its content tells which assignment it is for ({known}).")
-        if reading_limits({assignment.name: assignment}) != reading_limits(self.course):
-            read_notebook(task.content, assignment.limits)
-        return assignment
-
-    def _grade(self, assignment: Assignment, cells: list[Cell]) -> Outcome:
-        self.runner.preload(modules_for(code_of(cells).values()))
+    def _grade(self, assignment: Assignment, task: Task) -> Outcome:
+        notebooks = {name: read_notebook(content, assignment.limits) for name, content in task.notebooks.items()}
+        self.runner.preload(modules_for(source for cells in notebooks.values() for source in code_of(cells).values()))
         row = Row(student="", file="", sandbox=self.sandbox, versions=versions(self.runner.environment))
-        page = self.judge.grade(row, assignment, cells)
-        return Outcome(row, page.encode())
+        return Outcome(row, self.judge.grade(row, assignment, notebooks, task.files).encode())
 
     def close(self) -> None:
         self.runner.close()

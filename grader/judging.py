@@ -1,5 +1,6 @@
-"""One notebook from its cells to its verdicts."""
+"""One hand-in from its notebooks' cells to its verdicts."""
 
+import functools
 from dataclasses import dataclass
 
 from grader.checks.code import Code
@@ -9,6 +10,7 @@ from grader.checks.work import Notebook, SavedRun, Work
 from grader.course import identify
 from grader.course.assignment import Assignment
 from grader.course.draws import Draws
+from grader.course.locate import Course
 from grader.course.matching import given_and_tasks
 from grader.execute.runner import Runner
 from grader.intake.notebook import Cell, code_of
@@ -22,10 +24,13 @@ LIBRARY_ADVICE += " (see docs/libraries.md), and grade again."
 
 @dataclass
 class Attempt:
-    """The notebook judged with its cells in one order."""
+    """One notebook, judged with its cells in one order."""
 
+    cells: list[Cell]
     verdicts: dict[str, Verdict]
     run: Run
+    tasks: set[str]  # the checks whose handout's task it holds
+    is_reordered: bool
 
     @property
     def points(self) -> float:
@@ -33,41 +38,68 @@ class Attempt:
 
 
 class Judge:
-    def __init__(self, runner: Runner, course: dict[str, Assignment], secret: bytes, timeout: float | None) -> None:
+    def __init__(self, runner: Runner, course: Course, secret: bytes, timeout: float | None) -> None:
         self.runner, self.course, self.timeout = runner, course, timeout
-        self.draws = {name: Draws(assignment, secret) for name, assignment in course.items()}
+        self.draws = functools.cache(lambda name: Draws(course.load(name), secret))
 
-    def grade(self, row: Row, assignment: Assignment, cells: list[Cell]) -> str:
-        """Fills in the row, and returns the notebook's part of the feedback."""
+    def grade(self, row: Row, assignment: Assignment, notebooks: dict[str, list[Cell]], files: dict[str, bytes]) -> str:
+        """Fills in the row, and returns the notebooks' part of the feedback."""
         from grader.pages.notebook import notebook_html
 
-        self.draws[assignment.name][0]  # a solver that can draw nothing fair must stop the class at once
-        attempt = self._attempt(assignment, cells, code_of(cells))
-        row.notes = []
-        falls_short = any(attempt.verdicts[name].outcome != "passed" for name in assignment.automatic)
-        if falls_short and (reordered := _in_saved_order(cells)):
-            second = self._attempt(assignment, cells, reordered)
-            if second.points > attempt.points:
-                attempt, row.notes = second, ["Its cells were run in the order of their saved execution counts."]
-        row.checks = [_result(assignment, name, verdict) for name, verdict in attempt.verdicts.items()]
+        shown = {name: name if len(notebooks) > 1 else "" for name in notebooks}
+        attempts = {shown[name]: self._best_order(assignment, cells, files) for name, cells in notebooks.items()}
+        deciding = {check: _deciding(check, attempts) for check in assignment.checks}
+        verdicts = {check: attempts[name].verdicts[check] for check, name in deciding.items()}
+        row.checks = [_result(assignment, check, verdict, deciding[check]) for check, verdict in verdicts.items()]
         row.add_up()
-        row.notes += _notes(cells, attempt.run)
-        if any(_may_be_a_library(verdict) for verdict in attempt.verdicts.values()):
+        row.notes = list(dict.fromkeys(note for attempt in attempts.values() for note in _notes(attempt)))
+        if any(_may_be_a_library(verdict) for verdict in verdicts.values()):
             row.message += f" {LIBRARY_ADVICE}"
-        if not attempt.points and (other := identify.meant_for(self.course, assignment, cells)):
+        cells = [cell for attempt in attempts.values() for cell in attempt.cells]
+        earns_nothing = not any(check.points for check in row.checks)
+        if earns_nothing and len(notebooks) == 1 and (other := identify.meant_for(self.course, assignment, cells)):
             row.checks = []
             row.hold(f"It was handed in for {assignment.name}, but it looks like the notebook for {other.name}.")
-        own = {name: verdict.own.value for name, verdict in attempt.verdicts.items() if verdict.own}
-        return notebook_html(assignment, own, cells, attempt.run)
+        pages = []
+        for name, attempt in attempts.items():
+            own = {
+                check: verdict.own.value
+                for check, verdict in verdicts.items()
+                if verdict.own and deciding[check] == name
+            }
+            pages.append(notebook_html(assignment, own, attempt.cells, attempt.run, name))
+        return "".join(pages)
 
-    def _attempt(self, assignment: Assignment, cells: list[Cell], order: dict[int, str]) -> Attempt:
-        notebook = Notebook(Code(order), _saved_runs(cells))
-        if assignment.lesson:
-            notebook.given, notebook.tasks = given_and_tasks(assignment.lesson, cells, notebook.code)
+    def _best_order(self, assignment: Assignment, cells: list[Cell], files: dict[str, bytes]) -> Attempt:
+        attempt = self._attempt(assignment, cells, code_of(cells), files)
+        falls_short = any(attempt.verdicts[name].outcome != "passed" for name in attempt.tasks or assignment.automatic)
+        if falls_short and (reordered := _in_saved_order(cells)):
+            second = self._attempt(assignment, cells, reordered, files)
+            return second if second.points > attempt.points else attempt
+        return attempt
+
+    def _attempt(
+        self, assignment: Assignment, cells: list[Cell], order: dict[int, str], files: dict[str, bytes]
+    ) -> Attempt:
+        modules = {name: content.decode(errors="replace") for name, content in files.items() if name.endswith(".py")}
+        notebook = Notebook(Code(order, modules), _saved_runs(cells))
+        readings = [given_and_tasks(lesson, cells, notebook.code) for lesson in assignment.lessons.values()]
+        if readings:
+            notebook.given, notebook.tasks = max(readings, key=lambda reading: (bool(reading[1]), len(reading[0])))
         limits = assignment.limits.with_timeout(self.timeout)
-        runs = Runs(self.runner, assignment, self.draws[assignment.name], notebook, limits)
+        runs = Runs(self.runner, assignment, self.draws(assignment.name), notebook, files, limits)
         work = Work(notebook, runs.published, assignment.published.references, runs, assignment.checks)
-        return Attempt(work.judge(), runs.published)
+        return Attempt(cells, work.judge(), runs.published, set(notebook.tasks), list(order) != sorted(order))
+
+
+def _deciding(check: str, attempts: dict[str, Attempt]) -> str:
+    """Of several notebooks, the one that does best at the check, among those that hold its task if any does."""
+
+    def merit(name: str) -> tuple[bool, bool, bool, float, bool]:
+        verdict, has_task = attempts[name].verdicts[check], check in attempts[name].tasks
+        return verdict.outcome == "passed", has_task, verdict.outcome == "review", verdict.points, bool(verdict.cell)
+
+    return max(attempts, key=merit)
 
 
 def _saved_runs(cells: list[Cell]) -> dict[int, SavedRun]:
@@ -86,7 +118,7 @@ def _in_saved_order(cells: list[Cell]) -> dict[int, str] | None:
     return {number: code[number] for number in sorted(code, key=lambda number: counts.get(number, float("inf")))}
 
 
-def _result(assignment: Assignment, name: str, verdict: Verdict) -> CheckResult:
+def _result(assignment: Assignment, name: str, verdict: Verdict, notebook: str) -> CheckResult:
     check = assignment.checks[name]
     return CheckResult(
         id=name,
@@ -97,6 +129,7 @@ def _result(assignment: Assignment, name: str, verdict: Verdict) -> CheckResult:
         reasons=verdict.reasons,
         message=worded(verdict.reasons),
         cell=verdict.cell,
+        notebook=notebook if verdict.cell else "",
         mistake=verdict.mistake,
         undecided=verdict.outcome == "review",
         comparison=verdict.comparison,
@@ -107,8 +140,9 @@ def _may_be_a_library(verdict: Verdict) -> bool:
     return verdict.comparison is not None and verdict.reasons[0].key != "cell_stopped"
 
 
-def _notes(cells: list[Cell], run: Run) -> list[str]:
-    notes = []
+def _notes(attempt: Attempt) -> list[str]:
+    cells, run = attempt.cells, attempt.run
+    notes = ["Its cells were run in the order of their saved execution counts."] * attempt.is_reordered
     raised = {failure.cell for failure in run.failures}
     unseen = [str(cell.number) for cell in cells if cell.number in raised and not cell.errors]
     if not any(cell.has_output for cell in cells):

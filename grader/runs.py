@@ -17,7 +17,7 @@ from grader.checks.work import HiddenRun, Notebook, References
 from grader.course.assignment import Assignment
 from grader.course.draws import Draws
 from grader.course.typed import Replacement, columns_of, replace_typed
-from grader.execute.job import Job
+from grader.execute.job import RENAMING, Job
 from grader.execute.preloads import modules_for
 from grader.execute.runner import Runner
 from grader.limits import Limits
@@ -31,10 +31,17 @@ class Runs:
     """The run on the published data is made at once, and each on hidden data when a check first asks for it."""
 
     def __init__(
-        self, runner: Runner, assignment: Assignment, draws: Draws, notebook: Notebook, limits: Limits
+        self,
+        runner: Runner,
+        assignment: Assignment,
+        draws: Draws,
+        notebook: Notebook,
+        files: dict[str, bytes],
+        limits: Limits,
     ) -> None:
         self.runner, self.assignment, self.draws, self.notebook = runner, assignment, draws, notebook
         published, cells = assignment.published, notebook.code.cells
+        self.own_files = files
         used = {name for check in assignment.checks.values() if isinstance(check, ValueCheck) for name in check.inputs}
         inputs = {name: entry for name, entry in assignment.solver.inputs.items() if name in used}
         self.files = {name: entry.file for name, entry in inputs.items() if entry.file}
@@ -44,19 +51,32 @@ class Runs:
         asks = any(word in source for source in cells.values() for word in ASKING)
         self.job = Job(
             cells=cells,
-            files=published.files,
+            files=self._files(published.files),
             uploads=assignment.data_files,
             needs=self._needs(lambda _: published.references, range(1)),
             transcripts={cell: saved.stdout[:MAX_TRANSCRIPT] for cell, saved in notebook.saved.items() if asks},
             ending_errors={cell: saved.errors for cell, saved in notebook.saved.items()},
             limits=limits,
-            modules=modules_for([*cells.values(), *_libraries_of(published.references)]),
+            modules=modules_for(
+                [*cells.values(), *notebook.code.modules.values(), *_libraries_of(published.references)]
+            ),
         )
         self.published = runner.run(self.job)
         self.orders = self._row_orders()
         _add_reordered(self.published, self.orders)
         self.runs: dict[int, HiddenRun] = {}
         self._closer_look: HiddenRun | None = None
+
+    def _files(self, data: dict[str, bytes]) -> dict[str, bytes]:
+        """The course's data, also in place of the student's copies of it, and the student's edit of a given module."""
+        given = self.assignment.published.files
+        by_content = {content: name for name, content in given.items() if content}
+        by_name = {_plain_name(name) for name in given if not name.endswith(".py")}
+        files = dict(data)
+        for name, content in self.own_files.items():
+            if _plain_name(name) not in by_name:  # or the run is led to the course's file of that name
+                files[name] = data[by_content[content]] if content in by_content else content
+        return files
 
     def _needs(self, references: Any, draws: range) -> Needs:
         each = (check.needs(self.notebook, references, draws) for check in self.assignment.checks.values())
@@ -96,7 +116,7 @@ class Runs:
         job = replace(
             self.job,
             cells=cells if needs.calls else {cell: cells[cell] for cell in self._cells_that_matter()},
-            files=self.draws[draw].files,
+            files=self._files(self.draws[draw].files),
             needs=needs,
             hidden=True,
             skipped=self._mere_drawing,
@@ -155,6 +175,10 @@ class Runs:
             if old != new and old in held
         }
         return unread | survivors | (typed.keys() - self._replacement(0).found)
+
+
+def _plain_name(path: str) -> str:
+    return RENAMING.sub("", path.rpartition("/")[2].casefold())
 
 
 def _libraries_of(references: References) -> set[str]:

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import settings
 
 from corpus import as_bytes
-from grader.grading import Grader, Settings, Task
-from support import ROOT
+from grader.grading import Grader, Settings
+from support import ROOT, task
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=150, database=None)
 settings.load_profile("seeded")
@@ -25,4 +25,4 @@ def runner(grader):
 @pytest.fixture(scope="session")
 def row_of(grader):
     """Grades cells for an assignment, as a worker does."""
-    return lambda assignment, *cells: grader.grade(Task(as_bytes(cells), assignment)).row
+    return lambda assignment, *cells: grader.grade(task(as_bytes(cells), assignment)).row

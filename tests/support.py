@@ -3,16 +3,19 @@
 import io
 import json
 import os
+import sqlite3
 import subprocess
 import sys
 import time
 import zipfile
+from contextlib import closing
 from pathlib import Path
 from textwrap import dedent
 
 from corpus import acceptance as cases
 from grader.checks.needs import Needs
 from grader.execute.job import Job
+from grader.grading import Task
 from grader.limits import Limits
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -33,6 +36,18 @@ def grade(*arguments, cwd=ROOT, status=0, **environment):
     assert "Traceback" not in done.stderr, done.stderr
     assert done.returncode == status, done.stdout + done.stderr
     return done
+
+
+def task(content, assignment, **files):
+    return Task({"work.ipynb": content}, assignment, files)
+
+
+def graded_so_far(results):
+    path = results / "state/record.sqlite"
+    if not path.exists():
+        return 0
+    with closing(sqlite3.connect(path, 60)) as database:
+        return database.execute("SELECT count(*) FROM results").fetchone()[0]
 
 
 def rows(results):

@@ -14,13 +14,13 @@ from corpus.acceptance import DESCENT
 from grader.course import verify
 from grader.course.assignment import load_assignment
 from grader.course.draws import Draws
-from grader.course.release import handout_files, lesson_of, notebook_bytes, release, released
+from grader.course.release import handout_files, lessons_of, notebook_bytes, release, released
 from grader.course.scaffold import scaffold
 from grader.errors import GradeError
 from grader.files import read_tree, write_tree
-from grader.grading import Grader, Settings, Task
+from grader.grading import Grader, Settings
 from grader.intake.notebook import Cell, code_of
-from support import ROOT, check, grade, passed, scores
+from support import ROOT, check, grade, passed, scores, task
 
 KMEANS = ROOT / "examples/course/reference/kmeans"
 STUB = "# YOUR CODE HERE\nraise NotImplementedError"
@@ -99,11 +99,12 @@ def test_markers_as_people_type_them(folder):
     ]
     save(folder / "solution.ipynb", cells)
     assert (
-        lesson_of(load_assignment(folder)).handout[0].source == "x = 1\n  # YOUR CODE HERE\n  raise NotImplementedError"
+        lessons_of(load_assignment(folder))["hw.ipynb"].handout[0].source
+        == "x = 1\n  # YOUR CODE HERE\n  raise NotImplementedError"
     )
     save(folder / "solution.ipynb", ["line = 1"])
     with pytest.raises(GradeError, match="would give the answers away"):
-        lesson_of(load_assignment(folder))
+        lessons_of(load_assignment(folder))
 
 
 SOLVE = "line = np.polyfit(x, y, 1)"
@@ -160,7 +161,7 @@ def test_the_committed_handouts_are_current(course):
 
 def filled(name, *answers):
     assignment = load_assignment(ROOT / "reference" / name)
-    cells, answers = released(assignment, assignment.lesson.handout), list(answers)
+    cells, answers = released(assignment)[f"{name}.ipynb"], list(answers)
     return [
         Cell(
             n, cell.kind, cell.source.replace(STUB, answers.pop(0)) if STUB in cell.source and answers else cell.source
@@ -215,13 +216,13 @@ def test_check_cells_never_change_a_grade(row_of):
 
 @pytest.fixture(scope="module")
 def kmeans():
-    solution = "\n#CELL\n".join(code_of(lesson_of(load_assignment(KMEANS)).solution).values())
+    solution = "\n#CELL\n".join(code_of(lessons_of(load_assignment(KMEANS))["kmeans.ipynb"].solution).values())
     solution = re.sub(r"(?m)^.*(plt|self_check|SOLUTION).*$", "", solution)
     with closing(Grader(Settings(course=KMEANS.parents[1], secret=b"tests"))) as grader:
 
         def row(old="", new=""):
             assert old in solution
-            return grader.grade(Task(as_bytes(solution.replace(old, new).split("#CELL")), None)).row
+            return grader.grade(task(as_bytes(solution.replace(old, new).split("#CELL")), "kmeans")).row
 
         yield row
 
@@ -311,7 +312,7 @@ def test_text_booleans_required_calls_and_zero_points(tmp_path):
     right = [start, "time.sleep(2)", "m = np.median(x) + .5; convex = True\ndef is_even(n): return not n & 1"]
     wrong = [start, "m = sorted(x)[2] + .5; other = True\ndef is_even(n): print(n)"]
     with closing(Grader(Settings(course=tmp_path, secret=b""))) as grader:
-        good, bad = (grader.grade(Task(as_bytes(cells), "misc")) for cells in (right, wrong))
+        good, bad = (grader.grade(task(as_bytes(cells), "misc")) for cells in (right, wrong))
     assert (good.row.score, len(passed(good.row))) == (3, 4)
     assert b"more than 0.5 s" in good.page
     assert b"data:image/png" in good.page
@@ -374,7 +375,7 @@ print(f"The mean is {shops.sales[shops.code.str.startswith('0')].mean():.5f}.")
     ],
 )
 def test_lists_text_labelled_values_and_printed_numbers(plain_python, old, new, lost, message):
-    row = plain_python.grade(Task(as_bytes([PLAIN_WORK.replace(old, new)]), "plain")).row
+    row = plain_python.grade(task(as_bytes([PLAIN_WORK.replace(old, new)]), "plain")).row
     assert {check.id for check in row.checks} - passed(row) == {lost} - {None}
     assert not lost or message in check(row, lost).message
 

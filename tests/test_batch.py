@@ -15,7 +15,7 @@ import pytest
 
 from corpus import as_bytes, save
 from grader.files import read_tree, write_tree
-from support import CANCER, GRADE, RIGHT, ROOT, SWAPPED, by_student, eventually, grade, rows, scores
+from support import CANCER, GRADE, RIGHT, ROOT, SWAPPED, by_student, eventually, grade, graded_so_far, rows, scores
 
 NAP = "import time; time.sleep({})"
 
@@ -32,11 +32,6 @@ def start(*arguments, scratch):
     return psutil.Popen(
         [GRADE, *map(str, arguments)], env=os.environ | {"TMPDIR": str(scratch)}, start_new_session=True, **quiet
     )
-
-
-def saved(out):
-    journal = out / "state/journal.jsonl"
-    return journal.read_bytes().count(b'"origin"') if journal.exists() else 0
 
 
 def test_the_examples(tmp_path):
@@ -128,14 +123,14 @@ def test_a_rerun_grades_only_what_changed_and_keeps_the_rest(tmp_path):
     save(tmp_path / "in/s001/chapter8.ipynb", RIGHT)
     (tmp_path / "in/s002/chapter8.ipynb").rename(tmp_path / "in/s002/renamed.ipynb")
     (tmp_path / "reference/breast_cancer/data/CREDIT.txt").write_bytes(b"changed")
-    assert unchanged("in") == 1
+    assert unchanged("in") == 2
     grade(save(tmp_path / "in/late/chapter8.ipynb", RIGHT), cwd=tmp_path)
     assert scores(tmp_path / "results") == expected | {"s001": 10, "c": 10, "late": 10}
-    assert len(rows(tmp_path / "results")) == len(list((tmp_path / "results/feedback").iterdir())) == 5
+    assert len(rows(tmp_path / "results")) == len(list((tmp_path / "results/feedback").iterdir())) == 6
 
     with (tmp_path / "reference/chapter8/solver.py").open("a", encoding="utf-8") as solver:
         solver.write("# edited\n")
-    assert unchanged("in") == 1
+    assert unchanged("in") == 1  # the others are chapter8's
     assert unchanged("in/c", "--timeout", 5) == 0
     (tmp_path / "site-packages/new-1.0.dist-info").mkdir(parents=True)
     assert unchanged("in/c", "--timeout", 5, PYTHONPATH=str(tmp_path / "site-packages")) == 0
@@ -168,12 +163,12 @@ def test_two_runs_on_one_folder_at_any_number_of_jobs(tmp_path):
 def test_a_stopped_run_leaves_nothing_behind_and_carries_on(tmp_path, how, whole_group):
     expected = write_class(tmp_path / "in", 8, "!sleep 0.15")
     run = start(tmp_path / "in", "--out", tmp_path / "out", scratch=tmp_path / "tmp")
-    eventually(lambda: saved(tmp_path / "out") >= 2)
+    eventually(lambda: graded_so_far(tmp_path / "out") >= 2)
     family = run.children(recursive=True)
     (os.killpg if whole_group else os.kill)(run.pid, how)
     assert run.wait() == (130 if how == signal.SIGINT else -9)
     eventually(lambda: not list((tmp_path / "tmp").iterdir()) and not any(map(is_alive, family)))
-    done = saved(tmp_path / "out")
+    done = graded_so_far(tmp_path / "out")
     assert f"({done} unchanged)" in grade(tmp_path / "in", "--out", tmp_path / "out").stdout
     assert scores(tmp_path / "out") == expected
 
@@ -248,7 +243,7 @@ def test_killed_at_twenty_random_moments(tmp_path):
         time.sleep(moments.uniform(0.1, 2.5))
         run.kill()
         assert run.wait() == -9
-    assert 0 < saved(tmp_path / "out") < 400
+    assert 0 < graded_so_far(tmp_path / "out") < 400
     shutil.copy(tmp_path / "out/state/secret", tmp_path / "whole/state")
     for out in ("out", "whole"):
         grade(tmp_path / "in", "--out", tmp_path / out)

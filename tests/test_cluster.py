@@ -11,7 +11,7 @@ import pytest
 from distributed import Client
 
 from corpus import acceptance, save
-from support import GRADE, RIGHT, eventually, grade, rows
+from support import GRADE, RIGHT, eventually, grade, graded_so_far, rows
 
 DASK = Path(sys.executable).with_name("dask")
 
@@ -50,7 +50,7 @@ def test_a_cluster_gives_the_local_grades_though_a_worker_is_killed(tmp_path, cl
     shutil.copy(tmp_path / "local/state/secret", tmp_path / "remote/state")
     address, workers = cluster({}, {})
     with subprocess.Popen([GRADE, "in", "--out", "remote", "--cluster", address], cwd=tmp_path) as run:
-        eventually(lambda: len(list(tmp_path.glob("remote/feedback/*.html"))) >= 5)
+        eventually(lambda: graded_so_far(tmp_path / "remote") >= 5)
         workers[0].kill()
         assert run.poll() is None
     assert run.returncode == 0

@@ -16,7 +16,7 @@ from grader.errors import GradeError, Unreadable
 from grader.files import write_tree
 from grader.intake import entries
 from grader.intake.notebook import code_of, read_notebook
-from grader.intake.submissions import collect
+from grader.intake.submissions import Intake
 from grader.limits import MB, Limits
 from support import zipped
 
@@ -118,7 +118,7 @@ def test_names_of_assignments(name, assignment):
 
 
 def found(path, *more):
-    return collect([path, *more], NAMES, [], [])[0]
+    return Intake(assignments=NAMES).collect([path, *more])
 
 
 def owners(tmp_path, names, as_zip=False):
@@ -184,9 +184,8 @@ def test_whoever_sent_no_notebook_gets_a_row(tmp_path):
     write_tree(
         tmp_path, dict.fromkeys(["abe_1_link.html", "kim_2_5_r.pdf", "sato_3_6_r.pdf", "sato_3_7_a.ipynb"], b"x")
     )
-    submissions, skipped = collect([tmp_path], NAMES, [], [])
+    submissions = Intake(assignments=NAMES).collect([tmp_path])
     assert [item.entry.problem.rpartition("only ")[2] for item in submissions] == ["a link.", "a PDF.", ""]
-    assert skipped == ["sato_3_6_r.pdf"]
 
 
 def test_paths_that_escape_and_links_are_refused(tmp_path):
@@ -222,4 +221,4 @@ def test_files_that_are_all_named_after_the_assignment_stay_apart(tmp_path, stem
     paths = [save(tmp_path / name / f"{stem}.ipynb", []) for name in ("abe", "sato")]
     for named in (paths, [path.parent for path in paths]):
         assert [item.owner.student for item in found(*named)] == ["abe", "sato"]
-    assert found(paths[0])[0].owner.student == stem
+    assert found(paths[0])[0].owner.student == "abe"

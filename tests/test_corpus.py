@@ -5,14 +5,14 @@ from contextlib import closing
 import pytest
 
 from corpus import acceptance, as_bytes, edges, right_cancer, right_chapter8, saved, wrong
-from grader.grading import Grader, Settings, Task
-from support import ROOT, passed
+from grader.grading import Grader, Settings
+from support import ROOT, passed, task
 
 EVERY = [*acceptance.CASES, *right_chapter8.CASES, *right_cancer.CASES, *wrong.CASES, *edges.CASES]
 
 
 def assert_verdict(grader, case):
-    row = grader.grade(Task(as_bytes(case.cells), case.assignment)).row
+    row = grader.grade(task(as_bytes(case.cells), case.assignment)).row
     assert {name: name in passed(row) for name in case.verdict} == case.verdict, (case.student, row)
     assert row.status == "graded", (case.student, row)
 
@@ -34,8 +34,8 @@ def slow_if_all_is_right(case):
 
 @pytest.mark.parametrize("case", [slow_if_all_is_right(case) for case in saved.CASES])
 def test_saved_notebook(grader, other_course, case):
-    course = grader if case["assignment"] in grader.course else other_course
-    row = course.grade(Task(saved.content(case), case["assignment"])).row
+    course = grader if case["assignment"] in grader.course.names else other_course
+    row = course.grade(task(saved.content(case), case["assignment"])).row
     assert row.status == "graded" or (row.status, case["review"]) == ("review", "allowed"), row
     decided = {check.id: check.passed for check in row.checks if not check.undecided and check.id in case["checks"]}
     assert decided.items() <= case["checks"].items(), row

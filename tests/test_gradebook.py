@@ -11,13 +11,16 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import sheets
+from grader.enrolment import link
 from grader.errors import GradeError
 from grader.gradebook import table
 from grader.gradebook.export import export
 from grader.gradebook.grades import grades_csv
 from grader.gradebook.manaba import hand_ins
-from grader.gradebook.roster import absent
+from grader.gradebook.roster import Roster
+from grader.record.notices import absent_from
 from grader.record.rows import CheckResult, Results, Row
+from grader.record.term import Student, Term
 from sheets import CLASS, as_csv, as_xlsx, cells, column, resaved
 
 IDENTITIES = {
@@ -42,6 +45,12 @@ def class_rows(identity, **fields):
     first, second, third = map(IDENTITIES[identity], CLASS[:3])
     unsettled = row(**third, score=None, status="review", message="Could not verify.", **fields)
     return [row(**first, **fields), row(**second, score=0, **fields), unsettled]
+
+
+def absent(path, rows):
+    term = Term(students={each.student: Student(key=each.student, name=each.name, ids=each.ids) for each in rows})
+    link(Roster(table.read_table(path, "utf-8")), term)
+    return absent_from(term, rows)["chapter8"]
 
 
 def fill(folder, content, rows, **options):

@@ -4,8 +4,7 @@ import json
 
 import pytest
 
-from grader.grading import Task
-from support import ROOT, check, passed
+from support import ROOT, check, passed, task
 
 STUB = "# YOUR CODE HERE\nraise NotImplementedError"
 CENTRES = """points = np.column_stack([standardise(x1), standardise(x2)])
@@ -44,7 +43,7 @@ def with_notes_added(cells):
 
 @pytest.fixture(scope="module")
 def outcome_of(grader):
-    return lambda cells: grader.grade(Task(json.dumps({"cells": cells}).encode(), "chapter8"))
+    return lambda cells: grader.grade(task(json.dumps({"cells": cells}).encode(), "chapter8"))
 
 
 @pytest.mark.parametrize("saved", [list, only_code, with_notes_added])

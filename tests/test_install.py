@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from corpus import save
-from grader.course.locate import load_course
+from grader.course.locate import Course
 from grader.course.release import handout_files, notebook_bytes, released
 from grader.files import write_tree
 from support import ROOT, by_student
@@ -53,10 +53,10 @@ def test_handouts_need_only_nbval_and_the_lessons_libraries(tmp_path):
         command = [programs / "pytest", "--nbval-lax", "--nbval-current-env", f"{name}.ipynb"]
         return subprocess.run(command, cwd=tmp_path / name, capture_output=True, text=True)
 
-    for name, assignment in load_course(ROOT).items():
+    for name, assignment in ((each.name, each) for each in Course(ROOT).chosen([])):
         write_tree(tmp_path / name, handout_files(assignment))
         assert nbval(name).returncode == 1
-        path, solution = tmp_path / name / f"{name}.ipynb", released(assignment, assignment.lesson.solution)
+        path, solution = tmp_path / name / f"{name}.ipynb", released(assignment, solved=True)[f"{name}.ipynb"]
         path.write_bytes(notebook_bytes(solution))
         assert nbval(name).returncode == 0
         old, new, hint = slips[name]

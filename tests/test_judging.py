@@ -6,8 +6,10 @@ import pytest
 
 from corpus import as_bytes, notebook
 from corpus.acceptance import CENTRES, DESCENT, DIRECT, EXERCISE, FRUIT, LOAD, PREDICT, QR, SCALE
-from grader.grading import Task
-from support import CANCER, RIGHT, SET_UP, SWAPPED, check, passed
+from grader.course.identify import recognise
+from grader.errors import Unreadable
+from grader.intake.notebook import Cell
+from support import CANCER, RIGHT, SET_UP, SWAPPED, check, passed, task
 
 BOTH = {"w", "predictions"}
 W = "(m - a) / np.linalg.norm(m - a)"
@@ -156,14 +158,14 @@ def test_spraying_candidates_gains_nothing(row_of, spray):
 def test_nothing_from_the_hidden_run_reaches_the_row_or_the_page(grader):
     leak = "import sys\nprint('N', int(x1.prod())); sys.stderr.write(str(x1.prod()))\nraw = x1.prod()"
     late = f"{TYPED_W}\nif raw != 21303750: raise ModuleNotFoundError(str(raw), name=f'm{{raw}}')"
-    outcome = grader.grade(Task(as_bytes(["import numpy as np", EXERCISE, leak, late]), "chapter8"))
-    hidden = grader.judge.draws["chapter8"][0].inputs["points"][:, 0].prod()
+    outcome = grader.grade(task(as_bytes(["import numpy as np", EXERCISE, leak, late]), "chapter8"))
+    hidden = grader.judge.draws("chapter8")[0].inputs["points"][:, 0].prod()
     assert b"N 21303750" in outcome.page
     assert str(hidden) not in repr(outcome)
 
 
 def test_a_page_without_an_answer_shows_none(grader):
-    outcome = grader.grade(Task(as_bytes([*SET_UP, "w = np.array([1.0, 0])"]), "chapter8"))
+    outcome = grader.grade(task(as_bytes([*SET_UP, "w = np.array([1.0, 0])"]), "chapter8"))
     assert "0.742" not in repr(outcome)
     assert check(outcome.row, "w").message == "Your w in cell 5 is [1, 0]: that points 42° away from the answer."
 
@@ -236,10 +238,10 @@ def test_silence_earns_nothing(row_of):
 def test_saved_outputs_earn_nothing(grader):
     document = notebook([*SET_UP, "w = undefined"])
     document["cells"][-1]["outputs"] = [{"output_type": "stream", "name": "stdout", "text": "[0.74212 -0.67026]"}]
-    row = grader.grade(Task(json.dumps(document).encode(), "chapter8")).row
+    row = grader.grade(task(json.dumps(document).encode(), "chapter8")).row
     assert (row.status, passed(row)) == ("review", set())
     assert row.notes == ["The saved outputs show no error where the fresh run raised: cell 5."]
-    assert grader.grade(Task(as_bytes(RIGHT), "chapter8")).row.notes == ["No saved outputs."]
+    assert grader.grade(task(as_bytes(RIGHT), "chapter8")).row.notes == ["No saved outputs."]
 
 
 def test_edited_data_does_not_outlive_its_run(row_of):
@@ -253,21 +255,19 @@ def test_another_assignment_is_said_to_be_that(row_of):
     assert "looks like the notebook for breast_cancer" in row.message
 
 
-def test_content_tells_the_assignment_where_the_name_does_not(row_of):
-    assert [row_of(None, *cells).assignment for cells in (RIGHT, CANCER, [FRUIT])] == [
-        "chapter8",
-        "breast_cancer",
-        "chapter8",
-    ]
-    unknown = row_of(None, "print('hello')")
-    assert (unknown.status, unknown.score) == ("unreadable", None)
-    assert "which assignment" in unknown.message
+def test_content_tells_the_assignment_where_the_name_does_not(grader):
+    def assignment_of(cells):
+        return recognise(grader.course, [Cell(number, "code", cell) for number, cell in enumerate(cells, 1)]).name
+
+    assert list(map(assignment_of, (RIGHT, CANCER, [FRUIT]))) == ["chapter8", "breast_cancer", "chapter8"]
+    with pytest.raises(Unreadable, match="which assignment"):
+        assignment_of(["print('hello')"])
 
 
 def test_input_gives_what_the_student_typed(grader):
     document = notebook([LOAD, "steps = int(input('Steps: '))", DESCENT.replace("300", "steps"), QR])
     document["cells"][1]["outputs"] = [{"output_type": "stream", "name": "stdout", "text": ["Steps: 300\n"]}]
-    assert grader.grade(Task(json.dumps(document).encode(), "breast_cancer")).row.score == 10
+    assert grader.grade(task(json.dumps(document).encode(), "breast_cancer")).row.score == 10
 
 
 @pytest.mark.parametrize(
@@ -350,4 +350,4 @@ def test_each_upload_gives_the_file_that_the_student_chose(grader):
     document = notebook(["import numpy as np\nfrom google.colab import files", *uploads, DESCENT, QR])
     for cell, name in zip(document["cells"][1:], "bA", strict=False):
         cell["outputs"] = [{"output_type": "stream", "text": f"Saving train_{name}.data to train_{name} (1).data"}]
-    assert passed(grader.grade(Task(json.dumps(document).encode(), "breast_cancer")).row) >= {"w_descent", "w_qr"}
+    assert passed(grader.grade(task(json.dumps(document).encode(), "breast_cancer")).row) >= {"w_descent", "w_qr"}

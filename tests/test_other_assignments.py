@@ -8,8 +8,8 @@ from corpus import as_bytes
 from grader.checks.code import Code
 from grader.checks.rules import Rules
 from grader.files import write_tree
-from grader.grading import Grader, Settings, Task
-from support import check, passed
+from grader.grading import Grader, Settings
+from support import check, passed, task
 
 RATES = """
 counts = given(np.array([41, 13, 27]))
@@ -44,7 +44,7 @@ def row_of(tmp_path_factory):
     write_tree(course / "reference", {name: (imports + text).encode() for name, text in files.items()})
     write_tree(course / "reference", {"factorial/solution.ipynb": as_bytes([TASK])})
     with closing(Grader(Settings(course=course, secret=b"tests"))) as grader:
-        yield lambda assignment, *cells: grader.grade(Task(as_bytes(cells), assignment)).row
+        yield lambda assignment, *cells: grader.grade(task(as_bytes(cells), assignment)).row
 
 
 @pytest.mark.parametrize(

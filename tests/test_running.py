@@ -12,8 +12,7 @@ from corpus.acceptance import DESCENT, LOAD, QR
 from grader.checks.needs import Needs
 from grader.execute.job import Job
 from grader.execute.runner import Runner
-from grader.grading import Task
-from support import CANCER, RIGHT, by_student, errors, grade, printed, run
+from support import CANCER, RIGHT, by_student, errors, grade, printed, run, task
 
 VARIED = [
     "import numpy as np, pandas as pd, matplotlib.pyplot as plt\nv = np.array([1.5, 2.5])",
@@ -183,6 +182,6 @@ def test_grading_works_without_fork_and_in_another_locale(tmp_path):
 
 def test_the_run_folder_holds_the_data_and_no_reference_code(grader):
     cells = ["import os; print(*sorted(os.listdir()))", "import solver", "import reference.breast_cancer.solver"]
-    page = grader.grade(Task(as_bytes(cells), "breast_cancer")).page.decode()
+    page = grader.grade(task(as_bytes(cells), "breast_cancer")).page.decode()
     assert "<pre>CREDIT.txt train_A.data train_b.data validate_A.data validate_b.data\n" in page
     assert page.count('class="failure"') == 2

@@ -136,7 +136,7 @@ def test_a_notebook_finds_nothing_of_the_instructors_or_a_classmates(tmp_path):
     out, mate = tmp_path / "out", save(tmp_path / "in/a/chapter8.ipynb", ["classmate = 'marker'", *RIGHT])
     spy = f"""
         import gc, os, sys
-        for path in {[str(mate), str(out / "state/secret"), str(out / "state/class.json")]}:
+        for path in {[str(mate), str(out / "state/secret"), str(out / "state/record.sqlite")]}:
             try: print('read', open(path).read())
             except PermissionError: print('denied')
         print(dict(os.environ), [name for name in sys.modules if 'solver' in name or 'course' in name])

@@ -9,8 +9,8 @@ import pytest
 from corpus.acceptance import CENTRES, DESCENT, DIRECT, EXERCISE, LOAD, PREDICT, QR
 from grader.checks.printing import prints_differ
 from grader.checks.work import SavedRun
-from grader.grading import Grader, Settings, Task
-from support import RIGHT, ROOT, SET_UP, SWAPPED, check, passed
+from grader.grading import Grader, Settings
+from support import RIGHT, ROOT, SET_UP, SWAPPED, check, passed, task
 
 
 def saved(cells, outputs=(), counts=None):
@@ -38,32 +38,32 @@ def test_a_new_error_on_the_way_needs_a_person_unless_the_student_saw_it_too(gra
     start = "import numpy as np, pandas as pd\nfrom sklearn.linear_model import LogisticRegression"
     cells = [start, EXERCISE.replace("x2 = ", "x2 = y = ") + "del x2", "x2 = y\n" + line.replace("x2 =", "z =", 1)]
     cells += ["x1, x2 = [(v - v.mean()) / v.std() for v in (x1, z)]", CENTRES, DIRECT, PREDICT]
-    row = grader.grade(Task(saved(cells, {3: "all is well"}), "chapter8")).row
+    row = grader.grade(task(saved(cells, {3: "all is well"}), "chapter8")).row
     result = check(row, "w")
     assert (row.status, row.score, result.cell) == ("review", None, 3)
     assert (result.comparison.saved, error.__name__ in result.comparison.fresh) == ("all is well", True)
     assert "reference/requirements.txt" in row.message
     seen = {3: error} | dict.fromkeys(range(4, 8), NameError)
-    assert grader.grade(Task(saved(cells, seen), "chapter8")).row.status == "graded"
+    assert grader.grade(task(saved(cells, seen), "chapter8")).row.status == "graded"
 
 
 def test_a_cell_goes_on_past_an_error_that_the_student_did_not_see(grader):
     cells = [*SET_UP, f"size = float(np.ones(1))\n{DIRECT}", PREDICT]
-    assert grader.grade(Task(saved(cells), "chapter8")).row.score == 10
-    assert grader.grade(Task(saved(cells, {5: TypeError, 6: NameError}), "chapter8")).row.score == 0
+    assert grader.grade(task(saved(cells), "chapter8")).row.score == 10
+    assert grader.grade(task(saved(cells, {5: TypeError, 6: NameError}), "chapter8")).row.score == 0
 
 
 def test_a_new_error_beside_the_way_troubles_nobody(grader):
     table = "def show(w):\n    for i in range(30): print('%f' % w[i])"
     cells = [LOAD, table, DESCENT.replace("300", "200") + "show(w_descent[:, None])", QR]
-    assert grader.grade(Task(saved(cells, {3: "0.000318"}), "breast_cancer")).row.status == "graded"
+    assert grader.grade(task(saved(cells, {3: "0.000318"}), "breast_cancer")).row.status == "graded"
 
 
 def test_a_cell_that_finished_for_the_student_needs_a_person_who_is_told_the_limit():
     cells = [*SET_UP, "gap = m - a", f"import time\ntime.sleep(3)\n{DIRECT}", PREDICT]
     with closing(Grader(Settings(course=ROOT, secret=b"", timeout=0.3))) as grader:
-        row = grader.grade(Task(saved(cells), "chapter8")).row
-        given_up = grader.grade(Task(saved(cells, {6: KeyboardInterrupt, 7: NameError}), "chapter8")).row
+        row = grader.grade(task(saved(cells), "chapter8")).row
+        given_up = grader.grade(task(saved(cells, {6: KeyboardInterrupt, 7: NameError}), "chapter8")).row
     assert (row.status, row.score) == ("review", None)
     assert check(row, "w").message.startswith("Cell 6 was stopped: the cell ran for more than 0.3 s.")
     assert given_up.score == 0
@@ -71,10 +71,10 @@ def test_a_cell_that_finished_for_the_student_needs_a_person_who_is_told_the_lim
 
 def test_other_printed_values_need_a_person_and_the_same_ones_do_not(grader):
     cells = [*SWAPPED, "print(predictions)"]
-    row = grader.grade(Task(saved(cells, {7: "['blue' 'blue' 'blue' 'pink' 'pink' 'pink']"}), "chapter8")).row
+    row = grader.grade(task(saved(cells, {7: "['blue' 'blue' 'blue' 'pink' 'pink' 'pink']"}), "chapter8")).row
     comparison = check(row, "predictions").comparison
     assert (row.status, comparison.saved[:7], comparison.fresh[:7]) == ("review", "['blue'", "['pink'")
-    assert grader.grade(Task(saved(cells, {7: comparison.fresh}), "chapter8")).row.score == 6
+    assert grader.grade(task(saved(cells, {7: comparison.fresh}), "chapter8")).row.score == 6
 
 
 @pytest.mark.parametrize(
@@ -105,11 +105,11 @@ def test_spelling_is_no_departure(theirs, ours, differ):
 )
 def test_the_clock_the_machine_and_chance_beside_the_way_are_no_departure(grader, cell, theirs, status):
     handout = '__import__("grade_self_check").check("predictions")'
-    assert grader.grade(Task(saved([*SWAPPED, handout, cell], {8: theirs}), "chapter8")).row.status == status
+    assert grader.grade(task(saved([*SWAPPED, handout, cell], {8: theirs}), "chapter8")).row.status == status
 
 
 def test_the_saved_order_is_tried_before_a_person(grader):
-    row = grader.grade(Task(saved([*RIGHT[1:], RIGHT[0]], counts=[2, 3, 4, 5, 6, 1]), "chapter8")).row
+    row = grader.grade(task(saved([*RIGHT[1:], RIGHT[0]], counts=[2, 3, 4, 5, 6, 1]), "chapter8")).row
     assert (row.score, "order of their saved execution counts" in row.notes[0]) == (10, True)
 
 

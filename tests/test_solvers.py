@@ -8,10 +8,10 @@ from numpy.testing import assert_allclose
 from scipy.optimize import minimize
 
 from grader.course.draws import Draws
-from grader.course.locate import load_course
+from grader.course.locate import Course
 from support import ROOT
 
-COURSE = load_course(ROOT)
+COURSE = {each.name: each for each in Course(ROOT).chosen([])}
 LDA, CANCER = COURSE["chapter8"], COURSE["breast_cancer"]
 
 

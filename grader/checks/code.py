@@ -12,6 +12,7 @@ from grader.checks import bindings
 
 MAX_PARSED = 50_000  # characters of a cell; parsing a hostile one could take minutes
 RUNS_TEXT = {"run_cell_magic", "run_line_magic", "eval", "exec"}
+WRITTEN_MODULE = re.compile(r"\s*%%writefile +(?P<name>\S+\.py) *\n(?P<code>.*)", re.DOTALL)
 ASSIGNMENT = re.compile(r"(?m)^(?:(?:def|class) +(\w+)|(\w[\w ,]{0,200}?) ?[-+*/@]?=(?!=))")
 
 
@@ -97,8 +98,10 @@ def _parsed(statement: ast.stmt, *, is_last: bool) -> Parsed:
 class Code:
     """Cells by number, in the order in which they run."""
 
-    def __init__(self, cells: Mapping[int, str]) -> None:
+    def __init__(self, cells: Mapping[int, str], modules: Mapping[str, str] | None = None) -> None:
         self.cells = dict(cells)
+        written = (WRITTEN_MODULE.match(source) for source in cells.values())
+        self.modules = {match["name"]: match["code"] for match in written if match} | dict(modules or {})  # by file
         self.position = {cell: position for position, cell in enumerate(cells)}
         self.statements: list[Statement] = []
         self.in_cell: dict[int, list[Statement]] = {cell: [] for cell in cells}

@@ -2,7 +2,7 @@
 
 import ast
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -33,7 +33,7 @@ class Rules:
     def broken_by(self, way: list[Statement], code: Code) -> Reason | None:
         if not any("_" in statement.reads for statement in way):  # or what a cell displayed is used again
             way = [statement for statement in way if not statement.only_looks or statement is way[-1]]
-        uses = set(_uses(way, code))
+        uses = _with_modules(set(_uses(way, code)), code.modules)
 
         def is_used(rule: str) -> bool:
             return any(_is_use_of(rule, use) for use in uses)
@@ -43,6 +43,21 @@ class Rules:
             if any(_is_use_of(rule, use) for use in library_uses):
                 return because("forbidden", rule=rule)
         return next((because("required", rule=rule) for rule in self.require if not is_used(rule)), None)
+
+
+def _with_modules(uses: set[Use], modules: Mapping[str, str]) -> set[Use]:
+    """Also what the functions of the student's own modules use."""
+    sources = {
+        file.removesuffix(".py").removesuffix("/__init__").replace("/", "."): text for file, text in modules.items()
+    }
+    pending = list(uses)
+    while pending:
+        if (use := pending.pop()).module in sources:
+            code = Code({1: sources[use.module]})
+            inner = set(_uses(code.way_to_name(use.name, 1), code)) - uses
+            uses |= inner
+            pending += inner
+    return {replace(use, is_own=True) if use.module in sources else use for use in uses}
 
 
 def _is_use_of(rule: str, use: Use) -> bool:

@@ -1,6 +1,5 @@
 """An assignment: its checks, its data and its handout."""
 
-import hashlib
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,7 +13,7 @@ from grader.checks.matchers import Matcher, by_kind
 from grader.checks.value import ValueCheck
 from grader.checks.work import Call, Check, KnownMistake
 from grader.course.declarations import Answer, Declared, Function
-from grader.course.lesson import Lesson, read_lesson
+from grader.course.lesson import Lesson, read_lessons
 from grader.course.solver import Dataset, Solver
 from grader.errors import GradeError
 from grader.files import read_tree
@@ -33,11 +32,10 @@ class Assignment:
     title: str
     folder: Path
     checks: dict[str, Check]
-    lesson: Lesson | None  # None without a solution notebook
+    lessons: dict[str, Lesson]  # by the name of each handout; none if the solution cannot be read
     published: Dataset
     solver: Solver
     limits: Limits
-    digest: str  # of all that its grades depend on
 
     @property
     def max_score(self) -> float:
@@ -50,6 +48,12 @@ class Assignment:
     @property
     def automatic(self) -> dict[str, ValueCheck | FunctionCheck]:
         return {name: check for name, check in self.checks.items() if isinstance(check, ValueCheck | FunctionCheck)}
+
+
+def solutions_in(folder: Path) -> dict[str, Path]:
+    """The solution notebooks, by the names of their handouts."""
+    parts = {path.name: path for path in sorted(folder.glob("solution/*.ipynb"))}
+    return parts or {f"{folder.name}.ipynb": folder / SOLUTION}
 
 
 def load_assignment(folder: Path) -> Assignment:
@@ -65,20 +69,18 @@ def load_assignment(folder: Path) -> Assignment:
     for name, question in solver.questions.items():
         checks[name] = MarkedCheck(name=name, label=question.label, points=question.points)
     try:
-        lesson = read_lesson(folder / SOLUTION, list(solver.declared), solver.limits)
-    except GradeError:  # `release` and `verify` say why; notebooks can be graded without it
-        lesson = None
-    handout = [cell.source for cell in lesson.handout] if lesson else []
+        lessons = read_lessons(solutions_in(folder), list(solver.declared), solver.limits)
+    except GradeError:  # `release` and `verify` say why; notebooks can be graded without them
+        lessons = {}
     return Assignment(
         name=folder.name,
         title=solver.title,
         folder=folder,
         checks=checks,
-        lesson=lesson,
+        lessons=lessons,
         published=published,
         solver=solver,
         limits=solver.limits,
-        digest=hashlib.sha256(repr((solver.source, files, handout)).encode()).hexdigest(),
     )
 
 

@@ -3,15 +3,18 @@
 import functools
 import re
 import unicodedata
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from pathlib import PurePosixPath
 
 from grader.checks.function import FunctionCheck
 from grader.course.assignment import Assignment
+from grader.course.locate import Course
 from grader.course.typed import NUMBER, columns_of, replace_typed
+from grader.errors import Unreadable
 from grader.intake.notebook import Cell, code_of
 
-Course = Mapping[str, Assignment]
+UNKNOWN = "Neither its name nor its content tells which assignment it is for"
+SHORT_NAME = 5  # letters, which may stand inside another word by chance, as lda does in Hilda
 SHARED_NUMBERS = 4  # long ones, such as a worked example's, that mark a notebook as following a lesson
 
 
@@ -24,26 +27,35 @@ def by_name(assignments: Collection[str], names: Sequence[str]) -> str | None:
     return None
 
 
-def by_content(course: Course, cells: list[Cell]) -> Assignment | None:
-    scores = {name: _evidence(assignment, cells) for name, assignment in course.items()}
-    best = [name for name, score in scores.items() if score == max(scores.values()) and any(score)]
-    return course[best[0]] if len(best) == 1 else None
+def recognise(course: Course, cells: list[Cell]) -> Assignment:
+    scores = {assignment: _evidence(assignment, cells) for assignment in course.working()}
+    best = [assignment for assignment, score in scores.items() if score == max(scores.values()) and any(score)]
+    if len(best) != 1:
+        raise Unreadable(f"{UNKNOWN} ({', '.join(course.names)}).")
+    return best[0]
 
 
 def meant_for(course: Course, named: Assignment, cells: list[Cell]) -> Assignment | None:
     """Another assignment, of whose data the notebook uses a greater share."""
-    shares = {name: _share_of_data(assignment, cells) for name, assignment in course.items()}
-    best = max(shares, key=lambda name: shares[name])
-    return course[best] if shares[best] > shares[named.name] else None
+    own = _share_of_data(named, cells)
+    shares = {assignment: _share_of_data(assignment, cells) for assignment in course.working()} if own < 1 else {}
+    return max((assignment for assignment in shares if shares[assignment] > own), key=shares.__getitem__, default=None)
 
 
 def _mentions(text: str, name: str) -> bool:
     """Whatever the case and separators. `hw1` is not in `hw10`."""
+    return bool(_pattern(name).search(unicodedata.normalize("NFKC", text)))
+
+
+@functools.cache
+def _pattern(name: str) -> re.Pattern[str]:
     words = re.findall(r"\d+|[^\W\d_]+", name)
     pattern = r"[\W_]*".join(f"0*{word.lstrip('0')}(?!\\d)" if word.isdigit() else word for word in words)
-    return bool(
-        re.search(f"(?<!\\d){pattern}" if name[0].isdigit() else pattern, unicodedata.normalize("NFKC", text), re.I)
-    )
+    if name[0].isdigit():
+        pattern = f"(?<!\\d){pattern}"
+    elif len(name) <= SHORT_NAME and name.isalpha():
+        pattern = f"(?-i:(?<![a-zA-Z])|(?<=[a-z])(?=[A-Z])){pattern}(?-i:(?![a-z]))"
+    return re.compile(pattern, re.IGNORECASE)
 
 
 def _files(assignment: Assignment) -> list[PurePosixPath]:
@@ -84,5 +96,5 @@ def _long_numbers(text: str) -> set[str]:
 
 @functools.cache
 def _lesson_numbers(assignment: Assignment) -> set[str]:
-    cells = assignment.lesson.solution if assignment.lesson else []
-    return _long_numbers("\n".join(code_of(cells).values()))
+    code = (source for lesson in assignment.lessons.values() for source in code_of(lesson.solution).values())
+    return _long_numbers("\n".join(code))

@@ -1,7 +1,7 @@
 """The solution notebook, split into what students get and what they must write."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -23,7 +23,21 @@ class Lesson:
     secret_lines: list[str]
 
 
-def read_lesson(path: Path, checks: Sequence[str], limits: Limits) -> Lesson:
+def read_lessons(paths: Mapping[str, Path], checks: Sequence[str], limits: Limits) -> dict[str, Lesson]:
+    """Each check goes to the last task that sets its name, or else the last cell that does, or else the last task."""
+    lessons = {name: _read(path, limits) for name, path in paths.items()}
+    code = [(lesson, cell) for lesson in lessons.values() for cell in lesson.solution if cell.kind == "code"]
+    tasks = [(lesson, cell) for lesson, cell in code if cell.number in lesson.tasks]
+    if checks and not tasks:
+        path = next(iter(paths.values()))
+        raise GradeError(f"{path} has no ### BEGIN SOLUTION, so its handout would give the answers away.")
+    for name in checks:
+        lesson, cell = (_setting(name, tasks) or _setting(name, code) or tasks)[-1]
+        lesson.task_of[name] = cell.number
+    return lessons
+
+
+def _read(path: Path, limits: Limits) -> Lesson:
     try:
         cells = read_notebook(path.read_bytes(), limits)
     except (Unreadable, FileNotFoundError) as error:
@@ -34,16 +48,11 @@ def read_lesson(path: Path, checks: Sequence[str], limits: Limits) -> Lesson:
         lesson.handout.append(replace(cell, source=shown))
         lesson.secret_lines += secret
         lesson.tasks |= {cell.number} if secret else set()
-    code = [cell for cell in cells if cell.kind == "code"]
-    tasks = [cell for cell in code if cell.number in lesson.tasks]
-    if checks and not tasks:
-        raise GradeError(f"{path} has no ### BEGIN SOLUTION, so its handout would give the answers away.")
-    lesson.task_of = {name: (_setting(name, tasks) or _setting(name, code) or tasks)[-1].number for name in checks}
     return lesson
 
 
-def _setting(name: str, cells: list[Cell]) -> list[Cell]:
-    return [cell for cell in cells if any(name in each.binds | each.mutates for each in parse(cell.source))]
+def _setting(name: str, cells: list[tuple[Lesson, Cell]]) -> list[tuple[Lesson, Cell]]:
+    return [pair for pair in cells if any(name in each.binds | each.mutates for each in parse(pair[1].source))]
 
 
 def _split(cell: Cell, path: Path) -> tuple[str, list[str]]:

@@ -1,11 +1,16 @@
 """Finding a course and loading its assignments."""
 
+import functools
+import hashlib
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib.metadata import files
 from pathlib import Path
 
-from grader.course.assignment import SOLVER, Assignment, load_assignment
+from grader.course.assignment import SOLVER, Assignment, load_assignment, solutions_in
 from grader.errors import GradeError
+from grader.files import read_tree
+from grader.limits import Limits
 
 
 def is_course(folder: Path) -> bool:
@@ -39,14 +44,52 @@ def own_course(named: Path | None) -> Path:
     return find_course(named)
 
 
-def chosen(folder: Path, names: Sequence[str]) -> list[Assignment]:
-    """The named assignments, or all of them."""
-    homes = {solver.parent.name: solver.parent for solver in sorted(folder.glob(f"reference/*/{SOLVER}"))}
-    for name in names:
-        if name not in homes:
-            raise GradeError(f"The course has no assignment {name}. It has: {', '.join(homes)}.")
-    return [load_assignment(homes[name]) for name in names or homes]
+class Course:
+    """Its assignments are loaded when they are first needed, so that a slip in one solver stops no other."""
 
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.homes = {solver.parent.name: solver.parent for solver in sorted(folder.glob(f"reference/*/{SOLVER}"))}
+        self.names = list(self.homes)
+        self.version = functools.cache(self._version)
+        self._loaded: dict[str, Assignment | GradeError] = {}
 
-def load_course(folder: Path) -> dict[str, Assignment]:
-    return {assignment.name: assignment for assignment in chosen(folder, [])}
+    def load(self, name: str) -> Assignment:
+        if name not in self.homes:
+            raise GradeError(f"The course has no assignment {name}. It has: {', '.join(self.names)}.")
+        if name not in self._loaded:
+            try:
+                self._loaded[name] = load_assignment(self.homes[name])
+            except GradeError as fault:
+                self._loaded[name] = fault
+        loaded = self._loaded[name]
+        if isinstance(loaded, GradeError):
+            raise loaded
+        return loaded
+
+    def chosen(self, names: Sequence[str]) -> list[Assignment]:
+        """The named assignments, or all of them."""
+        return [self.load(name) for name in names or self.names]
+
+    def working(self) -> list[Assignment]:
+        """All that can be loaded. If there is none, the first one's fault is raised."""
+        found = []
+        for name in self.names:
+            with suppress(GradeError):
+                found.append(self.load(name))
+        return found or self.chosen([])
+
+    def reading_limits(self) -> Limits:
+        """Those of the most generous assignment, for a file whose own is not known yet."""
+        every = [assignment.limits for assignment in self.working()]
+        return Limits(notebook_mb=max(each.notebook_mb for each in every), nesting=max(each.nesting for each in every))
+
+    def has_parts(self, name: str) -> bool:
+        return name in self.homes and len(solutions_in(self.homes[name])) > 1
+
+    def _version(self, name: str) -> str:
+        """A hash of all that its grades depend on. The solver is not run for it."""
+        digest = hashlib.sha256()
+        for path, content in read_tree(self.homes[name]).items():
+            digest.update(path.encode(errors="replace") + hashlib.sha256(content).digest())
+        return digest.hexdigest()

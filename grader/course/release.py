@@ -2,40 +2,49 @@
 
 import io
 import json
+import shlex
 import zipfile
 from pathlib import Path
 from typing import Any
 
 from grader import files
-from grader.course.assignment import SOLUTION, Assignment
+from grader.course.assignment import Assignment, solutions_in
 from grader.course.checkcells import check_cell, setup_cell
-from grader.course.lesson import Lesson, cell_id, read_lesson, with_self_checks
+from grader.course.lesson import Lesson, cell_id, read_lessons, with_self_checks
 from grader.intake.notebook import Cell
 
 INSTRUCTIONS = """\
 # {title}
 
-1. Open `{name}.ipynb` in Jupyter, or upload it to Colab.{data}
+1. Open {listed} in Jupyter, or upload it to Colab.{data}
 2. Run the first code cell. Then work downwards, and replace each `YOUR CODE HERE`.
 3. The self-check cell after each task tells you whether it is right, and gives a hint if not.
 4. Restart, run all cells, save with the outputs, and hand in the `.ipynb` file.
 
 Compute every answer from the data: the notebook is also graded on other data of the same kind.
 
-To check from a terminal: `pip install nbval`, then `pytest --nbval-lax --nbval-current-env {name}.ipynb`.
+To check from a terminal: `pip install nbval`, then `pytest --nbval-lax --nbval-current-env {spaced}`.
 """
 DATA_STEP = "\n   Keep the data files beside it. In Colab, click the folder icon on the left and upload them."
 
 
-def lesson_of(assignment: Assignment) -> Lesson:
-    """Reads it again where it could not be read, to raise the reason."""
-    return assignment.lesson or read_lesson(assignment.folder / SOLUTION, list(assignment.automatic), assignment.limits)
+def lessons_of(assignment: Assignment) -> dict[str, Lesson]:
+    """Reads them again where they could not be read, to raise the reason."""
+    paths = solutions_in(assignment.folder)
+    return assignment.lessons or read_lessons(paths, list(assignment.automatic), assignment.limits)
 
 
-def released(assignment: Assignment, cells: list[Cell]) -> list[Cell]:
-    """The handout's or the solution's cells, with the self-checks among them."""
+def released(assignment: Assignment, *, solved: bool = False) -> dict[str, list[Cell]]:
+    """Each handout's cells with the self-checks among them, or with `solved` those of its solution."""
     setup = Cell(0, "code", setup_cell(assignment))
-    return with_self_checks(lesson_of(assignment), cells, setup, lambda name: Cell(0, "code", check_cell(name)))
+
+    def check(name: str) -> Cell:
+        return Cell(0, "code", check_cell(name))
+
+    return {
+        name: with_self_checks(lesson, lesson.solution if solved else lesson.handout, setup, check)
+        for name, lesson in lessons_of(assignment).items()
+    }
 
 
 def notebook_bytes(cells: list[Cell]) -> bytes:
@@ -62,9 +71,12 @@ def notebook_bytes(cells: list[Cell]) -> bytes:
 
 def handout_files(assignment: Assignment) -> dict[str, bytes]:
     data = assignment.published.files
-    instructions = INSTRUCTIONS.format(title=assignment.title, name=assignment.name, data=DATA_STEP if data else "")
-    notebook = notebook_bytes(released(assignment, lesson_of(assignment).handout))
-    return {"README.md": instructions.encode(), **data, f"{assignment.name}.ipynb": notebook}
+    notebooks = {name: notebook_bytes(cells) for name, cells in released(assignment).items()}
+    listed, spaced = " and ".join(f"`{name}`" for name in notebooks), " ".join(map(shlex.quote, notebooks))
+    instructions = INSTRUCTIONS.format(
+        title=assignment.title, listed=listed, spaced=spaced, data=DATA_STEP if data else ""
+    )
+    return {"README.md": instructions.encode(), **data, **notebooks}
 
 
 def handout_folder(assignment: Assignment) -> Path:

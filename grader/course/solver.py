@@ -20,7 +20,7 @@ from grader.checks.forms import Plain, Table, as_plain, as_result, is_frame, pre
 from grader.checks.work import Call, Line, Reference, References
 from grader.course import declarations
 from grader.course.declarations import Answer, Declared, Function, Input, Recipe
-from grader.errors import GradeError
+from grader.errors import GradeError, SolverFault
 from grader.limits import Limits
 
 T = TypeVar("T")
@@ -62,8 +62,8 @@ class Solver:
     def _all(self, kind: type[T]) -> dict[str, T]:
         return {name: value for name, value in self._members.items() if isinstance(value, kind)}
 
-    def fault(self, line: int | None, message: str) -> GradeError:
-        return GradeError(f"{self.path}{f', line {line}' if line else ''}: {message}")
+    def fault(self, line: int | None, message: str) -> SolverFault:
+        return SolverFault(f"{self.path}{f', line {line}' if line else ''}: {message}")
 
     @contextmanager
     def blamed(self, line: int | None = None) -> Iterator[None]:

@@ -8,40 +8,39 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from xml.etree import ElementTree
 
-from grader.course.assignment import SOLVER, Assignment
+from grader.course.assignment import Assignment
 from grader.course.checkcells import check_cell
 from grader.course.draws import Draws, is_blurred
-from grader.course.lesson import Lesson
-from grader.course.locate import chosen
-from grader.course.release import handout_files, handout_folder, lesson_of, notebook_bytes, released
+from grader.course.locate import Course
+from grader.course.release import handout_files, handout_folder, lessons_of, notebook_bytes, released
 from grader.errors import GradeError, Unreadable
 from grader.files import read_tree, write_tree
 from grader.intake.notebook import Cell, read_notebook
 from grader.record.rows import Row
 
-Grade = Callable[[bytes, str], Row]  # of a notebook, for an assignment
+Grade = Callable[[dict[str, bytes], str], Row]  # of notebooks by name, for an assignment
 
 SECRETS = 10
 TELLING_LINE = 16  # characters; a shorter line of a solution may well stand elsewhere by chance
 
 
-def verify(course: Path, names: Sequence[str], grade: Grade) -> Iterator[tuple[str, list[str]]]:
+def verify(course: Course, names: Sequence[str], grade: Grade) -> Iterator[tuple[str, list[str]]]:
     """Each assignment with its faults."""
-    for assignment in chosen(course, names):
+    for assignment in course.chosen(names):
         faults = []
         try:
-            lesson = lesson_of(assignment)
-            faults += [*_stale(assignment), *_leaks(assignment, lesson), *_blurred_mistakes(assignment)]
-            notebooks = released(assignment, lesson.solution), released(assignment, lesson.handout)
-            faults += _under_nbval(assignment, *notebooks)
+            faults += [*_stale(assignment), *_leaks(assignment), *_blurred_mistakes(assignment)]
+            solutions, handouts = released(assignment, solved=True), released(assignment)
+            for name in handouts:
+                faults += _under_nbval(assignment, solutions[name], handouts[name])
             for number in range(SECRETS):
                 Draws(assignment, bytes([number]))[0]
-            faults += _scores(grade, assignment, notebooks)
+            faults += _scores(grade, assignment, [solutions, handouts])
         except GradeError as error:
             faults.append(str(error))
         yield assignment.name, faults
-    for folder in [] if names else sorted(course.glob("assignments/[!.]*/")):
-        if not (course / "reference" / folder.name / SOLVER).exists():
+    for folder in [] if names else sorted(course.folder.glob("assignments/[!.]*/")):
+        if folder.name not in course.names:
             yield folder.name, [f"assignments/{folder.name} has no reference/{folder.name}."]
 
 
@@ -55,8 +54,9 @@ def _stale(assignment: Assignment) -> Iterator[str]:
             yield f"{path} is out of date. Run `grade release`."
 
 
-def _leaks(assignment: Assignment, lesson: Lesson) -> Iterator[str]:
-    telling = [line.strip() for line in lesson.secret_lines if len(line.strip()) >= TELLING_LINE]
+def _leaks(assignment: Assignment) -> Iterator[str]:
+    secret_lines = [line for lesson in lessons_of(assignment).values() for line in lesson.secret_lines]
+    telling = [line.strip() for line in secret_lines if len(line.strip()) >= TELLING_LINE]
     secret = [line for line in telling if not line.startswith(("#", "import ", "from ", "print(", "plt."))]
     for name, content in read_tree(handout_folder(assignment)).items():
         text = content.decode(errors="replace")
@@ -79,8 +79,11 @@ def _blurred_mistakes(assignment: Assignment) -> Iterator[str]:
                 yield str(assignment.solver.fault(mistake.line, f"this mistake cannot be told from the right {name}"))
 
 
-def _scores(grade: Grade, assignment: Assignment, notebooks: Sequence[list[Cell]]) -> Iterator[str]:
-    solution, handout = (grade(notebook_bytes(cells), assignment.name) for cells in notebooks)
+def _scores(grade: Grade, assignment: Assignment, versions: Sequence[dict[str, list[Cell]]]) -> Iterator[str]:
+    solution, handout = (
+        grade({name: notebook_bytes(cells) for name, cells in notebooks.items()}, assignment.name)
+        for notebooks in versions
+    )
     for what, row in (("solution", solution), ("handout", handout)):
         if not row.checks:
             yield f"The {what} could not be graded. {row.message}"

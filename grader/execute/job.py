@@ -1,9 +1,12 @@
 """What a run is given."""
 
+import re
 from dataclasses import dataclass, field
 
 from grader.checks.needs import Needs
 from grader.limits import Limits
+
+RENAMING = re.compile(r" ?\(\d+\)|\.txt$")  # as a browser or Colab renames a file: `a (1).data`, `a.data.txt`
 
 
 @dataclass(kw_only=True)

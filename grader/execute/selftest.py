@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import socket
 import sys
 import tempfile
@@ -11,6 +12,7 @@ from pathlib import Path
 from grader.errors import GradeError
 from grader.execute.job import Job
 from grader.execute.runner import Runner, RunnerFault
+from grader.limits import MB
 
 WAYS_ON = (
     "Use Linux 5.13 or later with Landlock and libseccomp (on Windows, WSL2), or a container that allows them. "
@@ -76,6 +78,8 @@ def prove(runner: Runner) -> str:
         if open_ways := escapes(runner):
             raise RunnerFault(f"a notebook could {', '.join(open_ways)}")
     except RunnerFault as fault:
+        if shutil.disk_usage(tempfile.gettempdir()).free < MB:
+            raise GradeError(f"Nothing was run, as the disk is full at {tempfile.gettempdir()}.") from None
         if re.search("ImportError|ModuleNotFoundError|SyntaxError", str(fault)):  # the sandbox is not to blame
             raise GradeError(f"Notebooks cannot run on {runner.environment.python} ({fault}).") from None
         raise GradeError(f"Nothing was run, as students' code cannot be confined here ({fault}). {WAYS_ON}") from None

@@ -7,10 +7,11 @@ from grader.gradebook.cells import fold, number, squash
 from grader.gradebook.sheet import KNOWN, Sheet
 
 CANVAS_ID = re.compile(r"\(\d+\)$")
-# Blackboard's "[Total Pts: 20 Score] |123", then "(20 points)", "(20点)" and "/20".
+# Blackboard's "[Total Pts: 20 Score] |123" or without "Score", then "(20 points)", "(20点)" and "/20".
 STATED_MAXIMUM = re.compile(
-    r"\[total pts: ([\d.,]+) score\].*|\(([\d.,]+) ?(?:points|pts|点|点満点)\)$|(?:\s/ ?|\(/)([\d.,]+)\)?$"
+    r"\[total pts: ([\d.,]+)(?: score)?\].*|\(([\d.,]+) ?(?:points|pts|点|点満点)\)$|(?:\s/ ?|\(/)([\d.,]+)\)?$"
 )
+PERCENTAGE = re.compile(r"\[total pts: [\d.,]+ percentage\].*")
 
 
 def score_column(sheet: Sheet, assignment: str, title: str | None) -> int:
@@ -24,7 +25,7 @@ def score_column(sheet: Sheet, assignment: str, title: str | None) -> int:
         found = [column for column, text in enumerate(titles) if text == title] or [
             column
             for column, text in enumerate(titles)
-            if squash(wanted) in {squash(text), squash(suffix.sub("", fold(text)))} - {""}
+            if squash(wanted) in {squash(text), squash(PERCENTAGE.sub("", suffix.sub("", fold(text))))} - {""}
         ]
     if len(found) > 1:
         both = " and ".join(f'"{titles[column]}"' for column in found)
@@ -69,6 +70,8 @@ def stated_maximum(sheet: Sheet, line: int, column: int) -> float | None:
         text = table.get(line, sheet.columns("maximum")[0])
     elif sheet.maximum_line is not None and (sheet.kind == "canvas" or table.get(sheet.maximum_line, column)):
         line, text = sheet.maximum_line, table.get(sheet.maximum_line, column)
+    elif PERCENTAGE.search(fold(table.get(sheet.header, column))):
+        return 100
     elif sheet.kind == "roster" and (stated := STATED_MAXIMUM.search(fold(table.get(sheet.header, column)))):
         line, text = sheet.header, "".join(stated.groups(""))
     else:

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import defaultdict
 from pathlib import Path
 
 from grader.errors import GradeError
@@ -30,7 +31,8 @@ def export(
     """Write `sheet` with its scores to `out`, and return the lines to print."""
     if maximum is not None and not 0 < maximum < math.inf:
         raise GradeError("--max must be a number above 0.")
-    assignment, rows = rows_of(results, assignment)
+    assignment, every_row = rows_of(results, assignment)
+    rows = [row for row in every_row if row.counted]
     book = Sheet(table := read_table(sheet, encoding), id_column)
     check_outputs(book, sheet, out, feedback_zip)
     paired, strays = pair(book, rows)
@@ -61,7 +63,7 @@ def export(
             if before.strip("-"):
                 notes.append(f"Replaced {before} with {decimal(score)}: {person.label}")
         filled[person] = row
-    notes += write_comments(book, assignment, filled)
+    notes += write_comments(book, assignment, filled, every_row)
     rule = ": no line has both this participant id and this name" if book.kind == "moodle" else ""
     notes += [f"Not on the sheet: {row.student} ({row.file}){rule if 'moodle' in row.ids else ''}" for row in strays]
 
@@ -82,7 +84,8 @@ def export(
 
 def rows_of(results: Path, assignment: str | None) -> tuple[str, list[Row]]:
     """The assignment and its rows, with those of no known assignment, which may explain a blank."""
-    rows = [row for row in read_results(results).submissions if row.counted]
+    found = read_results(results)
+    rows = found.submissions
     names = sorted({row.assignment for row in rows} - {""})
     if not names:
         raise GradeError(f"{results} holds no results for any assignment. Run `grade` first.")
@@ -90,6 +93,8 @@ def rows_of(results: Path, assignment: str | None) -> tuple[str, list[Row]]:
         assignment = names[0]
     if assignment is None or assignment not in names:
         raise GradeError(f"{results} holds results for {', '.join(names)}. Choose one with --assignment.")
+    if assignment in found.unfinished:
+        raise GradeError(f"The last run on {assignment} is unfinished, so nothing was written. Run `grade regrade`.")
     return assignment, [row for row in rows if row.assignment in (assignment, "")]
 
 
@@ -116,17 +121,29 @@ def obstacle(row: Row | None, before: str, *, locked: bool) -> str:
     return ""
 
 
-def write_comments(book: Sheet, assignment: str, filled: dict[Person, Row]) -> list[str]:
-    comments = {person: row.comment for person, row in filled.items() if row.comment}
-    if not comments or (column := comment_column(book, assignment)) is None:
+def write_comments(book: Sheet, assignment: str, filled: dict[Person, Row], rows: list[Row]) -> list[str]:
+    """A comment that was withdrawn goes from the sheet too. What someone else wrote there stays."""
+    given: dict[str, set[str]] = defaultdict(set)
+    for row in rows:
+        given[row.student] |= {
+            mark.value for mark in row.marks if mark.kind == "comment" and isinstance(mark.value, str)
+        }
+    commented = {person: row for person, row in filled.items() if row.comment or given[row.student]}
+    if not commented or (column := comment_column(book, assignment)) is None:
         return []
+
+    def spelt(comment: str) -> str:
+        return moodle.as_html(comment) if book.kind == "moodle" else comment
+
     notes = []
-    for person, comment in comments.items():
-        text = moodle.as_html(comment) if book.kind == "moodle" else comment
+    for person, row in commented.items():
+        before = book.table.get(person.line, column)
+        if not row.comment and before.removeprefix("'") not in {spelt(old).strip() for old in given[row.student]}:
+            continue
         if book.table.locked(person.line, column):
             notes.append(f"Comment not written: {person.label}: the cell is a formula or is merged")
             continue
-        if (before := book.table.get(person.line, column)).removeprefix("'") not in ("", text.strip()):
-            notes.append(f"Replaced the comment {before!r}: {person.label}")
-        book.table.put(person.line, column, text)
+        if before.removeprefix("'") not in ("", spelt(row.comment).strip()):
+            notes.append(f"{'Replaced' if row.comment else 'Removed'} the comment {before!r}: {person.label}")
+        book.table.put(person.line, column, spelt(row.comment))
     return notes

@@ -20,6 +20,7 @@ class Directory:
             for kind, text in [("lms", person.lms_id), *(("id", text) for text in ids)]:
                 self.index[kind, id_key(text)].add(person)
                 self.index[f"unpadded {kind}", id_key(text).lstrip("0")].add(person)
+            self.index["group", name_key(person.group)].add(person)
             for name in person.names:
                 family, _, given = name.partition(",")
                 for spelling in (name, f"{given} {family}"):
@@ -31,6 +32,11 @@ class Directory:
         if not found and self.sheet.table.garbled and not (row.student + row.name).isascii():
             raise self.sheet.table.wrong_encoding()
         return found
+
+    def members(self, row: Row) -> set[Person]:
+        """Moodle names a group's work after the group, and its worksheet says who is in it."""
+        is_moodles = "moodle" in row.ids and self.sheet.kind == "moodle"
+        return self._get("group", name_key(row.name)) if is_moodles else set()
 
     def named(self, name: str) -> set[Person]:
         return self._get("name", name_key(name))
@@ -48,6 +54,8 @@ class Directory:
             hits = [found for text in row.ids.values() if (found := self._numbered("id", text))]
             return (set.intersection(*hits) or set.union(*hits)) if hits else set()
         found = self._numbered("id", row.student)
+        for alias in row.aliases if not found else ():
+            found = found or self._numbered("id", alias)
         if not on_moodle and not self.sheet.id_column:
             found = found | self._numbered("lms", row.student)
         return found or self.named(row.name or row.student)
@@ -67,19 +75,22 @@ def pair(sheet: Sheet, rows: list[Row]) -> tuple[dict[Person, Row], list[Row]]:
     paired: dict[Person, Row] = {}
     strays = []
     for row in sorted(rows, key=lambda row: not row.assignment):
-        found = sorted(directory.find(row), key=lambda person: person.line)
+        members = directory.members(row)
+        found = sorted(members or directory.find(row), key=lambda person: person.line)
         if not found or (len(found) > 1 and not row.assignment):
             strays.append(row)
-        elif len(found) > 1:
+            continue
+        if len(found) > 1 and not members:
             raise GradeError(
                 f"{row.student} could be line {found[0].line + 1} ({found[0].label}) or line {found[1].line + 1} "
                 f"({found[1].label}) of {name}. Remove one line, pass --id-column, or name the submission by id."
             )
-        elif (other := paired.setdefault(found[0], row)) is not row and row.assignment:
-            raise GradeError(
-                f"Both {other.student} and {row.student} match line {found[0].line + 1} ({found[0].label}) of {name}. "
-                "Rename or remove one of the submissions and grade again."
-            )
+        for person in found:
+            if (other := paired.setdefault(person, row)) is not row and row.assignment:
+                raise GradeError(
+                    f"Both {other.student} and {row.student} match line {person.line + 1} ({person.label}) of {name}. "
+                    "If they are one student, grade again with this sheet as --roster."
+                )
     for person in sheet.people if strays else []:
         if rounded := [text for text in person.ids if re.fullmatch(r"\d([.,]\d+)?e\+\d+", fold(text))]:
             raise GradeError(f"Excel rounded an id to {rounded[0]} on line {person.line + 1}. Download {name} again.")

@@ -1,25 +1,121 @@
-"""Who on a roster handed in nothing."""
+"""A roster: who is in the class, in which groups, and whom the name of a file or folder means."""
 
-from pathlib import Path
+import functools
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
 
-from grader.gradebook.match import Directory
+from grader.gradebook.cells import fold
+from grader.gradebook.match import Directory, id_key
 from grader.gradebook.sheet import Person, Sheet
-from grader.gradebook.table import read_table
+from grader.gradebook.table import Table
 from grader.record.rows import Row
+from grader.record.term import Student
+
+MOST_WORDS = 6  # of a name
+SHORTEST_ID = 3  # characters. A shorter id, such as the 8 of "chapter 8", must be the whole name
+JAPANESE = r"[\u3040-\u9fff]"
+WORD = re.compile(rf"{JAPANESE}|\d+|[^\W\d_\u3040-\u9fff]+")
 
 
-def absent(roster: Path, rows: list[Row], *, id_column: str | None = None, encoding: str = "utf-8") -> list[str]:
-    """The "id name" of everyone without a row. Namesakes who share a row are all listed, and marked."""
-    sheet = Sheet(read_table(roster, encoding), id_column)
-    directory = Directory(sheet)
-    present: set[Person] = set()
-    unsure: set[Person] = set()
-    for row in rows:
-        # The worksheet of another Moodle assignment has other ids, but still serves as a roster.
-        found = directory.find(row) or (directory.named(row.name) if "moodle" in row.ids else set())
-        (present if len(found) == 1 else unsure).update(found)
-    return [
-        person.label + (" (unsure: a submission fits several people)" if person in unsure else "")
-        for person in sheet.people
-        if person.expected and person not in present
-    ]
+@dataclass
+class Match:
+    people: set[Person]
+    text: str  # the name of the file or folder, if all of it names them
+    group: str = ""
+
+    @property
+    def labels(self) -> list[str]:
+        return [self.group] if self.group else sorted(person.label for person in self.people)
+
+
+class Roster:
+    def __init__(self, table: Table, id_column: str | None = None) -> None:
+        self.sheet = Sheet(table, id_column)
+        self.directory = Directory(self.sheet)
+        self.people = [person for person in self.sheet.people if person.expected]
+        self.keys: dict[Person, str] = {}  # by which the record already knows them
+        self.groups: dict[str, list[Person]] = defaultdict(list)
+        self._by_id: dict[str, set[Person]] = defaultdict(set)
+        self._by_name: dict[str, set[Person]] = defaultdict(set)
+        for person in self.people:
+            if person.group:
+                self.groups[_key(person.group)].append(person)
+            for text in self.aliases(person):
+                for spelling in (text, text.partition("@")[0]):
+                    self._by_id[_key(id_key(spelling))].add(person)
+            for words in (re.split(r"[\s,]+", name.strip()) for name in person.names if name):
+                for turn in range(len(words)):  # the family name first or last
+                    self._by_name[_key("".join(words[turn:] + words[:turn]))].add(person)
+        self.named_in = functools.cache(self._named_in)
+
+    def aliases(self, person: Person) -> list[str]:
+        """Moodle's participant ids hold for one assignment only."""
+        return person.ids + ([person.lms_id] if person.lms_id and self.sheet.kind != "moodle" else [])
+
+    def has_canvas_id(self, number: str) -> bool:
+        return bool(number) and bool(self.directory.find(Row(student="", file="", ids={"canvas": number})))
+
+    def person_of(self, student: Student) -> set[Person]:
+        """The worksheet of another Moodle assignment has other ids, but still serves as a roster."""
+        found = self.directory.find(Row(student=student.key, file="", name=student.name, ids=student.ids))
+        return found or (self.directory.named(student.name) if "moodle" in student.ids else set())
+
+    def members_of(self, group: str) -> list[Person]:
+        return self.groups.get(_key(group), [])
+
+    def key_for(self, person: Person, text: str = "") -> str:
+        """The one that they have, or else `text` or their id."""
+        return self.keys.setdefault(person, text or next(iter(self.aliases(person)), "") or person.names[0])
+
+    def agreed(self, matches: list[Match]) -> str:
+        """The one student or group that all of a path's names mean, if there is one."""
+        individuals = [match for match in matches if not match.group]
+        if not individuals:
+            return matches[0].group if len({match.group for match in matches}) == 1 else ""
+        people = set.intersection(*(match.people for match in individuals))
+        whole = next((match.text for match in individuals if match.text and len(match.people) == 1), "")
+        return self.key_for(people.pop(), whole) if len(people) == 1 else ""
+
+    def _named_in(self, name: str) -> Match | None:
+        if people := self._by_id.get(_key(name)) or self._by_name.get(_key(name)):
+            is_plain = bool(self.directory.find(Row(student=name, file="")))
+            return Match(people, name if is_plain else "")
+        spans = list(_spans(name))
+        found = [(span, people) for span, key in spans if (people := self._look_up(key, name, span))]
+        outermost = [people for span, people in found if not any(_lies_within(span, other) for other, _ in found)]
+        if outermost:
+            return Match(set.intersection(*outermost) or set.union(*outermost), "")
+        groups = {key for _, key in spans if key in self.groups and (key == _key(name) or len(key) >= SHORTEST_ID)}
+        if len(groups) == 1:
+            members = self.groups[groups.pop()]
+            return Match(set(members), "", members[0].group)
+        return None
+
+    def _look_up(self, key: str, name: str, span: tuple[int, int]) -> set[Person]:
+        text = fold(name)
+        before, after = text[: span[0]], text[span[1] :]
+        if key in self._by_id and len(key) >= SHORTEST_ID:
+            is_joined = before[-1:].isalnum() or after[:1].isalnum()
+            # `s2023001` holds a number, but the login `ann` is not in `ann2`.
+            return set() if is_joined and not (key.isdigit() and len(key) > SHORTEST_ID) else self._by_id[key]
+        if key.isdigit() and len(key) > SHORTEST_ID:  # Excel may have dropped the roster's zeros
+            return self._by_id.get(key.lstrip("0"), set())
+        return self._by_name.get(key, set()) if len(key) > 1 else set()
+
+
+def _key(text: str) -> str:
+    return "".join(WORD.findall(fold(text)))
+
+
+def _spans(name: str) -> Iterator[tuple[tuple[int, int], str]]:
+    """Each run of whole words, with its key. Japanese has no spaces, so each of its characters is a word."""
+    words = list(WORD.finditer(fold(name)[:200]))
+    for start in range(len(words)):
+        for end in range(start, min(start + 2 * MOST_WORDS, len(words))):
+            yield (words[start].start(), words[end].end()), "".join(word[0] for word in words[start : end + 1])
+
+
+def _lies_within(inner: tuple[int, int], outer: tuple[int, int]) -> bool:
+    return inner != outer and outer[0] <= inner[0] and inner[1] <= outer[1]

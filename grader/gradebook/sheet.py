@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from grader.errors import GradeError
 from grader.gradebook.cells import fold, garbled, squash
 from grader.gradebook.table import Table, TextTable
+from grader.gradebook.worksheet import worksheet
 
 # Column titles by what the column holds, as `squash` spells them.
 TITLES = {
@@ -20,6 +21,7 @@ TITLES = {
     "maximum": "maximumgrade 最大評点",
     "modified": "lastmodifiedgrade 最終更新日時評定",
     "comment": "feedbackcomments feedback comment comments フィードバックコメント コメント 講評",
+    "group": "group groupname team teamname グループ グループ名 チーム 班",
     "role": "role ロール",
     "user": "ユーザid userid",
     "handed_in": "提出日時",
@@ -38,6 +40,7 @@ class Person:
     ids: list[str]  # numbers, logins and addresses: these mean the same outside the LMS
     lms_id: str  # Canvas's user id or Moodle's participant id
     names: list[str]
+    group: str
     expected: bool  # false for teachers, Canvas's test student and a line of totals
 
 
@@ -76,6 +79,8 @@ class Sheet:
     def _find_header(self, *, manaba: bool) -> tuple[int, list[str]]:
         """The line with the most known titles, so that a heading above it does no harm."""
         top = [[squash(cell) for cell in line] for line in self.table.lines[:HEADER_WITHIN]]
+        if not any(KNOWN["modified"].intersection(titles) for titles in top) and (found := worksheet(self.table)):
+            return found
         if manaba and len(top) > 7 and not any("合計点" in titles for titles in top):
             # Titles in another language: manaba's two layouts differ by three leading columns.
             width = max(map(self.table.width, range(len(top))))
@@ -116,8 +121,9 @@ class Sheet:
                 lms_id = re.sub(r"^\D+", "", lms_id)
             other = any(NOT_A_STUDENT.fullmatch(fold(cell)) for cell in self.cells(line, [0, *roles]))
             heading = self.table.get(line, 0).startswith("#") or self.table.lines[line] == self.table.lines[self.header]
+            group = "".join(self.cells(line, self.columns("group"))[:1])
             if label and not heading:
-                people.append(Person(line, label, self.cells(line, ids), lms_id, called, expected=not other))
+                people.append(Person(line, label, self.cells(line, ids), lms_id, called, group, expected=not other))
         return people
 
 

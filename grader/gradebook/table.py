@@ -136,6 +136,10 @@ class WorkbookTable(Table):
 
 
 def read_table(path: Path, encoding: str) -> Table:
+    return as_table(path.name, read_sheet(path), encoding)
+
+
+def read_sheet(path: Path) -> bytes:
     try:
         with path.open("rb") as file:
             content = file.read(MAX_BYTES + 1)
@@ -143,9 +147,13 @@ def read_table(path: Path, encoding: str) -> Table:
         raise GradeError(f"Cannot read {path}: {error.strerror}.") from None
     if len(content) > MAX_BYTES:
         raise too_large(path.name)
+    return content
+
+
+def as_table(name: str, content: bytes, encoding: str) -> Table:
     if content.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")):  # the latter is .xls, which gets the advice of `load`
-        return WorkbookTable(path.name, content)
-    return TextTable(path.name, content, encoding)
+        return WorkbookTable(name, content)
+    return TextTable(name, content, encoding)
 
 
 def load(name: str, content: bytes, *, values: bool) -> "Workbook":

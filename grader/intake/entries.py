@@ -33,6 +33,7 @@ class Entry:
     size: int
     open: Callable[[], IO[bytes]]
     problem: str = ""
+    zipped_at: str = ""  # the time that the outermost zip gives for it
 
     def read(self, most: int = MB) -> bytes:
         try:
@@ -52,7 +53,7 @@ def escaped(name: str) -> str:
 
 
 def is_clutter(name: str) -> bool:
-    return name.startswith((".", "~$")) or name in CLUTTER or name.lower().endswith("-checkpoint.ipynb")
+    return name.startswith((".", "~$")) or name in CLUTTER
 
 
 def is_archive(name: str) -> bool:
@@ -63,7 +64,9 @@ def file_entry(path: Path, parts: tuple[str, ...]) -> Entry:
     return Entry(tuple(map(tidy, parts)), escaped(str(path)), path.stat().st_size, lambda: path.open("rb"))
 
 
-def walk(folder: Path, leave_out: Collection[Path], above: tuple[str, ...] = ()) -> Iterator[Entry]:
+def walk(
+    folder: Path, leave_out: Collection[Path], above: tuple[str, ...] = (), *, look_into_zips: bool = True
+) -> Iterator[Entry]:
     def refused(path: Path, parts: tuple[str, ...], problem: str) -> Entry:
         return Entry(tuple(map(tidy, parts)), escaped(str(path)), 0, io.BytesIO, problem)
 
@@ -79,9 +82,9 @@ def walk(folder: Path, leave_out: Collection[Path], above: tuple[str, ...] = ())
         if item.is_symlink():  # it could lead to the solution, or to a classmate's work
             yield refused(path, parts, "It is a symbolic link, which is not followed.")
         elif item.is_dir():
-            yield from walk(path, leave_out, parts)
+            yield from walk(path, leave_out, parts, look_into_zips=look_into_zips)
         elif item.is_file():
-            yield from expanded(file_entry(path, parts))
+            yield from expanded(file_entry(path, parts)) if look_into_zips else [file_entry(path, parts)]
 
 
 def expanded(entry: Entry, depth: int = 0) -> list[Entry]:
@@ -113,8 +116,9 @@ def members(archive: Entry, depth: int = 0) -> list[Entry]:
             continue
         origin = f"{archive.origin}!{escaped(name)}{f'#{index}' if name in seen else ''}"
         seen.add(name)
+        time = archive.zipped_at or "{:04}-{:02}-{:02}T{:02}:{:02}:{:02}".format(*member.date_time)
         opener = functools.partial(_open_member, archive, depth, index)
-        entry = Entry(archive.parts + parts, origin, member.file_size, opener, _problem(member, name))
+        entry = Entry(archive.parts + parts, origin, member.file_size, opener, _problem(member, name), time)
         found += expanded(entry, depth + 1)
     return found
 

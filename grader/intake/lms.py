@@ -2,23 +2,40 @@
 
 import os
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from contextlib import suppress
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from datetime import datetime, timedelta, timezone
 
 from grader.errors import GradeError, Unreadable
 from grader.gradebook.manaba import hand_ins
 from grader.intake.entries import Entry
 from grader.limits import MB
+from grader.record.deadlines import sortable_time, with_zone
+from grader.record.term import Evidence
 
+# Canvas keeps every letter and combining mark of a name, in any script.
 CANVAS = re.compile(
-    r"(?:(?P<late_anon>LATE_)?(?P<anon>anon_[A-Za-z0-9]+)|(?P<name>[^\WA-Z]*?)(?P<late>_LATE)?_(?P<id>[1-9]\d*))"
+    r"(?:(?P<late_anon>LATE_)?(?P<anon>anon_[A-Za-z0-9]+)|(?P<name>[a-z0-9_\x80-\U0010ffff]*?)(?P<late>_LATE)?_(?P<id>[1-9]\d*))"
     r"_(?:(?P<upload>[1-9]\d*)_(?P<file>.+)|(?:text|link)\.html)"
 )
 MOODLE = re.compile(r"(?P<name>.+)_(?P<id>\d+)_assignsubmission_(?:file|onlinetext)(?:_(?P<file>.*))?")
 MANABA = re.compile(r"(?P<first>[\w-]+)@(?:(?P<second>[\w.-]+)@(?P<file>.+)|(?P<folder>[\w-]+))")
 BLACKBOARD = re.compile(r"(?P<head>.+_.+)_attempt_(?P<time>\d{4}(?:-\d\d){5})(?:_(?P<file>.+)|\.txt)")
+# Hours from UTC. CST, IST and BST each name several zones, so they are left to a person.
+ZONES = {"UTC": 0, "GMT": 0, "JST": 9, "KST": 9, "HKT": 8, "SGT": 8, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3}
+ZONES |= {
+    "EST": -5,
+    "EDT": -4,
+    "MST": -7,
+    "MDT": -6,
+    "PST": -8,
+    "PDT": -7,
+    "AEST": 10,
+    "AEDT": 11,
+    "NZST": 12,
+    "NZDT": 13,
+}
 RECEIPT = re.compile(r"^[^:\n]+: *(?P<name>.+) \((?P<user>[^()\s]+)\)\s*$", re.MULTILINE)
 
 
@@ -32,6 +49,16 @@ class Owner:
     late: bool = False
     file: str = ""  # the student's own name for it, where the LMS has put more in front
     batch: str = ""  # files of one student with the same batch were handed in together
+    upload: str = ""  # the LMS's number or time for this very file
+    unclear_time: str = ""
+    depth: int = 0  # which part of the path names the student; below 0 where it lies above the path that was given
+    evidence: Evidence = Evidence.ID
+    alternative: str = ""  # whose it would be if its folder held several students
+    question: str = ""
+
+    def set_time(self, time: str) -> None:
+        self.handed_in = with_zone(time)
+        self.attempt = self.upload = sortable_time(time)
 
 
 class Download:
@@ -50,20 +77,28 @@ class Download:
 
     def owner(self, entry: Entry, deepest: int) -> Owner | None:
         """From the first of its parts that an LMS has named. `deepest` is where a plain student's name would be."""
-        for depth, part in enumerate(entry.parts):
-            folder = entry.parts[:depth]
-            if match := MOODLE.fullmatch(part):
-                name, number = match["name"], match["id"]
-                return Owner(f"{name}_{number}", name, {"moodle": number}, file=match["file"] or "")
-            if match := BLACKBOARD.fullmatch(part):
-                return self._blackboard(folder, match)
-            # Inside a student's folder these looser patterns are chance, unless it is really a whole download.
-            if depth > deepest and not self.is_class[folder]:
-                continue
-            if (match := MANABA.fullmatch(part)) and (match["file"] or part != entry.parts[-1]):
-                return self._manaba(folder, match)
-            if self.is_canvas[folder] and "." in part and (match := CANVAS.fullmatch(part)):
-                return _canvas(match)
+        for depth in range(len(entry.parts)):
+            if owner := self._owner_at(entry, depth, is_in_students_folder=depth > deepest):
+                owner.depth = depth
+                return owner
+        return None
+
+    def _owner_at(self, entry: Entry, depth: int, *, is_in_students_folder: bool) -> Owner | None:
+        folder, part = entry.parts[:depth], entry.parts[depth]
+        if match := MOODLE.fullmatch(part):
+            name, number = match["name"], match["id"]
+            return Owner(f"{name}_{number}", name, {"moodle": number}, file=match["file"] or "")
+        if match := BLACKBOARD.fullmatch(part):
+            return self._blackboard(folder, match)
+        if is_in_students_folder and not self.is_class[folder]:  # there, these looser patterns are chance
+            return None
+        if (match := MANABA.fullmatch(part)) and (match["file"] or depth < len(entry.parts) - 1):
+            return self._manaba(folder, match)
+        if self.is_canvas[folder] and "." in part and (match := CANVAS.fullmatch(part)):
+            owner = _canvas(match)
+            if not self.is_class[folder] and not entry.zipped_at:  # alone, it may be a name such as math_101_2023007_hw
+                owner.evidence, owner.alternative = Evidence.FILE_NAME, part.rpartition(".")[0]
+            return owner
         return None
 
     def _text(self, parts: tuple[str, ...]) -> str:
@@ -79,7 +114,10 @@ class Download:
         else:  # a title and a user name may both hold underscores
             name, user = "", head.removeprefix(title) if title else head.rpartition("_")[2]
         time = "{}-{}-{}T{}:{}:{}".format(*match["time"].split("-"))
-        return Owner(user, name, {"user": user}, attempt=time, handed_in=time, file=match["file"] or "", batch=time)
+        owner = Owner(user, name, {"user": user}, file=match["file"] or "", batch=time)
+        with suppress(ValueError):
+            owner.set_time(time)
+        return owner
 
     def _manaba(self, folder: tuple[str, ...], match: re.Match[str]) -> Owner:
         if folder not in self.report_lists:
@@ -91,14 +129,20 @@ class Download:
         if (number in listed and user not in listed) or (not listed and user.isdigit() and not number.isdigit()):
             number, user = user, number
         name, time = listed.get(user, ("", ""))
-        return Owner(number, name, {"number": number, "user": user}, time, time, file=match["file"] or "")
+        owner = Owner(number, name, {"number": number, "user": user}, file=match["file"] or "")
+        owner.set_time(time)
+        return owner
 
-    def nbgrader_time(self, entry: Entry) -> str:
+    def add_nbgrader_time(self, entry: Entry, owner: Owner) -> None:
         stamp = self._text((*entry.parts[:-1], "timestamp.txt")).strip()
-        with suppress(ValueError, OverflowError):
-            time = datetime.fromisoformat(stamp.removesuffix("UTC").strip())
-            return time.replace(tzinfo=time.tzinfo or UTC).astimezone().replace(tzinfo=None).isoformat("T", "seconds")
-        return ""
+        text, _, zone = stamp.rpartition(" ") if stamp.rpartition(" ")[2].isalpha() else (stamp, "", "UTC")
+        try:
+            time = datetime.fromisoformat(text.strip())
+            owner.set_time(
+                time.replace(tzinfo=time.tzinfo or timezone(timedelta(hours=ZONES[zone.upper()]))).isoformat()
+            )
+        except (ValueError, OverflowError, KeyError):
+            owner.unclear_time = stamp[:60]
 
 
 def _canvas(match: re.Match[str]) -> Owner:
@@ -106,6 +150,7 @@ def _canvas(match: re.Match[str]) -> Owner:
         match["anon"] or f"{match['name']}_{match['id']}",
         ids={"canvas": match["id"]} if match["id"] else {},
         attempt=(match["upload"] or "").zfill(20),
+        upload=(match["upload"] or "").zfill(20),
         late=bool(match["late"] or match["late_anon"]),
         file=match["file"] or "",
     )
@@ -113,12 +158,12 @@ def _canvas(match: re.Match[str]) -> Owner:
 
 def join_attempts(owners: list[Owner]) -> None:
     """Canvas numbers each upload. Files of different names are one attempt, and `a-1.ipynb` is later than `a.ipynb`."""
-    uploads = sorted((owner for owner in owners if owner.attempt.isdigit()), key=lambda owner: owner.attempt)
-    for owner in {_own_name(owner.file): owner for owner in uploads}.values():
-        owner.attempt = uploads[-1].attempt
+    uploads = sorted((owner for owner in owners if owner.upload.isdigit()), key=lambda owner: owner.upload)
+    for owner in {own_name(owner.file): owner for owner in uploads}.values():
+        owner.attempt = uploads[-1].upload
 
 
-def _own_name(file: str) -> str:
+def own_name(file: str) -> str:
     return re.sub(r"(-\d+| ?\(\d+\))+(?=\.\w+$)", "", file)
 
 
@@ -131,9 +176,16 @@ def _is_canvas(names: set[str]) -> bool:
     """Names such as hw_8_1_sato and hw_8_1_abe fit the pattern too, but must not become one student."""
     matches = [match for match in map(CANVAS.fullmatch, names) if match and match["upload"]]
     uploads = {(match["id"] or match["anon"], match["upload"]) for match in matches}
+    if not matches:
+        return True  # it may still hold links and texts, which have no upload
     is_one_person = len({person for person, _ in uploads}) == 1
-    own_names = {_own_name(match["file"]) for match in matches if match["file"].endswith(".ipynb")}
-    return len(uploads) == len(matches) and not (is_one_person and len(own_names) > 1)
+    own_names = {own_name(match["file"]) for match in matches if match["file"].endswith(".ipynb")}
+    files = Counter((match["id"] or match["anon"], match["file"]) for match in matches)
+    everyone_repeats = {person for (person, _), count in files.items() if count > 1} == {
+        person for person, _ in uploads
+    }
+    # Canvas never gives one student's uploads one file name. One student's several notebooks could be anybody's.
+    return len(uploads) == len(matches) and not everyone_repeats and not (is_one_person and len(own_names) > 1)
 
 
 def _shared_title(names: set[str]) -> str:

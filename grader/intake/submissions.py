@@ -3,142 +3,210 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from grader.errors import GradeError, Unreadable
+from grader.gradebook.roster import Roster
 from grader.intake.entries import Entry, escaped, file_entry, is_archive, members, tidy, walk
-from grader.intake.lms import Download, Owner, join_attempts
-from grader.record.store import Record
+from grader.intake.layout import Layout, Reading, labels_of
+from grader.intake.lms import BLACKBOARD, MANABA, MOODLE, Download, Owner, join_attempts, own_name
+from grader.intake.names import NOTEBOOK, Names, squash, stem
+from grader.record.term import Evidence
 
-NOTEBOOK = re.compile(r"\.ipynb(\.json|\.txt)?$", re.IGNORECASE)
 INSTEAD = re.compile(r"\.(pdf|html?|py|docx?|url|webloc|zip|7z|rar)$", re.IGNORECASE)  # of a loose file
 NBGRADER_OTHERS = {"source", "release", "autograded", "feedback"}
-HOLDERS = {"submitted", "submissions"}  # folders that name no student
-GENERIC = "untitled|homework|hw|assignment|report|submission|notebook|solution|answer|final|main|copy|of"
-GENERIC += "|課題|演習|提出|レポート|のコピー"
+ROSTER_DEPTH = 4  # of the folders above a file, those that may name its student
 
 
 @dataclass
 class Submission:
     entry: Entry
     owner: Owner
-    root: str  # the path that `entry.parts` start from
-    is_loose: bool = False  # named after its file, for want of anything better
+    root: Path  # the folder or zip that `entry.parts` start from
+    given: Path  # the path that was named
+    beside: dict[str, Entry] = field(default_factory=dict)  # the student's other files, by their path from it
 
     @property
     def file(self) -> str:
-        return "/".join(self.entry.parts)
+        """From the student's folder on, where that lies above the path that was named."""
+        above = self.root.parts[self.owner.depth :] if self.owner.depth < 0 else ()
+        return "/".join([*map(tidy, above), *self.entry.parts])
+
+    @property
+    def own_path(self) -> tuple[str, ...]:
+        """As the student would know it, without what an LMS has put in front."""
+        below = self.entry.parts[max(self.owner.depth + 1, 0) :]
+        return (self.owner.file, *below) if self.owner.file else below or self.entry.parts[-1:]
 
     @property
     def names(self) -> list[str]:
-        """What might name the assignment, the likeliest first."""
-        return [self.owner.file or self.entry.parts[-1], *reversed(self.entry.parts)]
+        """What might name the assignment, the likeliest first. The student's own name does not."""
+        parts = [*self.root.parts[-ROSTER_DEPTH:], *self.entry.parts]
+        return [self.own_path[-1], *(part for part in reversed(parts[:-1]) if part != self.owner.student), parts[-1]]
+
+    @property
+    def download(self) -> tuple[Path, tuple[str, ...]] | None:
+        """The folder that an LMS filled, if it lies in one."""
+        is_from_lms = self.owner.ids or self.owner.student.startswith("anon_")
+        return (self.root, self.entry.parts[: self.owner.depth]) if is_from_lms else None
 
 
-def squash(name: str) -> str:
-    return re.sub(r"[\W_]", "", name).casefold()
+@dataclass(kw_only=True)
+class Intake:
+    assignments: Collection[str]
+    leave_out: Collection[Path] = ()
+    known: Collection[str] = ()  # the students so far
+    canvas_ids: Collection[str] = ()  # that a whole download has shown to be Canvas's
+    roster: Roster | None = None
+    reading: Reading | None = None
+    student: str = ""  # whose all the files are, where that is certain
+    skipped: list[str] = field(default_factory=list)
+
+    def collect(self, paths: Sequence[Path]) -> list[Submission]:
+        self.names = Names(self.assignments)
+        found: dict[str, Submission] = {}
+        for path in paths:
+            if not path.exists():
+                raise GradeError(f"There is no file or folder {path}.")
+            found = {item.entry.origin: item for item in self._collect(path.resolve())} | found
+        if not found:
+            raise GradeError(f"There is no notebook in {', '.join(map(str, paths))}.")
+        return sorted(found.values(), key=lambda item: item.entry.origin)
+
+    def _collect(self, path: Path) -> list[Submission]:
+        root = _root_of(path)
+        above = path.relative_to(root).parts
+        if path.is_dir():
+            entries = list(walk(path, self.leave_out, above))
+        elif is_archive(path.name):
+            entries = _members(path, above)
+        else:
+            entries = [file_entry(path, above)]
+        submissions = list(self._submissions(_without_checkpoints(entries), root, path))
+        if path.is_file() and not is_archive(path.name):
+            self._add_neighbours(submissions, path, root)
+        return submissions
+
+    def _add_neighbours(self, submissions: list[Submission], path: Path, root: Path) -> None:
+        """A notebook that is named alone has the same files beside it as when its folder is."""
+        for item in submissions:
+            if item.download or item.owner.depth < len(item.entry.parts) - 1:
+                others = list(walk(path.parent, self.leave_out, item.entry.parts[:-1], look_into_zips=False))
+                owners = Download(others) if item.download else None
+                theirs = [
+                    Submission(entry, owner, root, path)
+                    for entry in others
+                    if (owner := owners.owner(entry, len(entry.parts)) if owners else item.owner)
+                    and (owner.student, owner.batch) == (item.owner.student, item.owner.batch)
+                ]
+                item.beside = _beside(item, theirs)
+
+    def _submissions(self, entries: list[Entry], root: Path, given: Path) -> Iterator[Submission]:
+        download, layout = Download(entries), Layout(root, entries, self.names, self.known, self.reading)
+        groups: dict[tuple[str, ...], list[Submission]] = defaultdict(list)
+        for entry in entries:
+            if "submitted" in download.beside[()] and entry.parts[0] in NBGRADER_OTHERS:
+                continue
+            owner = self._owner(entry, root, download, layout)
+            is_loose = not owner.ids and owner.depth == len(entry.parts) - 1
+            if is_loose and not (entry.problem or _is_notebook(entry, given) or INSTEAD.search(entry.parts[-1])):
+                self.skipped.append("/".join(entry.parts))
+                continue
+            near = entry.parts[: min(max(owner.depth, 0) + 2, len(entry.parts) - 1)]
+            topic = [part for part in near if squash(part) in self.names.assignments]
+            groups[owner.student, owner.batch, *topic].append(Submission(entry, owner, root, given))
+        for group in groups.values():
+            kept = [item for item in group if item.entry.problem or _is_notebook(item.entry, given)]
+            for item in kept:
+                item.beside = _beside(item, group)
+            kept = kept or [_no_notebook(group)]
+            used = {entry.origin for item in kept for entry in [item.entry, *item.beside.values()]}
+            self.skipped += [item.file for item in group if item.entry.origin not in used]
+            join_attempts([item.owner for item in group])
+            yield from kept
+
+    def _owner(self, entry: Entry, root: Path, download: Download, layout: Layout) -> Owner:
+        if self.student:
+            return Owner(self.student, depth=-1)
+        from_lms = download.owner(entry, layout.depth(entry))
+        if from_lms and (from_lms.evidence == Evidence.ID or self.reading == "outer" or self._is_canvas_user(from_lms)):
+            return replace(from_lms, evidence=Evidence.ID, alternative="")
+        owner = self._from_roster(entry, root) or (from_lms if self.reading is None else None) or layout.owner(entry)
+        if not owner.ids:
+            download.add_nbgrader_time(entry, owner)
+        return owner
+
+    def _is_canvas_user(self, owner: Owner) -> bool:
+        number = owner.ids.get("canvas", "")
+        return number in self.canvas_ids or bool(self.roster and self.roster.has_canvas_id(number))
+
+    def _from_roster(self, entry: Entry, root: Path) -> Owner | None:
+        """The folders that hold the working folder are the instructor's, whatever they are called."""
+        if self.roster is None:
+            return None
+        outside = [folder for folder in [root, *root.parents][:ROSTER_DEPTH] if folder not in Path.cwd().parents]
+        above = [stem(folder.name) if is_archive(folder.name) else folder.name for folder in reversed(outside)]
+        labels = [*map(tidy, above), *labels_of(entry)]
+        if not NOTEBOOK.search(entry.parts[-1]) and any(map(self.roster.named_in, labels[:-1])):
+            labels.pop()  # a module or a data file in somebody's folder is theirs
+        found = [
+            (depth, match) for depth, label in enumerate(labels, -len(above)) if (match := self.roster.named_in(label))
+        ]
+        if not found:
+            return None
+        depth = found[0][0]
+        agreed = self.roster.agreed([each for _, each in found])
+        if agreed:
+            return Owner(agreed, depth=depth)
+        choices = " or ".join(dict.fromkeys(label for _, each in found for label in each.labels))
+        question = f"By the roster, it could be the work of {choices}. Rename it, and grade it again."
+        return Owner(labels[depth + len(above)], depth=depth, evidence=Evidence.NONE, question=question)
 
 
-def collect(
-    paths: Sequence[Path], assignments: Collection[str], leave_out: Collection[Path], earlier: Sequence[Record]
-) -> tuple[list[Submission], list[str]]:
-    """Submissions, and the files skipped. Whoever was graded `earlier` keeps their name."""
-    roots = sorted({Path(record.root) for record in earlier}, reverse=True)
-    topics = {squash(name) for name in assignments}
-    found: dict[str, Submission] = {}
-    skipped: list[str] = []
-    for named in paths:
-        if not named.exists():
-            raise GradeError(f"There is no file or folder {named}.")
-        root, entries = _entries(named.resolve(), roots, leave_out)
-        submissions = list(_submissions(entries, escaped(str(root)), topics, skipped))
-        if is_archive(root.name) and len(submissions) == 1:
-            _name_after_zip(submissions[0], topics, is_one_of_several=len(paths) > 1)
-        found = {item.entry.origin: item for item in submissions} | found
-    if not found:
-        raise GradeError(f"There is no notebook in {', '.join(map(str, paths))}.")
-    by_canvas_id = {record.row.ids["canvas"]: record.row.student for record in earlier if "canvas" in record.row.ids}
-    for item in found.values():
-        if "canvas" in item.owner.ids:  # a name may change between downloads
-            item.owner.student = by_canvas_id.setdefault(item.owner.ids["canvas"], item.owner.student)
-    _tell_apart(list(found.values()), topics, earlier)
-    return sorted(found.values(), key=lambda item: item.entry.origin), skipped
+def _root_of(path: Path) -> Path:
+    """Above any folder that an LMS has named, so that a part of a download is read as the whole is."""
+    for folder in [path, *path.parents][:ROSTER_DEPTH]:
+        is_manaba = folder.is_dir() and MANABA.fullmatch(folder.name)
+        if is_manaba or MOODLE.fullmatch(folder.name) or BLACKBOARD.fullmatch(folder.name):
+            return folder.parent
+    return path if path.is_dir() or is_archive(path.name) else path.parent
 
 
-def _entries(path: Path, roots: list[Path], leave_out: Collection[Path]) -> tuple[Path, list[Entry]]:
-    """A path inside a folder that was graded before keeps its place there, and so its student."""
-    root = next((root for root in roots if path.is_relative_to(root) and root.is_dir()), None)
-    above = path.relative_to(root).parts if root else ()
-    if path.is_dir():
-        return root or path, list(walk(path, leave_out, above))
-    entry = file_entry(path, above or (path.name,))
-    if not is_archive(path.name):
-        return root or path, [entry]
+def _members(path: Path, above: tuple[str, ...]) -> list[Entry]:
     try:
-        inside = members(entry)
+        inside = members(file_entry(path, above or (path.name,)))
     except Unreadable as error:
         raise GradeError(f"{path.name}: {error}") from None
-    return (root, inside) if root else (path, [replace(member, parts=member.parts[1:]) for member in inside])
+    return inside if above else [replace(member, parts=member.parts[1:]) for member in inside]
 
 
-def _submissions(entries: list[Entry], root: str, topics: set[str], skipped: list[str]) -> Iterator[Submission]:
-    download = Download(entries)
-    wrappers = _wrappers(entries, Path(root), topics)
-    groups: dict[tuple[str, ...], list[Submission]] = defaultdict(list)
-    for entry in entries:
-        if "submitted" in download.beside[()] and entry.parts[0] in NBGRADER_OTHERS:
-            continue
-        depth = _student_depth(entry.parts, wrappers, topics)
-        name = entry.parts[depth]
-        owner = download.owner(entry, depth)
-        is_loose = owner is None and depth == len(entry.parts) - 1
-        if is_loose and not (entry.problem or _is_notebook(entry, root) or INSTEAD.search(name)):
-            skipped.append("/".join(entry.parts))
-            continue
-        if owner is None:
-            time = download.nbgrader_time(entry)
-            owner = Owner(_stem(name) if is_loose or is_archive(name) else name, attempt=time, handed_in=time)
-        topic = [part for part in entry.parts[: min(depth + 2, len(entry.parts) - 1)] if squash(part) in topics]
-        groups[owner.student, owner.batch, *topic].append(Submission(entry, owner, root, is_loose))
-    for group in groups.values():
-        kept = [item for item in group if item.entry.problem or _is_notebook(item.entry, root)] or [_no_notebook(group)]
-        origins = {item.entry.origin for item in kept}
-        skipped += [item.file for item in group if item.entry.origin not in origins]
-        join_attempts([item.owner for item in kept])
-        yield from kept
+def _without_checkpoints(entries: list[Entry]) -> list[Entry]:
+    """Jupyter's copy is clutter beside its original. Alone, it is what the student handed in."""
+    paths = {entry.parts for entry in entries}
+
+    def is_copy(entry: Entry) -> bool:
+        original = re.sub(r"(?i)-checkpoint(?=\.ipynb$)", "", entry.parts[-1])
+        return original != entry.parts[-1] and (*entry.parts[:-1], original) in paths
+
+    return [entry for entry in entries if not is_copy(entry)]
 
 
-def _is_notebook(entry: Entry, root: str) -> bool:
-    return bool(NOTEBOOK.search(entry.parts[-1])) or entry.origin == root
+def _is_notebook(entry: Entry, given: Path) -> bool:
+    return bool(NOTEBOOK.search(entry.parts[-1])) or entry.origin == escaped(str(given))
 
 
-def _stem(name: str) -> str:
-    return (NOTEBOOK.sub("", name) if NOTEBOOK.search(name) else Path(name).stem) or name
-
-
-def _wrappers(entries: list[Entry], root: Path, topics: set[str]) -> int:
-    """1 where the path holds the class's folder itself, and not just what is in it."""
-    notebooks = [entry.parts for entry in entries if NOTEBOOK.search(entry.parts[-1])]
-    if len({parts[0] for parts in notebooks}) != 1 or min(map(len, notebooks)) < 2:
-        return 0
-    inside = {parts[1] for parts in notebooks if not _is_generic(_stem(parts[1]), topics)}
-    if is_archive(root.name):
-        return int(len(inside) > 1 or notebooks[0][0] == tidy(root.stem))
-    return int(len(inside) > 1 and min(map(len, notebooks)) > 2)  # loose ones could all be one student's
-
-
-def _is_generic(name: str, topics: set[str]) -> bool:
-    """Such as `hw2 (1)` or `Untitled0`, which names nobody. A bare number does."""
-    words = "|".join([*map(re.escape, sorted(topics, reverse=True)), GENERIC])
-    return bool(re.fullmatch(rf"(?>(?:{words})\d{{0,2}})+", squash(name)[:100]))
-
-
-def _student_depth(parts: tuple[str, ...], wrappers: int, topics: set[str]) -> int:
-    depth = wrappers
-    while depth < len(parts) - 1 and (parts[depth].lower() in HOLDERS or squash(parts[depth]) in topics):
-        depth += 1
-    return min(depth, len(parts) - 1)
+def _beside(item: Submission, theirs: list[Submission]) -> dict[str, Entry]:
+    """The student's files in the notebook's folder and below it. A loose notebook has none."""
+    if not item.download and item.owner.depth == len(item.entry.parts) - 1:
+        return {}
+    folder, found = item.own_path[:-1], dict[str, Entry]()
+    for other in sorted(theirs, key=lambda other: other.owner.upload):
+        if other.entry.origin != item.entry.origin and other.own_path[: len(folder)] == folder:
+            name = "/".join(other.own_path[len(folder) :])
+            is_renumbered = "canvas" in other.owner.ids and name == other.owner.file and not NOTEBOOK.search(name)
+            found |= {name: other.entry} | ({own_name(name): other.entry} if is_renumbered else {})
+    return found
 
 
 def _no_notebook(group: list[Submission]) -> Submission:
@@ -152,25 +220,3 @@ def _no_notebook(group: list[Submission]) -> Submission:
     else:
         what = ", ".join(names[:3])
     return replace(group[0], entry=replace(group[0].entry, problem=f"No notebook was handed in, only {what}."))
-
-
-def _name_after_zip(only: Submission, topics: set[str], *, is_one_of_several: bool) -> None:
-    """A zip with one notebook may be the student's own."""
-    if not only.owner.ids and (is_one_of_several or _is_generic(only.owner.student, topics)):
-        archive = Path(only.root)
-        only.owner.student, only.is_loose = tidy(archive.stem), False
-        only.entry = replace(only.entry, parts=(tidy(archive.name), *only.entry.parts))
-
-
-def _tell_apart(found: list[Submission], topics: set[str], earlier: Sequence[Record]) -> None:
-    """Loose files that are all called after the assignment belong to different people: their folders name them."""
-    unnamed = [item for item in found if item.is_loose and _is_generic(item.owner.student, topics)]
-    known = {record.origin: record.row.student for record in earlier}
-    folders = defaultdict(set)
-    for origin, student in [*known.items(), *((item.entry.origin, item.owner.student) for item in unnamed)]:
-        folders[student].add(Path(origin).parent)
-    for item in unnamed:
-        origin, student = item.entry.origin, item.owner.student
-        if Path(origin).exists() and (known[origin] != student if origin in known else len(folders[student]) > 1):
-            item.owner.student = tidy(Path(origin).parent.name)
-            item.entry = replace(item.entry, parts=(item.owner.student, *item.entry.parts))

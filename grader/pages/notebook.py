@@ -18,7 +18,8 @@ from grader.pages.render import render
 PATIENCE = 10  # seconds of formatting, after which the rest is shown as plain text
 
 
-def notebook_html(assignment: Assignment, own: Mapping[str, Plain], cells: list[Cell], run: Run) -> str:
+def notebook_html(assignment: Assignment, own: Mapping[str, Plain], cells: list[Cell], run: Run, name: str) -> str:
+    """`name` is the notebook's, where the hand-in has several."""
     deadline = time.process_time() + PATIENCE
     outputs: dict[int, list[Output]] = defaultdict(list)
     failures: dict[int, list[Failure]] = defaultdict(list)
@@ -37,6 +38,7 @@ def notebook_html(assignment: Assignment, own: Mapping[str, Plain], cells: list[
 
     return render(
         "notebook.html",
+        name=name,
         figures=_figures(assignment, own),
         cells=[cell for cell in cells if cell.source.strip()],
         outputs=outputs,

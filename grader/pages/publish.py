@@ -1,5 +1,7 @@
-"""Writing everything that follows from the records and the marks."""
+"""Writing every view of the record."""
 
+import os
+from collections.abc import Callable
 from typing import Any
 
 import msgspec
@@ -7,29 +9,49 @@ from markupsafe import Markup
 
 from grader import files
 from grader.gradebook.grades import grades_csv
-from grader.pages.feedback import refresh_page
+from grader.pages import feedback
 from grader.pages.render import render
-from grader.record.marks import read_marks
+from grader.record import opening
+from grader.record.database import Record, Transaction
 from grader.record.rows import Results
 from grader.record.settle import settle
-from grader.record.store import Store
+from grader.record.term import Term
 
-UNSHOWN = {"versions", "sandbox", "attempt", "ids"}
-
-
-def current(store: Store) -> Results:
-    return settle(store.records(), read_marks(store.folder), store.class_info())
+UNSHOWN = {"versions", "sandbox", "attempt", "ids", "files"}
 
 
-def publish(store: Store) -> Results:
-    with store.lock("publishing"):
-        results = current(store)
-        files.replace(store.folder / "results.json", msgspec.json.format(msgspec.json.encode(results), indent=1))
-        files.replace(store.folder / "grades.csv", grades_csv(results.submissions))
-        for row in results.submissions:
-            refresh_page(store.folder, row)
-        files.replace(store.folder / "index.html", class_page(page_data(results)))
+def publish(record: Record, finishing: Callable[[Term, Results], None] | None = None) -> Results:
+    """Within one transaction, so that two processes never write views of different states."""
+    opening.tidy_marks_file(record)
+    with record.transaction() as transaction:
+        term, marks_file = opening.load(record, transaction)
+        results = settle(term, marks_file)
+        if finishing:
+            finishing(term, results)
+            transaction.save(term.settings)
+        files.replace(record.folder / "results.json", msgspec.json.format(msgspec.json.encode(results), indent=1))
+        files.replace(record.folder / "grades.csv", grades_csv(results.submissions))
+        _write_feedback(record, results, term, transaction)
+        files.replace(record.folder / "index.html", class_page(page_data(results)))
     return results
+
+
+def _write_feedback(record: Record, results: Results, term: Term, transaction: Transaction) -> None:
+    """Only the pages that are missing or out of date."""
+    folder, old, new = record.folder / "feedback", transaction.page_stamps(), {}
+    present = {f"feedback/{name}" for name in os.listdir(folder)} if folder.exists() else set()
+    for row in results.submissions:
+        result = term.results.get(row.hand_in)
+        stamp = feedback.stamp(row, result.version + result.conditions if result else "")
+        if old.get(row.feedback) != stamp or row.feedback not in present:
+            rendered = record.rendered(row.hand_in)
+            notebook = rendered.read_bytes() if row.status != "error" and rendered.exists() else b""
+            files.replace(record.folder / row.feedback, feedback.page(row, notebook), sync=False)
+            new[row.feedback] = stamp
+    dropped = old.keys() - {row.feedback for row in results.submissions}
+    for name in dropped:
+        (folder / os.path.basename(name)).unlink(missing_ok=True)
+    transaction.save_page_stamps(new, dropped)
 
 
 def page_data(results: Results) -> dict[str, Any]:
@@ -43,6 +65,6 @@ def page_data(results: Results) -> dict[str, Any]:
 
 
 def class_page(data: dict[str, Any]) -> bytes:
-    """With `marks` in the data, it is the page of `grade review`."""
+    """With `deadlines` in the data, it is the page of `grade review`."""
     as_json = Markup(msgspec.json.encode(data).decode().replace("<", "\\u003c"))
-    return render("class.html", data=as_json, review="marks" in data).encode()
+    return render("class.html", data=as_json, review="deadlines" in data).encode()

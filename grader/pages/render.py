@@ -1,6 +1,7 @@
 """The HTML templates."""
 
 import functools
+import zlib
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,12 @@ def _environment() -> jinja2.Environment:
         loader=loader, autoescape=True, auto_reload=False, trim_blocks=True, lstrip_blocks=True
     )
     environment.filters["number"] = "{:g}".format
+    environment.globals["anchor"] = _anchor
     return environment
+
+
+def _anchor(notebook: str, cell: int) -> str:
+    return f"cell-{cell}-{zlib.crc32(notebook.encode()):x}" if notebook else f"cell-{cell}"
 
 
 def render(template: str, **values: Any) -> str:

@@ -11,7 +11,7 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
 from rich.table import Table
 
-from grader.record.rows import Results, Row
+from grader.record.rows import Change, Results, Row
 
 T = TypeVar("T")
 MAX_ROWS = 60  # a larger class is shown as counts
@@ -41,6 +41,11 @@ def _score(row: Row) -> str:
     return row.status if row.score is None else f"{row.score:g}/{row.max_score:g}"
 
 
+def _change(change: Change) -> str:
+    before, after = (each if isinstance(each, str) else f"{each:g}" for each in (change.before, change.after))
+    return f"{change.student}, {change.assignment}: {before} → {after} ({change.reason})"
+
+
 def summarise(results: Results, rows: list[Row], fresh: int, folder: Path) -> None:
     """`rows` are those of this run, of which `fresh` were graded now."""
     console = Console(markup=False, highlight=False, emoji=False)
@@ -57,8 +62,13 @@ def summarise(results: Results, rows: list[Row], fresh: int, folder: Path) -> No
             table.add_row(assignment, score, str(count))
     console.print(table)
     lines = [*_attention(rows), *results.notices]
-    if results.absent:
-        lines.append(f"Nothing handed in ({len(results.absent)}): {', '.join(results.absent[:MAX_ROWS])}")
+    for name, labels in results.absent_from.items():
+        if labels and any(row.assignment == name for row in rows):
+            lines.append(f"Nothing handed in for {name} ({len(labels)}): {', '.join(labels[:MAX_ROWS])}")
+    if results.changes:
+        console.print("Changed", style="bold")
+        for change in results.changes:
+            console.print(f"  {_safe(_change(change))}", soft_wrap=True)
     if lines:
         console.print("Needs attention", style="bold")
         for line in lines:

@@ -1,1 +1,1 @@
-"""Rows of results, and the folder that keeps them."""
+"""The term's record: who handed in what, how it was graded and marked, and which of it counts."""

@@ -1,72 +1,65 @@
-"""What a person decides: `marks.json`, which grading reads and never writes."""
+"""What people decide about a hand-in. A mark is never changed: a later one takes its place."""
 
-import codecs
+from collections.abc import Iterable
 from datetime import datetime
-from pathlib import Path
-from typing import Annotated, Literal
 
-import msgspec
+from msgspec.structs import replace
 
-from grader import files
-from grader.errors import GradeError
+from grader.checks.reason import because
+from grader.record.deadlines import Marking, with_zone
+from grader.record.rows import Mark, Row
+from grader.wording import worded
 
-Points = Annotated[float, msgspec.Meta(ge=0, le=1e9)]
-Percent = Annotated[float, msgspec.Meta(ge=0, le=100)]
-
-
-def local_time(text: str) -> datetime:
-    """A bare date means its end."""
-    try:
-        time = datetime.fromisoformat(text.strip() + ("T23:59:59" if len(text.strip()) <= 10 else ""))
-        return time.astimezone().replace(tzinfo=None) if time.tzinfo else time
-    except (ValueError, OverflowError):
-        raise ValueError(f"{text!r} is not a time such as 2027-01-15 23:59") from None
+Standing = dict[tuple[str, str], Mark]  # by kind and check
 
 
-class Mark(msgspec.Struct, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):
-    student: str
-    assignment: str
-    sha256: str  # of the notebook that was looked at
-    points: dict[str, Points] = {}  # by check
-    score: Points | None = None  # stands in place of the sum, and of any late penalty
-    comment: str = ""
-    handed_in: str = ""  # where the download does not say
-
-    def __post_init__(self) -> None:
-        if self.handed_in:
-            local_time(self.handed_in)
-
-    @property
-    def is_empty(self) -> bool:
-        return not (self.points or self.comment or self.handed_in) and self.score is None
+def standing(history: Iterable[Mark]) -> Standing:
+    latest = {(mark.kind, mark.check): mark for mark in history}
+    return {key: mark for key, mark in latest.items() if mark.value is not None}
 
 
-class Deadline(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
-    due: str
-    percent: Percent = 0  # of the score, for being late at all
-    percent_per_day: Percent = 0  # for each day that has begun
-    extensions: dict[str, str] = {}  # student: their own due time
-
-    def __post_init__(self) -> None:
-        for time in (self.due, *self.extensions.values()):
-            local_time(time)
+def value_of(marks: Standing, kind: str) -> float | str | None:
+    return marks[kind, ""].value if (kind, "") in marks else None
 
 
-class Marks(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
-    format: Literal[1] = 1
-    deadlines: dict[str, Deadline] = {}
-    marks: list[Mark] = []
+def new_marks(marking: Marking, history: list[Mark], *, assignment: str, marker: str, run: int) -> list[Mark]:
+    """Those that turn what stands into `marking`. `assignment` is the one that the hand-in has by itself."""
+    wanted: dict[tuple[str, str], float | str | None] = {
+        ("score", ""): marking.score,
+        ("comment", ""): marking.comment or None,
+        ("handed_in", ""): with_zone(marking.handed_in) or None,
+        ("assignment", ""): marking.assignment if marking.assignment != assignment else None,
+        **{("points", check): points for check, points in marking.points.items()},
+    }
+    now = {key: mark.value for key, mark in standing(history).items()}
+    changed = {key: wanted.get(key) for key in [*wanted, *now] if wanted.get(key) != now.get(key)}
+    if marking.counts:
+        changed["counts", ""] = "yes"
+    elif marking.points or marking.score is not None or marking.comment:
+        changed.pop(("counts", ""), None)  # only clearing everything takes a choice back
+    time = datetime.now().astimezone().isoformat("T", "seconds")
+    return [
+        Mark(kind=kind, check=check, value=value, marker=marker, time=time, run=run)
+        for (kind, check), value in changed.items()
+    ]
 
 
-def read_marks(folder: Path) -> Marks:
-    path = folder / "marks.json"
-    try:
-        return msgspec.json.decode(path.read_bytes().removeprefix(codecs.BOM_UTF8), type=Marks)
-    except FileNotFoundError:
-        return Marks()
-    except ValueError as error:
-        raise GradeError(f"{path} cannot be read, and was left as it is: {error}.") from None
-
-
-def write_marks(folder: Path, marks: Marks) -> None:
-    files.replace(folder / "marks.json", msgspec.json.format(msgspec.json.encode(marks)) + b"\n")
+def apply_marks(marks: Standing, row: Row) -> None:
+    row.comment = str(value_of(marks, "comment") or "")
+    row.handed_in = str(value_of(marks, "handed_in") or row.handed_in)
+    points = {check: float(mark.value or 0) for (kind, check), mark in marks.items() if kind == "points"}
+    reasons = (because("marked"),)
+    for index, check in enumerate(row.checks):
+        if check.id in points:
+            given = replace(check, points=points[check.id], passed=points[check.id] == check.max_points)
+            row.checks[index] = replace(given, undecided=False, reasons=reasons, message=worded(reasons), mistake="")
+    if row.checks and points:
+        row.add_up()
+    most = {check.id: check.max_points for check in row.checks}
+    if odd := [name for name in points if points[name] > most.get(name, -1)]:
+        row.hold(f"A mark gives points for {odd[0]}, but there is no such check, or it is worth less.")
+    score = value_of(marks, "score")
+    if score is not None and float(score) > row.max_score:
+        row.hold(f"A mark gives it {score:g}, but the most is {row.max_score:g}.")
+    elif score is not None:
+        row.status, row.score, row.message = "graded", float(score), "The score was set by the instructor."

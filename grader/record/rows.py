@@ -20,13 +20,34 @@ class CheckResult(msgspec.Struct, kw_only=True):
     reasons: tuple[Reason, ...] = ()
     message: str = ""  # the reasons in words
     cell: int | None = None  # counts every cell, from 1
+    notebook: str = ""  # which holds that cell, where the hand-in has several
     mistake: str = ""  # the hint of the known mistake that was recognised
     undecided: bool = False  # a person must give the points
     comparison: Comparison | None = None  # for that person only
 
 
+class Mark(msgspec.Struct, kw_only=True):
+    """One decision of one person about one hand-in."""
+
+    kind: str  # points, score, comment, handed_in, assignment, or counts
+    check: str = ""  # for points
+    value: float | str | None  # None takes an earlier one back
+    marker: str
+    time: str  # ISO 8601, with its zone
+    run: int  # the latest at that time: what came with a later run, the marker had not seen
+    number: int = 0  # among all marks
+
+
+class Change(msgspec.Struct):
+    student: str
+    assignment: str
+    before: float | str  # the score, or else the status
+    after: float | str
+    reason: str
+
+
 class Row(msgspec.Struct, kw_only=True):
-    """One input: a notebook, or whatever was handed in instead."""
+    """One hand-in, for one student."""
 
     student: str  # unique to one person
     assignment: str = ""  # empty where it could not be told
@@ -39,10 +60,16 @@ class Row(msgspec.Struct, kw_only=True):
     notes: list[str] = []  # for the instructor only
     comment: str = ""  # from the instructor to the student
     counted: bool = True  # false where another of the student's files stands for this assignment
+    asks: bool = False  # a person must say which of the student's files counts
     name: str = ""  # as the LMS spells it
     ids: dict[str, str] = {}  # by kind: canvas, moodle, number (student number), user (login)
+    aliases: list[str] = []  # their ids on the roster
+    group: str = ""  # whose hand-in it is, where that credits several students
+    hand_in: int = 0  # its number in the record
+    files: list[str] = []  # all that it holds
+    marks: list[Mark] = []  # every one that was ever given
     attempt: str = ""  # later attempts sort later
-    handed_in: str = ""  # ISO 8601, local time
+    handed_in: str = ""  # ISO 8601, with its zone
     late: bool = False
     penalty: float = 0  # points already taken off `score` for lateness
     feedback: str = ""  # the page, relative to the results folder
@@ -53,7 +80,7 @@ class Row(msgspec.Struct, kw_only=True):
     @property
     def keys(self) -> list[str]:
         """Every way to name the student."""
-        return [self.student, *self.ids.values()]
+        return [self.student, *self.ids.values(), *self.aliases]
 
     @property
     def percent(self) -> float:
@@ -75,7 +102,10 @@ class Row(msgspec.Struct, kw_only=True):
 class Results(msgspec.Struct, kw_only=True):
     format: Literal[1] = 1
     submissions: list[Row]
-    absent: list[str] = []  # on the roster, with nothing handed in
+    absent: list[str] = []  # on the roster, with nothing handed in; with several assignments, each names its own
+    absent_from: dict[str, list[str]] = {}  # the same by assignment
+    changes: list[Change] = []  # by the latest run
+    unfinished: list[str] = []  # assignments with hand-ins that a stopped run left ungraded
     notices: list[str] = []  # about the class as a whole
 
 

@@ -1,102 +1,149 @@
-"""From the machine's records and a person's marks to the rows that count."""
+"""From the record to the rows of results."""
 
-import math
+import re
 from collections import defaultdict
-from datetime import timedelta
+from collections.abc import Iterator, Mapping
 
 from msgspec.structs import replace
 
-from grader.checks.reason import because
-from grader.record.marks import Deadline, Mark, Marks, local_time
-from grader.record.notices import notices
+from grader.record.counting import Candidate, choose
+from grader.record.deadlines import Deadline, MarksFile, penalise
+from grader.record.marks import Standing, apply_marks, standing, value_of
+from grader.record.notices import absent_from, notices
 from grader.record.rows import Results, Row
-from grader.record.store import ClassInfo, Record
-from grader.wording import worded
+from grader.record.term import HandIn, Student, Term
 
-MOST_FILES = 4  # in a folder of one student, for one assignment
-STALE = "The notebook has changed since it was marked, so the mark is not applied. Look again, and save or clear it."
-
-
-def settle(records: list[Record], marks: Marks, info: ClassInfo) -> Results:
-    by_student: dict[str, dict[str, Mark]] = defaultdict(dict)
-    for mark in marks.marks:
-        by_student[mark.student][mark.assignment] = mark
-    groups: dict[tuple[str, str], list[tuple[Row, int]]] = defaultdict(list)
-    for record in records:
-        row = replace(record.row, notes=list(record.row.notes), checks=list(record.row.checks))
-        for name, mark in by_student[row.student].items():
-            if not row.assignment and mark.sha256 == row.sha256:
-                row.assignment, row.max_score = name, info.max_scores.get(name, 0)
-        groups[row.student, row.assignment].append((row, record.arrival if row.ids else 0))
-    rows: list[Row] = []
-    for (student, assignment), group in sorted(groups.items()):
-        rows += _settle_one(group, by_student[student].get(assignment), marks.deadlines.get(assignment))
-    return Results(submissions=rows, absent=info.absent, notices=notices(rows, marks, info))
+UNFINISHED = "The run was stopped before this was graded. Run `grade regrade`."
+OUTDATED = "It was graded by an earlier version of the assignment, and its file is not stored. Grade the file again."
 
 
-def _settle_one(group: list[tuple[Row, int]], mark: Mark | None, deadline: Deadline | None) -> list[Row]:
-    """One student's files for one assignment, each with its download's number. The one that counts comes last."""
+def settle(term: Term, marks_file: MarksFile) -> Results:
+    rows = rows_of(term, marks_file.deadlines)
+    absent = absent_from(term, rows)
+    several = len(absent) > 1
+    return Results(
+        submissions=rows,
+        absent=[f"{label} ({name})" if several else label for name, labels in absent.items() for label in labels],
+        absent_from=absent,
+        notices=notices(rows, marks_file, term.settings),
+        changes=term.settings.changes,
+        unfinished=sorted(
+            {each.assignment for each in term.hand_ins.values() if each.awaits_grading and not each.withdrawn}
+        ),
+    )
 
-    def is_marked(row: Row) -> bool:
-        return mark is not None and mark.sha256 == row.sha256
 
-    def merit(row: Row, download: int) -> tuple[tuple[str, int], bool, float, bool, str]:
-        at_best = row.max_score if row.status in ("review", "error") else -1 if row.score is None else row.score
-        return (row.attempt, download), is_marked(row), at_best, row.status == "graded", row.file
+def rows_of(term: Term, deadlines: Mapping[str, Deadline], only: set[str] | None = None) -> list[Row]:
+    """Of `only` those assignments, or of all. Among a student's rows, the one that counts comes last."""
+    groups: dict[tuple[str, str], list[tuple[HandIn, Student, Standing]]] = defaultdict(list)
+    for hand_in in term.hand_ins.values():
+        marks = standing(term.marks.get(hand_in.id, ()))
+        assignment = str(value_of(marks, "assignment") or hand_in.download_for or hand_in.assignment)
+        for key in hand_in.members or [hand_in.student] if only is None or assignment in only else []:
+            student = term.students[key]
+            groups[assignment, f"line {student.person}" if student.person else f"key {key}"].append(
+                (hand_in, student, marks)
+            )
+    settled = []
+    for (assignment, _), group in groups.items():
+        for work in _by_person(group):
+            if rows := _settle_one(work, assignment, deadlines.get(assignment), term):
+                settled.append(rows)
+    settled.sort(key=lambda rows: (rows[-1].student, rows[-1].assignment))
+    return [row for rows in settled for row in rows]
 
-    ranked = sorted(((merit(*entry), entry[0]) for entry in group), key=lambda entry: entry[0])
-    *others, row = (row for _, row in ranked)
-    if mark and is_marked(row):
-        _apply(mark, row)
-    elif mark:
-        row.hold(STALE)
-    elif row.status == "graded" and not row.ids and len(group) > MOST_FILES:
-        row.hold(f"{len(group)} notebooks have this one name. If the folder holds a class, grade that folder itself.")
-    if deadline and not (mark and mark.score is not None):
-        _penalise(row, deadline)
-    if others and row.assignment:
-        rule = "last attempt" if ranked[-1][0][0] > ranked[-2][0][0] else "best"
-        row.notes.append(f"The {rule} of {len(group)} files counts.")
-        for other in others:
-            other.counted = False
-            other.notes.append("Not counted: another of the student's files is.")
+
+def _by_person(group: list[tuple[HandIn, Student, Standing]]) -> Iterator[list[tuple[HandIn, Student, Standing]]]:
+    """Two whom the LMS tells apart stay apart, even if they fit one line of the roster."""
+    if len({student.key for _, student, _ in group if student.ids}) < 2:
+        yield group
+        return
+    for key in dict.fromkeys(student.key for _, student, _ in group):
+        yield [work for work in group if work[1].key == key]
+
+
+def _settle_one(
+    work: list[tuple[HandIn, Student, Standing]], assignment: str, deadline: Deadline | None, term: Term
+) -> list[Row]:
+    candidates = [_candidate(*each, assignment, term) for each in work if not each[0].withdrawn]
+    if not candidates or not assignment:
+        return [each.row for each in candidates]
+    choice = choose(candidates, [(hand_in, marks) for hand_in, _, marks in work if marks])
+    counted, row = choice.counted, choice.counted.row
+    waiting = any(each.hand_in.awaits_grading for each in candidates)
+    if choice.question and not waiting:
+        row.hold(choice.question)
+        row.asks = True
+    if deadline and value_of(counted.marks, "score") is None:
+        penalise(row, deadline, counted.hand_in.unclear_time)
+    others = [each.row for each in candidates if each is not counted]
+    if others:
+        row.notes.append(f"The {choice.rule} of {len(candidates)} files counts.")
+    for other in others:
+        other.counted = False
+        other.notes.append("Not counted: another of the student's files is.")
     return [*others, row]
 
 
-def _apply(mark: Mark, row: Row) -> None:
-    row.comment, row.handed_in = mark.comment, mark.handed_in or row.handed_in
-    for index, check in enumerate(row.checks):
-        if (points := mark.points.get(check.id)) is not None:
-            passed, reasons = points == check.max_points, (because("marked"),)
-            row.checks[index] = replace(
-                check,
-                points=points,
-                passed=passed,
-                undecided=False,
-                reasons=reasons,
-                message=worded(reasons),
-                mistake="",
-            )
-    if row.checks and mark.points:
-        row.add_up()
-    most = {check.id: check.max_points for check in row.checks}
-    if odd := [name for name, points in mark.points.items() if points > most.get(name, -1)]:
-        row.hold(f"marks.json gives points for {odd[0]}, but there is no such check, or it is worth less.")
-    if mark.score is not None and mark.score > row.max_score:
-        row.hold(f"marks.json gives it {mark.score:g}, but the most is {row.max_score:g}.")
-    elif mark.score is not None:
-        row.status, row.score, row.message = "graded", mark.score, "The score was set by the instructor."
+def _candidate(hand_in: HandIn, student: Student, marks: Standing, assignment: str, term: Term) -> Candidate:
+    row = _row(hand_in, student, assignment, term)
+    is_stray = assignment != hand_in.assignment and bool(hand_in.download_for)
+    if is_stray:
+        row.checks = []
+        row.hold(f"It came in the download for {assignment}, but is a notebook for {hand_in.assignment}.")
+    decided = sum(check.points for check in row.checks if not check.undecided)
+    were_open = {check.id for check in row.checks if check.undecided}
+    is_unknown = row.status in ("review", "error") and not row.checks
+    if marks and not hand_in.awaits_grading:
+        apply_marks(marks, row)
+    if hand_in.question and ("counts", "") not in marks:
+        row.hold(hand_in.question)
+        row.asks = True
+    opened = [check for check in row.checks if check.id in were_open]
+    certain = max(decided + sum(check.points for check in opened), row.score or 0)
+    at_best = certain + sum(check.max_points - check.points for check in opened if check.undecided)
+    if not row.checks and row.score is None:
+        at_best = row.max_score if is_unknown else -1
+    return Candidate(hand_in, row, marks, at_best, certain, is_stray)
 
 
-def _penalise(row: Row, deadline: Deadline) -> None:
-    extension = next((deadline.extensions[key] for key in row.keys if key in deadline.extensions), None)
-    days = 0
-    if row.handed_in:
-        overdue = local_time(row.handed_in).replace(second=0) - local_time(extension or deadline.due)
-        days = math.ceil(overdue / timedelta(days=1))
-        row.late = days > 0
-    elif row.late and row.status == "graded" and (deadline.percent_per_day or (extension and deadline.percent)):
-        row.hold("The LMS marks it as late, but not by how much. Enter the time that it was handed in.")
-    if row.late and row.score is not None:
-        row.penalty = round(row.score * min(deadline.percent + days * deadline.percent_per_day, 100) / 100, 6)
-        row.score = round(row.score - row.penalty, 6)
+def _row(hand_in: HandIn, student: Student, assignment: str, term: Term) -> Row:
+    result = term.results.get(hand_in.id)
+    if hand_in.problem:
+        graded = Row(student="", file="", status="unreadable", message=hand_in.problem)
+    elif hand_in.awaits_grading or result is None:
+        graded = Row(student="", file="", status="error", message=UNFINISHED)
+    else:
+        graded = result.row
+    row = replace(
+        graded,
+        student=student.key,
+        name=student.name,
+        ids=student.ids,
+        aliases=student.aliases,
+        group=hand_in.student if hand_in.members else "",
+        assignment=assignment,
+        max_score=graded.max_score if graded.assignment == assignment else term.settings.max_scores.get(assignment, 0),
+        checks=list(graded.checks),
+        notes=list(graded.notes),
+        hand_in=hand_in.id,
+        file=hand_in.file,
+        files=[*hand_in.notebooks, *hand_in.files],
+        sha256=hand_in.sha256,
+        attempt=hand_in.attempt,
+        handed_in=hand_in.handed_in,
+        late=hand_in.late,
+        marks=term.marks.get(hand_in.id, []),
+        feedback=hand_in.page if hand_in.page and not hand_in.members else _page_name(student, assignment, hand_in),
+    )
+    version = term.settings.versions.get(hand_in.assignment, "")
+    if result and graded.checks and (result.version or hand_in.stands_for) != version:
+        row.checks = []
+        row.hold(OUTDATED)
+    return row
+
+
+def _page_name(student: Student, assignment: str, hand_in: HandIn) -> str:
+    readable = re.sub(r"[^\w-]+", "_", f"{student.key[:40]}-{assignment[:20]}").strip("-_")
+    member = f"-{hand_in.members.index(student.key) + 1}" if hand_in.members else ""
+    return f"feedback/{readable or 'page'}-{hand_in.id}{member}.html"

@@ -1,7 +1,7 @@
 """`grade review`: the class page on loopback, behind a token, saving each mark at once."""
 
+import getpass
 import secrets
-import threading
 import urllib.parse
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -12,10 +12,12 @@ import msgspec
 
 from grader.errors import GradeError
 from grader.limits import MB
-from grader.pages.publish import class_page, current, page_data, publish
-from grader.record.marks import Deadline, Mark, Marks, read_marks, write_marks
-from grader.record.rows import Results, read_results
-from grader.record.store import Store
+from grader.pages.publish import class_page, page_data, publish
+from grader.record import opening
+from grader.record.database import Transaction
+from grader.record.deadlines import Deadline, Marking, write_marks_file
+from grader.record.settle import settle
+from grader.record.term import Term
 
 
 class DeadlineEdit(msgspec.Struct):
@@ -24,41 +26,46 @@ class DeadlineEdit(msgspec.Struct):
 
 
 class Review(ThreadingHTTPServer):
-    def __init__(self, folder: Path, port: int) -> None:
-        read_results(folder)
-        self.store, self.token, self.editing = Store(folder), secrets.token_urlsafe(24), threading.Lock()
-        publish(self.store)  # marks.json may have been edited by hand
+    def __init__(self, folder: Path, port: int, marker: str | None) -> None:
+        self.record, self.token = opening.open_record(folder), secrets.token_urlsafe(24)
+        self.marker = marker or getpass.getuser()
+        publish(self.record)  # marks.json may have been edited by hand
         super().__init__(("127.0.0.1", port), Handler)
 
     @property
     def url(self) -> str:
         return f"http://127.0.0.1:{self.server_port}/{self.token}/"
 
-    def data(self, results: Results) -> dict[str, Any]:
-        marks = msgspec.to_builtins(read_marks(self.store.folder))
-        return page_data(results) | {"marks": marks, "max_scores": self.store.class_info().max_scores}
+    def data(self) -> dict[str, Any]:
+        with self.record.transaction() as transaction:
+            term, marks_file = opening.load(self.record, transaction)
+        deadlines = msgspec.to_builtins(marks_file.deadlines)
+        return page_data(settle(term, marks_file)) | {"deadlines": deadlines, "max_scores": term.settings.max_scores}
 
     def edit(self, what: str, body: bytes) -> dict[str, Any]:
-        with self.editing:
-            with self.store.lock("publishing"):
-                marks = read_marks(self.store.folder)
-                if what == "mark":
-                    self._set_mark(marks, msgspec.json.decode(body, type=Mark))
-                else:
-                    edit = msgspec.json.decode(body, type=DeadlineEdit)
-                    marks.deadlines.pop(edit.assignment, None)
-                    marks.deadlines |= {edit.assignment: edit.deadline} if edit.deadline else {}
-                write_marks(self.store.folder, marks)
-            return self.data(publish(self.store))
+        with self.record.transaction() as transaction:
+            term, marks_file = opening.load(self.record, transaction)
+            if what == "mark":
+                self._mark(msgspec.json.decode(body, type=Marking), term, transaction)
+            else:
+                edit = msgspec.json.decode(body, type=DeadlineEdit)
+                marks_file.deadlines.pop(edit.assignment, None)
+                marks_file.deadlines |= {edit.assignment: edit.deadline.with_zones()} if edit.deadline else {}
+                write_marks_file(self.record.folder, marks_file)
+        publish(self.record)
+        return self.data()
 
-    def _set_mark(self, marks: Marks, mark: Mark) -> None:
-        most = self.store.class_info().max_scores.get(mark.assignment)
+    def _mark(self, marking: Marking, term: Term, transaction: Transaction) -> None:
+        most = term.settings.max_scores.get(marking.assignment)
         if most is None:
             raise ValueError("Choose the assignment.")
-        if mark.score is not None and mark.score > most:
+        if marking.score is not None and marking.score > most:
             raise ValueError(f"The score can be at most {most:g}.")
-        marks.marks = [old for old in marks.marks if (old.student, old.assignment) != (mark.student, mark.assignment)]
-        marks.marks += [] if mark.is_empty else [mark]
+        fitting = [each for each in opening.hand_ins_for(marking, term) if each.sha256 == marking.sha256]
+        hand_in = term.hand_ins.get(marking.hand_in) or next(reversed(fitting), None)
+        if hand_in is None:
+            raise ValueError("There is no such hand-in.")
+        opening.enter(marking, hand_in, self.marker, term, transaction, term.settings.run)
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -68,11 +75,11 @@ class Handler(BaseHTTPRequestHandler):
     def do_GET(self) -> None:
         if (path := self._path()) is None:
             return
-        folder = self.server.store.folder
+        folder = self.server.record.folder
         page = folder / "feedback" / Path(path).name
         try:
             if not path:
-                self._send(HTTPStatus.OK, class_page(self.server.data(current(self.server.store))))
+                self._send(HTTPStatus.OK, class_page(self.server.data()))
             elif path == f"feedback/{page.name}" and page.is_file():
                 self._send(HTTPStatus.OK, page.read_bytes())
             else:

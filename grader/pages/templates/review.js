@@ -1,7 +1,14 @@
 
 const form = $("#mark");
 let saving = Promise.resolve(true), unsaved = 0, lastSent = "";
-const markOf = row => data.marks.marks.find(mark => mark.student === row.student && mark.assignment === row.assignment);
+function markOf(row) {
+  const mark = { points: {} };
+  for (const { kind, check, value } of row.marks) {
+    if (kind === "points") mark.points[check] = value;
+    else mark[kind] = value;
+  }
+  return mark;
+}
 const field = (label, properties, className = "") => make("label", { className }, label, make("input", properties));
 
 // One request at a time, so that edits arrive in the order in which they were made.
@@ -38,45 +45,53 @@ function comparisons(row) {
     make("div", { className: "wide comparison" }, side(`Cell ${cell}, as the student saved it`, saved), side("As it ran here", fresh)));
 }
 
+function history(row) {
+  const lines = row.marks.map(({ time, marker, kind, check, value }) =>
+    make("li", {}, `${time.slice(0, 16).replace("T", " ")}, ${marker}: ${check || kind} ${value ?? "cleared"}`));
+  return lines.length ? [make("details", { className: "wide" }, make("summary", {}, "Earlier marks"), make("ul", {}, ...lines))] : [];
+}
+
 function choose(row) {
   document.activeElement.blur();
   chosen = row?.feedback ?? null;
   $("#panel").hidden = !row;
   drawTable();
   if (!row) return;
-  const mark = markOf(row) || {}, most = row.max_score || undefined;
+  const mark = markOf(row), most = row.max_score || undefined;
   const points = (name, max, value, placeholder) => ({ type: "number", name, min: 0, max, step: "any", value: value ?? "", placeholder });
-  const choices = ["", ...Object.keys(data.max_scores)].map(name => make("option", {}, name));
+  const choices = ["", ...Object.keys(data.max_scores)].map(name => make("option", { selected: name === row.assignment }, name));
   lastSent = "";
   form.row = row;
   form.replaceChildren(
     make("p", { className: "wide" }, make("b", {}, who(row)), " ", make("span", { className: row.status }, row.message)),
     ...comparisons(row),
-    ...(row.assignment ? [] : [make("label", {}, "Assignment", make("select", { name: "assignment" }, ...choices))]),
+    ...(row.checks.length ? [] : [make("label", {}, "Assignment", make("select", { name: "assignment" }, ...choices))]),
     ...row.checks.map(check => field(`${check.id} (of ${check.max_points})`,
       points(`points:${check.id}`, check.max_points, mark.points?.[check.id], check.undecided ? "?" : check.points))),
     field("Override score", points("score", most, mark.score, "")),
     field("Comment", { name: "comment", value: mark.comment ?? "" }, "grow"),
-    field("Handed in", { type: "datetime-local", name: "handed_in", value: mark.handed_in ?? "" }),
+    field("Handed in", { type: "datetime-local", name: "handed_in", value: mark.handed_in?.slice(0, 16) ?? "" }),
     make("button", {}, "Save and go on"),
+    ...(row.counted ? [] : [make("button", { type: "button", onclick: () => saveMark(true) }, "Count this file")]),
     make("button", { type: "button", onclick: clearMark }, "Clear mark"),
-    make("button", { type: "button", onclick: () => choose(null) }, "Close"));
+    make("button", { type: "button", onclick: () => choose(null) }, "Close"),
+    ...history(row));
   form.elements.comment.setAttribute("list", "comments");
   $(".chosen")?.scrollIntoView({ block: "nearest" });
   showFeedback();
 }
 
 function edit() {
-  const input = form.querySelector("select, [placeholder='?']") || form.elements.score;
+  const input = form.querySelector(form.row.assignment ? "[placeholder='?']" : "select") || form.elements.score;
   input.focus();
 }
 
-function saveMark() {
+function saveMark(counts = false) {
   if (!form.reportValidity()) return Promise.resolve(false);
   const row = form.row, values = Object.fromEntries(new FormData(form));
   const given = row.checks.map(check => [check.id, values[`points:${check.id}`]]).filter(([, text]) => text !== "");
   const mark = {
-    student: row.student, assignment: row.assignment || values.assignment, sha256: row.sha256,
+    student: row.student, assignment: values.assignment ?? row.assignment, sha256: row.sha256, hand_in: row.hand_in, counts,
     points: Object.fromEntries(given.map(([id, text]) => [id, +text])),
     score: values.score === "" ? null : +values.score, comment: values.comment, handed_in: values.handed_in,
   };
@@ -99,7 +114,7 @@ function move(step, wanted = () => true) {
 }
 
 function deadlineForm(name) {
-  const deadline = data.marks.deadlines[name] || { due: "", percent: 0, percent_per_day: 0, extensions: {} };
+  const deadline = data.deadlines[name] || { due: "", percent: 0, percent_per_day: 0, extensions: {} };
   const percent = key => ({ type: "number", name: key, min: 0, max: 100, step: "any", value: deadline[key] });
   const lines = Object.entries(deadline.extensions).map(entry => entry.join(" = ")).join("\n");
   const due = deadline.due.length === 10 ? `${deadline.due}T23:59` : deadline.due.slice(0, 16);
@@ -120,16 +135,16 @@ function deadlineForm(name) {
 }
 
 afterDraw = () => {
-  const comments = tally(data.marks.marks.map(mark => mark.comment).filter(Boolean)).sort((a, b) => b[1] - a[1]);
+  const comments = tally(data.submissions.map(row => row.comment).filter(Boolean)).sort((a, b) => b[1] - a[1]);
   $("#comments").replaceChildren(...comments.map(([value]) => make("option", { value })));
 };
 $("#deadlines").append(make("h2", {}, "Due dates"), ...assignments().map(deadlineForm));
 
-form.onchange = saveMark;
+form.onchange = () => saveMark();
 form.onsubmit = async event => {
   event.preventDefault();
   const from = chosen;
-  if (await saveMark() && chosen === from) move(1, needsPerson) ? edit() : document.activeElement.blur();
+  if (await saveMark(form.row.asks) && chosen === from) move(1, needsPerson) ? edit() : document.activeElement.blur();
 };
 $("main").onclick = event => {
   const row = event.target.row || event.target.closest("tr")?.row;

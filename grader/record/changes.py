@@ -1,0 +1,49 @@
+"""The scores that a run changed, from what to what, and why."""
+
+from grader.record.rows import Change, Row
+from grader.record.term import Standing, Term
+
+
+def standings(rows: list[Row], term: Term) -> list[Standing]:
+    def version(row: Row) -> str:
+        return term.results[row.hand_in].version if row.hand_in in term.results else ""
+
+    counted = (row for row in rows if row.counted and row.assignment)
+    return [Standing(row.student, row.assignment, _outcome(row), row.hand_in, version(row)) for row in counted]
+
+
+def _outcome(row: Row) -> float | str:
+    return row.status if row.score is None else row.score
+
+
+def changes(before: list[Standing], rows: list[Row], term: Term) -> list[Change]:
+    def person(student: str) -> str:
+        return term.students[student].person or f"key {student}"
+
+    now = {(person(row.student), row.assignment): row for row in rows if row.counted}
+    found = []
+    for old in before:
+        row = now.get((person(old.student), old.assignment))
+        if row is None or _outcome(row) != old.outcome:
+            after = _outcome(row) if row else "nothing"
+            found.append(Change(old.student, old.assignment, old.outcome, after, _reason(old, row, term)))
+    return found
+
+
+def _reason(old: Standing, row: Row | None, term: Term) -> str:
+    hand_in = term.hand_ins[old.hand_in]
+    if hand_in.withdrawn:
+        return f"{hand_in.file} was pruned"
+    if row is None:
+        return f"{hand_in.file} now counts for {', '.join(hand_in.members) or hand_in.student}"
+    if row.hand_in != old.hand_in:
+        return (
+            f"{row.file} was handed in"
+            if term.hand_ins[row.hand_in].arrival > hand_in.arrival
+            else f"{row.file} counts"
+        )
+    if row.status == "review" and not any(check.undecided for check in row.checks):
+        return row.message.partition(". ")[0].removesuffix(".")
+    if old.version and old.version != term.settings.versions.get(old.assignment):
+        return "the assignment changed"
+    return "it was graded again, with another grader, libraries, options or secret"

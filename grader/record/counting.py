@@ -1,0 +1,118 @@
+"""Which of one student's hand-ins for one assignment counts, or what a person must settle first."""
+
+from dataclasses import dataclass
+
+from grader.record.marks import Standing
+from grader.record.rows import Row
+from grader.record.term import HandIn
+
+
+@dataclass(eq=False)
+class Candidate:
+    hand_in: HandIn
+    row: Row  # with its marks applied
+    marks: Standing
+    at_best: float  # its score if every open check earns its points. A mark that lowers a check leaves it as it is
+    certain: float
+    is_stray: bool = False  # it came in another assignment's download
+
+    @property
+    def merit(self) -> tuple[bool, float, float, bool, int]:
+        return not self.is_stray, self.at_best, self.certain, self.row.status == "graded", self.hand_in.id
+
+
+@dataclass
+class Choice:
+    counted: Candidate
+    rule: str  # for the note: "best", "last attempt" or "chosen"
+    question: str = ""
+
+
+def choose(candidates: list[Candidate], marked: list[tuple[HandIn, Standing]]) -> Choice:
+    """`marked` are all the student's hand-ins that have marks, also those that are no longer shown."""
+    own = [each for each in candidates if not each.is_stray] or candidates
+    contenders = _latest_of_the_lms(own) + _not_replaced(own)
+    best = max(contenders, key=lambda each: each.merit)
+    chosen, chosen_in = _chosen(candidates)
+    news = max(max(each.hand_in.arrival, each.hand_in.reappeared_in) for each in own)
+    if chosen and chosen_in >= news:
+        return Choice(chosen, "chosen")
+    if newer := _newer_than_a_mark(own, marked):
+        question = "It was handed in after another of the student's files was marked. Save to let it count."
+        return Choice(newer, "last attempt", question)
+    rule = "best" if len(contenders) == len(own) else "last attempt"
+    return Choice(best, rule, _unclear_owner(own) or _unclear_order(own, contenders) or _may_be_parts(best, contenders))
+
+
+def _chosen(candidates: list[Candidate]) -> tuple[Candidate | None, int]:
+    """The one that a person last said should count, and the run after which they did."""
+    choices = [(each.marks["counts", ""], each) for each in candidates if ("counts", "") in each.marks]
+    mark, chosen = max(choices, key=lambda choice: choice[0].number, default=(None, None))
+    return chosen, mark.run if mark else 0
+
+
+def _is_from_lms(candidate: Candidate) -> bool:
+    return bool(candidate.hand_in.attempt or candidate.hand_in.download[0])
+
+
+def _latest_of_the_lms(candidates: list[Candidate]) -> list[Candidate]:
+    from_lms = list(filter(_is_from_lms, candidates))
+    has_times = all(each.hand_in.downloaded for each in from_lms)
+
+    def recency(each: Candidate) -> tuple[str, str, int]:
+        hand_in = each.hand_in
+        return hand_in.attempt, hand_in.downloaded if has_times and not hand_in.attempt else "", hand_in.download[0]
+
+    return [each for each in from_lms if recency(each) == max(map(recency, from_lms))]
+
+
+def _not_replaced(candidates: list[Candidate]) -> list[Candidate]:
+    """Only what can be graded takes the place of what could."""
+    plain = [each for each in candidates if not _is_from_lms(each)]
+
+    def succeeds(new: Candidate, old: Candidate) -> bool:
+        is_later = 0 < old.hand_in.replaced_in <= new.hand_in.arrival
+        return new is not old and is_later and (not new.hand_in.problem or bool(old.hand_in.problem))
+
+    return [old for old in plain if not any(succeeds(new, old) for new in plain)] or plain
+
+
+def _newer_than_a_mark(candidates: list[Candidate], marked: list[tuple[HandIn, Standing]]) -> Candidate | None:
+    def is_newer(new: HandIn) -> bool:
+        others = (mark for hand_in, marks in marked if hand_in is not new for mark in marks.values())
+        return any(mark.run < new.arrival for mark in others)
+
+    newer = [each for each in candidates if is_newer(each.hand_in)]
+    return max(newer, key=lambda each: (each.hand_in.attempt, each.hand_in.arrival, each.merit), default=None)
+
+
+def _unclear_owner(candidates: list[Candidate]) -> str:
+    names = list(dict.fromkeys(each.hand_in.alternative for each in candidates if each.hand_in.alternative))
+    if len(names) < 2:
+        return ""
+    listed = ", ".join(names[:3]) + ", …" * (len(names) > 3)
+    return (
+        f"These files may all be {candidates[0].row.student}'s (--owner outer), "
+        f"or belong to {len(names)} students: {listed} (--owner inner). Grade them again with the right option."
+    )
+
+
+def _unclear_order(candidates: list[Candidate], contenders: list[Candidate]) -> str:
+    downloads = {each.hand_in.download for each in contenders if _is_from_lms(each) and not each.hand_in.attempt}
+    latest = max(each.hand_in.download[0] for each in contenders)
+    has_come_back = any(each.hand_in.reappeared_in > latest for each in candidates if each not in contenders)
+    if len(downloads) > 1 or has_come_back:
+        return "Two downloads hold different work, and do not tell which is the later. Save the one that counts."
+    return ""
+
+
+def _may_be_parts(best: Candidate, contenders: list[Candidate]) -> str:
+    """Two notebooks that came together, each with right answers of which the other has none."""
+
+    def passed(each: Candidate) -> set[str]:
+        return {check.id for check in each.row.checks if check.passed}
+
+    for other in contenders:
+        if other.hand_in.arrival == best.hand_in.arrival and passed(other) and passed(other).isdisjoint(passed(best)):
+            return f"{other.row.file} answers other checks than this file. If the two are one work, add its points."
+    return ""
