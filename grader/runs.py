@@ -65,7 +65,7 @@ class Runs:
         self.orders = self._row_orders()
         _add_reordered(self.published, self.orders)
         self.runs: dict[int, HiddenRun] = {}
-        self._closer_look: HiddenRun | None = None
+        self.closer_look = functools.cache(self._closer_look)
 
     def _files(self, data: dict[str, bytes]) -> dict[str, bytes]:
         """The course's data, also in place of the student's copies of it, and the student's edit of a given module."""
@@ -92,15 +92,15 @@ class Runs:
             needs = (
                 self._needs(self.references, range(DRAWS_AGAINST_LUCK)) if not draw and self.job.needs.calls else None
             )
-            self.runs[draw] = self._hidden_run(draw, needs or replace(self.job.needs, calls=()))
+            is_for_lines = self.job.needs.lines and not draw  # one draw settles a line
+            self.runs[draw] = self._hidden_run(draw, needs or replace(self.job.needs, calls=(), lines=is_for_lines))
         return self.runs[draw]
 
-    def closer_look(self) -> HiddenRun:
-        if self._closer_look is None:
-            needs = replace(self.job.needs, calls=()) | self.column_shapes
-            self._closer_look = self._hidden_run(0, needs, keeps_outputs=True)
-            self._closer_look.unreplaced = self._unreplaced(self._closer_look.run)
-        return self._closer_look
+    def _closer_look(self, draw: int) -> HiddenRun:
+        needs = replace(self.job.needs, calls=(), lines=False) | self.column_shapes
+        hidden = self._hidden_run(draw, needs, keeps_outputs=True)
+        hidden.unreplaced = self._unreplaced(hidden.run, draw)
+        return hidden
 
     def _replacement(self, draw: int) -> Replacement:
         return replace_typed(self.notebook.code.cells, self._changed_typed(draw), self.draws[draw].inputs)
@@ -119,7 +119,7 @@ class Runs:
             files=self._files(self.draws[draw].files),
             needs=needs,
             hidden=True,
-            skipped=self._mere_drawing,
+            skipped=self._mere_drawing(needs),
             keeps_outputs=keeps_outputs,
             ending_errors=dict.fromkeys(cells, frozenset()) | {each.cell: frozenset([each.kind]) for each in endings},
             stops=interrupted | {cell: stop for cell, stop in self.published.stops.items() if cell in cells},
@@ -128,13 +128,11 @@ class Runs:
         _add_reordered(run, self.orders)
         return HiddenRun(self.notebook, run, cells)
 
-    @functools.cached_property
-    def _mere_drawing(self) -> frozenset[tuple[int, int]]:
+    def _mere_drawing(self, needs: Needs) -> frozenset[tuple[int, int]]:
         """The plotting that no answer depends on, which would take most of a hidden run's time."""
-        notebook, needs = self.notebook, self.job.needs
+        notebook = self.notebook
         ends = [statement for name in self.assignment.automatic for statement in blame.way_to_task(name, notebook)]
-        if needs.shapes:
-            ends += [statement for statement in notebook.own if needs.lines or not statement.only_shows]
+        ends += [each for each in notebook.own if needs.lines or not (each.only_shows and each.only_looks)]
         needed = set(notebook.code.way_to(ends))
         plotting = {name for name, module in notebook.code.imports.items() if module.startswith(PLOTTING)}
         skipped = set()
@@ -163,8 +161,8 @@ class Runs:
         }
         return typed + [list(order) for order in sorted(shuffled) if list(order) not in typed][:1]
 
-    def _unreplaced(self, run: Run) -> set[str]:
-        hidden, published, typed = self.draws[0], self.assignment.published, self._changed_typed(0)
+    def _unreplaced(self, run: Run, draw: int) -> set[str]:
+        hidden, published, typed = self.draws[draw], self.assignment.published, self._changed_typed(draw)
         changed = {name: file for name, file in self.files.items() if hidden.files[file] != published.files[file]}
         unread = {name for name, file in changed.items() if file not in run.read or file in run.written}
         held = _vectors(run)
@@ -174,7 +172,7 @@ class Runs:
             for old, new in zip(columns_of(value), columns_of(hidden.inputs[name]), strict=True)
             if old != new and old in held
         }
-        return unread | survivors | (typed.keys() - self._replacement(0).found)
+        return unread | survivors | (typed.keys() - self._replacement(draw).found)
 
 
 def _plain_name(path: str) -> str:

@@ -4,7 +4,12 @@ import pytest
 
 from terms import Instructor, work
 
-ROSTER = "学籍番号,氏名,Username,Group\n2023001,Hanako Sato,hsato,Team A\n2023002,山田 太郎,taro,Team A\n7,Min Kim,mkim,Team B\n8,Min Kim,mkim2,Team B\n"
+ROSTER = """学籍番号,氏名,Username,Group
+2023001,Hanako Sato,hsato,Team A
+2023002,山田 太郎,taro,Team A
+7,Min Kim,mkim,Team B
+8,Min Kim,mkim2,Team B
+"""
 
 
 @pytest.fixture
@@ -143,7 +148,8 @@ def test_group_work_credits_every_member(instructor, path, options, scores):
 
 
 WORKSHEETS = {
-    "Bewertung": "ID,Vollständiger Name,E-Mail-Adresse,Status,Gruppe,Bewertung,Bestwertung,Bewertung kann geändert werden,"
+    "Bewertung": "ID,Vollständiger Name,E-Mail-Adresse,Status,Gruppe,Bewertung,Bestwertung,"
+    "Bewertung kann geändert werden,"
     "Zuletzt geändert (Abgabe),Zuletzt geändert (Bewertung),Feedback als Kommentar\n"
     + "".join(
         f'Teilnehmer/in{n},{name},{n}@example.edu,Abgegeben,{group},,"20,00",Ja,-,-,\n'

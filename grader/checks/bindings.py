@@ -54,6 +54,32 @@ def mutated(statement: ast.AST) -> set[str]:
     return names - {""}
 
 
+def surely_mutated(statement: ast.AST) -> set[str]:
+    """Those that it assigns into, or changes by one of the usual methods, wherever that call stands."""
+    names = set()
+    for node in in_scope(statement):
+        if isinstance(node, ast.Attribute | ast.Subscript) and not isinstance(node.ctx, ast.Load):
+            names.add(root(node))
+        elif isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) and _changes_in_place(node):
+            names.add(root(node.func))
+    return names - {""}
+
+
+def _changes_in_place(call: ast.Call) -> bool:
+    return last_name(call.func) in MUTATORS or any(keyword.arg in ("inplace", "out") for keyword in call.keywords)
+
+
+def changes_its_arguments(definition: ast.AST) -> bool:
+    """Whether a function in it may change an object that it is given."""
+    for function in (node for node in ast.walk(definition) if isinstance(node, FUNCTIONS)):
+        parameters = {node.arg for node in ast.walk(function.args) if isinstance(node, ast.arg)}
+        augmented = {root(node.target) for node in ast.walk(function) if isinstance(node, ast.AugAssign)}
+        changed = augmented.union(*(mutated(part) | surely_mutated(part) for part in function.body))
+        if parameters & changed:
+            return True
+    return False
+
+
 def revised(statement: ast.AST) -> set[str]:
     """The names that it computes from their own old value."""
     names = set()
@@ -118,10 +144,8 @@ def only_shows(statement: ast.AST, helpers: Collection[str]) -> bool:
 
 def only_looks(statement: ast.AST) -> bool:
     """A bare expression such as `table.median()`, with none of the usual ways to change an object in place."""
-    calls = [node for node in ast.walk(statement) if isinstance(node, ast.Call)]
-    options = {keyword.arg for call in calls for keyword in call.keywords}
-    changes = options & {"inplace", "out"} or MUTATORS & {last_name(call.func) for call in calls}
-    return isinstance(statement, ast.Expr) and not changes
+    calls = (node for node in ast.walk(statement) if isinstance(node, ast.Call))
+    return isinstance(statement, ast.Expr) and not any(map(_changes_in_place, calls))
 
 
 def only_repeats(statement: ast.AST, helpers: Collection[str]) -> bool:

@@ -23,7 +23,8 @@ class Parsed:
     text: str  # the same for two that differ only in layout and comments
     nodes: tuple[ast.stmt, ...]  # with any code that a magic runs; none if it cannot be parsed here
     binds: frozenset[str]
-    mutates: frozenset[str]
+    mutates: frozenset[str]  # perhaps
+    sets: frozenset[str]  # those that it binds, or surely changes
     replaces: frozenset[str]  # of those that it binds, the ones whose old value is surely gone
     reads: frozenset[str]
     words: frozenset[str]  # every name and attribute in it
@@ -38,6 +39,7 @@ class Statement:
     reads: frozenset[str]  # also by way of the notebook's functions
     changes: frozenset[str]  # all that may be different after it
     only_shows: bool  # prints or draws
+    calls_own_code: bool
     only_looks: bool  # most likely changes nothing, whatever `changes` allows for
     may_answer: bool  # it could hold or show a value that no earlier statement has
 
@@ -46,7 +48,7 @@ class Statement:
         return any(isinstance(node, ast.Import | ast.ImportFrom) for node in self.parsed.nodes[:1])
 
     def sets(self, name: str) -> bool:
-        return name in self.parsed.binds or name in self.parsed.mutates
+        return name in self.parsed.sets
 
 
 @functools.lru_cache(maxsize=1024)  # a class shares the handout's cells
@@ -57,9 +59,8 @@ def parse(source: str) -> tuple[Parsed, ...]:
     except (SyntaxError, ValueError, RecursionError, MemoryError):  # it may still run, on a newer Python
         words = frozenset(re.findall(r"\w+", source)) - set(keyword.kwlist)
         targets = " ".join(" ".join(groups) for groups in ASSIGNMENT.findall(source))
-        return (
-            Parsed(source.strip(), (), frozenset(re.findall(r"\w+", targets)), frozenset(), frozenset(), words, words),
-        )
+        binds, nothing = frozenset(re.findall(r"\w+", targets)), frozenset[str]()
+        return (Parsed(source.strip(), (), binds, nothing, binds, nothing, words, words),)
 
 
 def _statements(source: str) -> list[ast.stmt]:
@@ -82,13 +83,15 @@ def _parsed(statement: ast.stmt, *, is_last: bool) -> Parsed:
                 case [ast.Constant(str(text))]:
                     nodes += [inner for parsed in parse(text) for inner in parsed.nodes]
     binds = {name for node in nodes for name in bindings.bound(node)}
+    changed = set[str]().union(*map(bindings.surely_mutated, nodes))
     is_sure = isinstance(statement, (ast.Assign, ast.Import, ast.ImportFrom, *bindings.DEFINITIONS))
     is_displayed = is_last and isinstance(statement, ast.Expr)
     return Parsed(
         text=ast.dump(statement),
         nodes=tuple(nodes),
         binds=frozenset(binds | bindings.made_global(statement) | ({"_"} if is_displayed else set())),
-        mutates=frozenset(name for node in nodes for name in bindings.mutated(node)),
+        mutates=frozenset(changed.union(*map(bindings.mutated, nodes))),
+        sets=frozenset(binds | changed | bindings.made_global(statement)),
         replaces=frozenset(binds if is_sure else ()),
         reads=frozenset(name for node in nodes for name in bindings.read(node)),
         words=frozenset(bindings.last_name(part) for node in nodes for part in ast.walk(node)),
@@ -120,9 +123,10 @@ class Code:
         called = [] if is_definition else self._called(parsed)
         reads = parsed.reads.union(*(function.reads for function in called))
         changes = parsed.binds | parsed.mutates
-        if not only_shows:
-            changes |= {name for function in called for name in _changed_outside(function)}
-            changes |= parsed.reads - self._functions.keys() if bindings.only_calls(node) else set()
+        changes |= {name for function in called for name in _changed_outside(function)}
+        is_for_effect = bindings.only_calls(node) and not only_shows and not called
+        if is_for_effect or any(map(_changes_its_arguments, called)):
+            changes |= parsed.reads - {name for name in parsed.reads if self._is_defined(name)}
         changes -= self.imports.keys() - parsed.binds  # a call of `np.save` leaves `np` as it was
         is_idle = not (changes or called or only_shows)
         statement = Statement(
@@ -133,12 +137,16 @@ class Code:
             reads=reads,
             changes=changes,
             only_shows=only_shows and not is_definition,
+            calls_own_code=bool(called),
             only_looks=bindings.only_looks(node) and not called and not parsed.binds - {"_"},
             may_answer=not (prepares or is_idle or bindings.only_repeats(node, self._showing)),
         )
         self.statements.append(statement)
         self.in_cell[cell].append(statement)
         self._remember(parsed, node, called, only_shows)
+
+    def _is_defined(self, name: str) -> bool:
+        return name in self._functions and isinstance(self._functions[name].nodes[0], bindings.DEFINITIONS)
 
     def _called(self, parsed: Parsed) -> list[Parsed]:
         found, pending = dict[str, Parsed](), set(parsed.reads)
@@ -199,6 +207,11 @@ def _changed_outside(function: Parsed) -> set[str]:
     definitions = [part for part in ast.walk(function.nodes[0]) if isinstance(part, bindings.FUNCTIONS)]
     mutated = {name for definition in definitions for part in definition.body for name in bindings.mutated(part)}
     return (mutated & function.reads) | bindings.made_global(function.nodes[0])
+
+
+@functools.lru_cache(maxsize=1024)
+def _changes_its_arguments(function: Parsed) -> bool:
+    return bindings.changes_its_arguments(function.nodes[0])
 
 
 def imports_in(nodes: Iterable[ast.AST]) -> dict[str, str]:

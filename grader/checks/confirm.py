@@ -2,28 +2,22 @@
 
 from collections.abc import Callable
 
-import numpy as np
-
-from grader.checks.forms import Plain, Table, as_floats, is_text
+from grader.checks.forms import Plain, Table
 from grader.checks.matchers import Matcher
 from grader.checks.observations import Observation
 from grader.checks.work import Work
 
 # A wrong method that is right on 55% of all data sets passes this many under fewer than 1 secret in 100.
 DRAWS_AGAINST_LUCK = 8
-MANY_ENTRIES = 30  # labels or whole numbers; so many are not all right by luck
+MANY_ENTRIES = 30  # so many are not all right by luck
 HONEST_VARIETY = 2  # the computed answer, and a copy of the published one to compare it with
 DRAWS_AGAINST_GUESSES = 2  # more; the draws' answers lie apart, so that no guess fits two of them
 
 
 def draws_for(answer: Plain) -> int:
-    """One draw settles a fraction, which no wrong method hits by luck."""
-    columns = list(answer.values()) if isinstance(answer, Table) else [answer]
-    numbers = [as_floats(column) for column in columns if not is_text(column)]
-    # Halves too, as the median of whole numbers has no more room than they have.
-    has_fractions = any((2 * column != np.round(2 * column)).any() for column in numbers)
-    is_large = sum(column.size for column in columns) >= MANY_ENTRIES
-    return 1 if has_fractions or is_large else DRAWS_AGAINST_LUCK
+    """Even a fraction may be right by luck, as the largest value is whenever it is also the farthest from 0."""
+    columns = answer.values() if isinstance(answer, Table) else [answer]
+    return 1 if sum(column.size for column in columns) >= MANY_ENTRIES else DRAWS_AGAINST_LUCK
 
 
 def confirmed(
@@ -36,7 +30,9 @@ def confirmed(
         again = {each: value for each in found if (value := run.at(each.place, each.value)) is not None}
         if draw == 0 and _are_guesses(list(again.values()), matcher):
             draws += DRAWS_AGAINST_GUESSES
-        found = [each for each, value in again.items() if reference is not None and matcher.confirms(value, reference)]
+        right = [each for each, value in again.items() if reference is not None and matcher.confirms(value, reference)]
+        work.refuted_by |= dict.fromkeys(set(found).difference(right), draw)
+        found = right
         draw += 1
     return found
 

@@ -12,6 +12,7 @@ from grader.checks.work import Notebook, SavedRun, Work
 CHANCE = {"random", "default_rng", "sample", "shuffle", "randint", "choice", "rvs", "train_test_split"}
 CLOCK = {"time", "perf_counter", "process_time", "monotonic", "timeit", "now", "today"}
 MACHINE = {"get_ipython", "drive", "files", "listdir", "getcwd", "glob", "__version__", "version", "info", "dtypes"}
+MACHINE |= {"dtype", "executable", "platform"}
 
 NOTHING_SHOWN = SavedRun(frozenset(), "", [])
 SHOWN = 2000  # characters of each run, for the person who compares them
@@ -22,10 +23,12 @@ def departure(name: str, work: Work, own: Observation | None, *, by_name: bool) 
     """The first departure on the way to the answer. `own` is the wrong answer, where it is known."""
     notebook, fresh = work.notebook, printing.fresh_runs(work.run)
     way = _way_to_answer(name, notebook, own, by_name=by_name)
+    callers = {each for each in notebook.code.statements if each.calls_own_code and name in each.reads}
     new_errors = {
         failure.cell: failure
         for failure in reversed(work.run.failures)
-        if _is_new(failure, notebook) and not way.isdisjoint(notebook.lost_to(failure))
+        if _is_new(failure, notebook)
+        and (not way.isdisjoint(notebook.lost_to(failure)) or _is_inside(name, failure, callers))
     }
     compared = _cells_that_show(way, notebook) - {failure.cell for failure in work.run.failures}
     answer = own.place.name if own else name
@@ -42,6 +45,11 @@ def departure(name: str, work: Work, own: Observation | None, *, by_name: bool) 
             comparison = Comparison(cell, printing.text_of(saved)[:SHOWN], printing.text_of(ours)[:SHOWN])
             return Doubt((because("prints_differ", cell=cell),), cell, comparison)
     return _incomplete(work)
+
+
+def _is_inside(function: str, failure: Failure, callers: set[Statement]) -> bool:
+    """Whether a call of the student's function raised in it."""
+    return f", in {function}:" in failure.traceback and any(caller.cell == failure.cell for caller in callers)
 
 
 def _way_to_answer(name: str, notebook: Notebook, own: Observation | None, *, by_name: bool) -> set[Statement]:

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 # The plainest first, which is the one that a message names.
 WAYS_OF_SEEING = ["variable", "local", "pair", "returned", "shown", "printed"]
+RESULTS_IN_A_ROW = 4
 ALIKE = 0.6  # of two names, by difflib's ratio
 
 
@@ -21,14 +22,14 @@ def candidates(check: "ValueCheck", work: Work) -> list[Observation]:
     matcher, expected = check.matcher, work.published.values[check.name].value
     if check.name in work.notebook.tasks:
         is_sought = not check.pinned and not work.notebook.sets(check.name)
-        found = as_it_stands(check.name, work) + (_searched(check, work) if is_sought else [])
+        found = as_it_stands(check.name, work) + (_outside_other_tasks(check, work) if is_sought else [])
         fitting = [each for each in found if shape_of(each.value) == shape_of(expected)]
         return [each for each in fitting if matcher.has_asked_form(each.value, expected)]
     found = _searched(check, work)
     named = [each for each in found if each.place.expression == check.name]
     variables = [each for each in named if each.place.seen == "variable"]
-    if check.pinned:
-        return named
+    if check.pinned:  # what may be typed in must not be guessed over and over
+        return named if check.draws else final(named, work)[:1]
     if check.implied and variables:
         return [each for each in variables if matcher.is_explicit(each.value)] or variables
     return [each for each in found if each in variables or matcher.is_finished(each.value, expected)]
@@ -46,14 +47,26 @@ def as_it_stands(name: str, work: Work) -> list[Observation]:
     return [each for each in found if not notebook.given.issuperset(notebook.way_to(each.place))]
 
 
+def _outside_other_tasks(check: "ValueCheck", work: Work) -> list[Observation]:
+    """A step of another task is no answer to this one, unless its name is only misspelt."""
+    tasks = work.notebook.tasks
+    elsewhere = {cell for task in tasks.values() for cell in task.cells} - tasks[check.name].cells
+
+    def is_misspelt(each: Observation) -> bool:
+        return difflib.SequenceMatcher(None, each.place.expression.casefold(), check.name.casefold()).ratio() >= ALIKE
+
+    return [each for each in _searched(check, work) if each.place.cell not in elsewhere or is_misspelt(each)]
+
+
 def _searched(check: "ValueCheck", work: Work) -> list[Observation]:
     shape = shape_of(work.published.values[check.name].value)
     fitting = [each for each in work.run.observations if each.place.seen != "drawn" and shape_of(each.value) == shape]
     found = [each for each in _without_drafts(fitting) if each.place.seen != "called"]
     found = [each for each in _without_other_answers(found, check, work) if work.notebook.is_own(each.place)]
 
-    def plainness(each: Observation) -> tuple[bool, int, bool]:
-        return each.place.expression != check.name, WAYS_OF_SEEING.index(each.place.seen), bool(each.place.site)
+    def plainness(each: Observation) -> tuple[bool, bool, int, bool]:
+        place = each.place
+        return place.expression != check.name, _is_entry(each), WAYS_OF_SEEING.index(place.seen), bool(place.site)
 
     return sorted(found, key=plainness)
 
@@ -92,6 +105,28 @@ def final(found: list[Observation], work: Work) -> list[Observation]:
     for each in sorted(found, key=order.__getitem__):
         latest[each.place.holder if each.place.name else each] = each
     return sorted(latest.values(), key=order.__getitem__, reverse=True)
+
+
+def is_kept(found: Observation) -> bool:
+    """In a variable of the notebook, or a named member of one."""
+    return found.place.seen in ("variable", "pair") and not _is_entry(found)
+
+
+def _is_entry(found: Observation) -> bool:
+    return bool(found.place.path) and found.place.path[-1].strip("[]-").isdigit()
+
+
+def is_entry_of_data(found: Observation, candidates: list[Observation]) -> bool:
+    """One number of a list that is longer than a row of results would be, such as the sorted data."""
+    if shape_of(found.value) or not _is_entry(found):
+        return False
+    place = found.place
+    beside = {
+        each.place.path
+        for each in candidates
+        if (each.place.name, each.place.path[:-1]) == (place.name, place.path[:-1])
+    }
+    return len(beside) > RESULTS_IN_A_ROW
 
 
 def is_overshot(right: Observation, check: "ValueCheck", found: list[Observation], work: Work) -> bool:

@@ -127,13 +127,20 @@ def as_plain(value: Any) -> Plain:
         columns = list(enumerate(zip(*value, strict=True) if has_rows else value))
     else:
         return as_array(value)
-    table = Table({str(name): np.atleast_1d(as_array(column)) for name, column in columns})
+    table = Table({_label(name): np.atleast_1d(as_array(column)) for name, column in columns})
     if len(table) < len(columns):
         raise ValueError("a label stands twice")
     if not table or not all(column.size for column in table.values()):
         raise ValueError("it is empty")
-    table.index = frozenset(map(str, index))
+    table.index = frozenset(map(_label, index))
     return table
+
+
+def _label(key: Any) -> str:
+    """Keys that are equal in Python are spelt alike."""
+    if isinstance(key, tuple):
+        return f"({', '.join(map(_label, key))})"
+    return str(int(key) if isinstance(key, (float, np.floating)) and key.is_integer() else key)
 
 
 def forms_of(value: Any, shape: Shape | None, wanted: Collection[Shape]) -> Iterator[Plain]:
@@ -164,7 +171,10 @@ def as_result(value: Any) -> Plain:
 
 def _structure(value: Any, found: list[Any] | None) -> str:
     """As text, with its numbers moved to `found`. Those in keys and sets stay, since they decide the order."""
-    value = value.tolist() if isinstance(value, (np.ndarray, np.generic)) else value
+    if is_frame(value) or is_labelled(value):
+        value = dict(value.items())
+    elif hasattr(type(value), "__array__"):
+        value = np.asarray(value).tolist()
     if isinstance(value, dict):
         entries = sorted(((_structure(key, None), item) for key, item in value.items()), key=lambda entry: entry[0])
         return "{" + ", ".join(f"{key}: {_structure(item, found)}" for key, item in entries) + "}"

@@ -17,6 +17,8 @@ from grader.checks.verdict import Doubt, Verdict, failed, passed
 from grader.checks.work import Call, KnownMistake, Notebook, References, Work
 
 Results = dict[tuple[int, int], Observation]  # by draw and call
+MAX_DEFINITIONS = 3  # of one name that are tried
+OUT_OF_REACH = ("ModuleNotFoundError", "FileNotFoundError", "MemoryError")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,15 +45,16 @@ class FunctionCheck:
         defined = [verdict for verdict in verdicts if verdict]
         if not defined:
             return self._undefined(work).unless(departure(self.name, work, None, by_name=True))
-        best = max(defined, key=lambda verdict: (verdict.points, verdict.outcome == "passed"))
+        best = max(defined if self.name in work.notebook.tasks else defined[::-1], key=_merit)
         return best.unless(departure(self.name, work, None, by_name=True)) if best.outcome == "failed" else best
 
     def _ends(self, notebook: Notebook) -> list[int]:
-        """After its task, or else its definition. At the notebook's end too, if the student changes it later."""
-        ends, definitions = notebook.ends(self.name), notebook.last_setting(self.name)
-        if self.name not in notebook.tasks and definitions:
-            ends = [definitions[0].cell, *ends]
-        used = {self.name}.union(*(statement.reads for statement in blame.way_to_task(self.name, notebook)))
+        """After its task, or else its latest definitions. At the end too, if the student changes it later."""
+        ends = notebook.ends(self.name)
+        if self.name not in notebook.tasks:
+            defined = [statement.cell for statement in notebook.own if statement.sets(self.name)]
+            ends = list(dict.fromkeys([*defined[-MAX_DEFINITIONS:], *ends]))
+        used = {self.name, "*"}.union(*(statement.reads for statement in blame.way_to_task(self.name, notebook)))
         position = notebook.code.position
         later = [statement for statement in notebook.own if position[statement.cell] > position[ends[0]]]
         return ends if any(statement.changes & used for statement in later) else ends[:1]
@@ -108,6 +111,8 @@ class FunctionCheck:
         may_earn: bool,
     ) -> Verdict:
         verdict = failed(*self._describe(*wrong), cell=cell)
+        if (result := wrong[1]) and result.raised and self._worked_for_the_student(result.text, work.notebook):
+            return replace(verdict, outcome="review", reasons=(*verdict.reasons, because("may_have_worked")))
         for index, mistake in enumerate(self.mistakes):
 
             def mistaken(call: Call, index: int = index) -> Plain:
@@ -120,6 +125,16 @@ class FunctionCheck:
                     verdict, reasons=reasons, mistake=mistake.hint, points=earns * mistake.credit * self.points
                 )
         return verdict
+
+    def _worked_for_the_student(self, error: str, notebook: Notebook) -> bool:
+        """Their saved self-check made the same calls. Without one, only what this machine lacks is not their fault."""
+        checks = [
+            cell for cell, source in notebook.code.cells.items() if source.rstrip().endswith(f'.check("{self.name}")')
+        ]
+        if saved := [notebook.saved[cell] for cell in checks if cell in notebook.saved]:
+            return any(run.stdout and not run.errors for run in saved)
+        seen = {kind for run in notebook.saved.values() for kind in run.errors}
+        return error.startswith(OUT_OF_REACH) and error.partition(":")[0] not in seen
 
     def _describe(self, call: Call, result: Observation | None) -> list[Reason]:
         spelt = f"{self.name}({', '.join(map(preview, call.arguments))})"
@@ -143,3 +158,7 @@ class FunctionCheck:
         if error := blame.cause(self.name, work, after=None, explained=()):
             return failed(blame.describe(error), missing, cell=error.cell)
         return failed(missing)
+
+
+def _merit(verdict: Verdict) -> tuple[bool, bool, float]:
+    return verdict.outcome == "passed", verdict.outcome == "review", verdict.points

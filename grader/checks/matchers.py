@@ -3,7 +3,7 @@
 import math
 import unicodedata
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,7 @@ MISS = 100.0  # one wrong label, word or whole number, in tolerances
 LEEWAY = 5.0  # tolerances on hidden data, for which no student could tune their steps or their grid
 ROUNDING = 1e-9  # by which a float may miss a whole number and still be it
 CLASS_CODES = {"signs": {-1, 1}, "flags": {0, 1}, "ordinals": {1, 2}}
+NOISE = 1e-13  # of rounding, beside the largest number
 EXACT_FLOATS = 2**53  # above this, floats skip whole numbers
 
 
@@ -83,7 +84,7 @@ class Matcher:
         return because("too_large" if value > reference else "too_small")
 
     def _table_difference(self, value: Table, reference: Table) -> Reason:
-        wrong = [name for name in reference if self._distance(value[name], reference[name]) > 1]
+        wrong = [name for name in reference if not self.matches(Table(reference | {name: value[name]}), reference)]
         if not wrong:
             return because("other_value")
         name = wrong[0]
@@ -113,7 +114,7 @@ def flaw(value: Plain, reference: Plain) -> Reason | None:
     """What no tolerance forgives."""
     if isinstance(reference, Table):
         return _table_flaw(value, reference)
-    if isinstance(value, Table) or value.shape != reference.shape:
+    if isinstance(value, Table) or value.shape != reference.shape or not value.size:
         is_array = not isinstance(value, Table) and value.size > 1 and reference.size > 1
         if is_array:
             return because("other_shape", shape=_spelt_shape(value), wanted=_spelt_shape(reference))
@@ -141,10 +142,13 @@ def _table_flaw(value: Plain, reference: Table) -> Reason | None:
         return asked_form(reference)
     if shape_of(value) != shape_of(reference):
         return because("other_row_count", rows=shape_of(value)[1], wanted=shape_of(reference)[1])
-    if missing := [name for name in reference if name not in value]:
+    missing = [name for name in reference if name not in value]
+    if missing and shape_of(reference) != (TABLE, 1):
         return because("missing_columns", columns=", ".join(missing[:5]))
     if extra := [name for name in value if name not in reference and name not in value.index]:
         return because("extra_columns", columns=", ".join(extra[:5])[:200])
+    if missing:  # which labels belong may be the very question
+        return because("missing_labels", count=len(missing))
     return next(filter(None, (flaw(value[name], reference[name]) for name in reference)), None)
 
 
@@ -201,6 +205,13 @@ class close(Matcher):
         has_scale = size.max() + self.atol > 0
         tolerance = self.atol + self.rtol * size + self.floor * size.max() if has_scale else self.floor
         return np.where(value == reference, 0, np.abs(value - reference) / tolerance)
+
+    def distance(self, value: Plain, reference: Plain) -> float:
+        """In a table, a column of what rounding leaves of 0 takes its scale from the others."""
+        if not isinstance(reference, Table):
+            return super().distance(value, reference)
+        scale = max((np.abs(column).max() for column in reference.values() if column.dtype.kind == "f"), default=0)
+        return Matcher.distance(replace(self, atol=max(self.atol, NOISE * scale)), value, reference)
 
     def _gap(self, value: Array, reference: Array) -> float:
         return float(self._excess(value, reference).max())

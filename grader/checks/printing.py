@@ -18,6 +18,7 @@ SPELLING = re.compile(
     r"|\bnp\.\w+(?=\()|\bnp\.(?=True|False)|(?<=True)_|(?<=False)_"
 )
 TIMING = re.compile(r"(?i)time|elapsed|took|per loop|\d ?(?:[mnuμµ]?s|secs?|seconds?)\b|it/s|\d:\d\d|memory|秒|時間")
+SET = re.compile(r"\{[^{}:]*\}")
 TABLE_CELL = re.compile(r"<td[^<>]*>([^<]*)</td>")
 RELATIVE_NOISE = 1e-3  # between two machines' optimisers
 ZERO = 1e-8  # what is left of an exact 0 after rounding
@@ -70,21 +71,23 @@ def results_differ(saved: SavedRun, fresh: SavedRun) -> bool:
 
 def prints_differ(saved: SavedRun, fresh: SavedRun) -> bool:
     # The student's own output may have been cleared or cut short, but nothing of it may be missing from ours.
-    if _is_among(_tokens(text_of(saved)), _tokens(text_of(fresh))):
+    if _is_among(tokens(text_of(saved)), tokens(text_of(fresh))):
         return False
-    if not _is_among(_tokens(saved.stdout), _tokens(fresh.stdout)):
+    if not _is_among(tokens(saved.stdout), tokens(fresh.stdout)):
         return True
-    theirs, ours = (_tokens(text_of(SavedRun(frozenset(), "", run.results))) for run in (saved, fresh))
+    theirs, ours = (tokens(text_of(SavedRun(frozenset(), "", run.results))) for run in (saved, fresh))
     return not _is_among(theirs, ours) and not _is_among(ours, theirs)  # Colab shows some values in its own way
 
 
-def _tokens(text: str) -> list[str]:
-    return TOKEN.findall(SPELLING.sub(" ", text[:MAX_TEXT]))[: MAX_TEXT // 20]
+def tokens(text: str) -> list[str]:
+    """Its numbers and words. Those of a set are sorted, since each run prints them in another order."""
+    text = SET.sub(lambda found: " ".join(sorted(TOKEN.findall(found[0]))), SPELLING.sub(" ", text[:MAX_TEXT]))
+    return TOKEN.findall(text)[: MAX_TEXT // 20]
 
 
 def _fractions(text: str) -> list[str]:
     lines = [line for line in text.splitlines() if not TIMING.search(line)]
-    return [token for token in _tokens("\n".join(lines)) if "." in token or token.lower() in ("nan", "inf")]
+    return [token for token in tokens("\n".join(lines)) if "." in token or token.lower() in ("nan", "inf")]
 
 
 def _is_among(part: Iterable[str], whole: Iterable[str]) -> bool:

@@ -1,6 +1,7 @@
 """Forbidden and required calls, read from the code that leads to an answer."""
 
 import ast
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -8,6 +9,7 @@ import numpy as np
 
 from grader.checks import bindings
 from grader.checks.code import Code, Statement, imports_in
+from grader.checks.observations import Place
 from grader.checks.reason import Reason, because
 
 CUSTOMARY = {"np": "numpy", "pd": "pandas", "plt": "matplotlib", "sp": "scipy", "sns": "seaborn"}
@@ -30,10 +32,11 @@ class Rules:
     def __bool__(self) -> bool:
         return bool(self.forbid or self.require)
 
-    def broken_by(self, way: list[Statement], code: Code) -> Reason | None:
+    def broken_by(self, way: list[Statement], code: Code, answer: Place | None = None) -> Reason | None:
+        """`answer` is where a value was seen. What is only printed counts only if that is the answer."""
         if not any("_" in statement.reads for statement in way):  # or what a cell displayed is used again
             way = [statement for statement in way if not statement.only_looks or statement is way[-1]]
-        uses = _with_modules(set(_uses(way, code)), code.modules)
+        uses = _with_modules(set(_uses(way, code, answer)), code.modules)
 
         def is_used(rule: str) -> bool:
             return any(_is_use_of(rule, use) for use in uses)
@@ -54,7 +57,7 @@ def _with_modules(uses: set[Use], modules: Mapping[str, str]) -> set[Use]:
     while pending:
         if (use := pending.pop()).module in sources:
             code = Code({1: sources[use.module]})
-            inner = set(_uses(code.way_to_name(use.name, 1), code)) - uses
+            inner = set(_uses(code.way_to_name(use.name, 1), code, None)) - uses
             uses |= inner
             pending += inner
     return {replace(use, is_own=True) if use.module in sources else use for use in uses}
@@ -70,11 +73,20 @@ def _is_use_of(rule: str, use: Use) -> bool:
     return package in use.module.split(".")
 
 
-def _uses(way: list[Statement], code: Code) -> Iterator[Use]:
-    nodes = [node for statement in way for top in statement.parsed.nodes for node in _outside_asserts(top)]
+def _uses(way: list[Statement], code: Code, answer: Place | None) -> Iterator[Use]:
+    is_shown = answer is not None and answer.seen in ("shown", "printed", "drawn")
+    tops = [top for statement in way for top in statement.parsed.nodes]
+    nodes = [
+        node for top in tops for node in _at_work(top, keeps_printing=is_shown, kept=answer.name if answer else "")
+    ]
     imports = code.imports | imports_in(nodes)
-    functions = {node.name for node in nodes if isinstance(node, bindings.DEFINITIONS)}
+    classes = [node for node in nodes if isinstance(node, ast.ClassDef)]
+    methods = {part.name for each in classes for part in each.body if isinstance(part, bindings.FUNCTIONS)}
+    functions = {node.name for node in nodes if isinstance(node, bindings.DEFINITIONS)} - methods
+    lambdas = [node for node in nodes if isinstance(node, ast.Assign) and isinstance(node.value, ast.Lambda)]
+    functions |= {name for node in lambdas for name in bindings.bound(node)}
     variables = {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}
+    variables -= {bindings.last_name(node.func) for node in nodes if isinstance(node, ast.Call)}  # as in sum = sum(x)
     variables |= {node.arg for node in nodes if isinstance(node, ast.arg)}
     for node in nodes:
         match node:
@@ -84,26 +96,40 @@ def _uses(way: list[Statement], code: Code) -> Iterator[Use]:
             case ast.Name(name, ast.Load()):
                 yield Use(name, imports.get("*", ""), is_own=name in functions or name in variables)
             case ast.Attribute(owner, name, ast.Load()):
-                yield _attribute(owner, name, imports, functions)
+                yield _attribute(owner, name, imports, methods)
             case ast.Call(ast.Name("getattr"), [owner, ast.Constant(str(name)), *_]):
-                yield _attribute(owner, name, imports, functions)
+                yield _attribute(owner, name, imports, methods)
     for statement in way:
         if not statement.parsed.nodes:  # it cannot be parsed here, so each of its words may be a call
             yield from (Use(word, is_method=True) for word in statement.reads)
 
 
-def _attribute(owner: ast.expr, name: str, imports: Mapping[str, str], functions: set[str]) -> Use:
+def _attribute(owner: ast.expr, name: str, imports: Mapping[str, str], methods: set[str]) -> Use:
     between: list[str] = []
     while isinstance(owner, ast.Attribute):
         between, owner = [owner.attr, *between], owner.value
     if isinstance(owner, ast.Name) and owner.id in imports:
         return Use(name, ".".join([imports[owner.id], *between]))
-    return Use(name, is_method=True, is_own=name in functions)
+    return Use(name, is_method=True, is_own=name in methods)
 
 
-def _outside_asserts(top: ast.AST) -> Iterator[ast.AST]:
-    pending = [top]
+def _at_work(top: ast.AST, *, keeps_printing: bool, kept: str) -> Iterator[ast.AST]:
+    """Without the student's own comparisons: asserts, printing, and a function's variables that only those use."""
+    pending, unused = [top], set[ast.AST]()
     while pending:
-        if not isinstance(node := pending.pop(), ast.Assert):
-            yield node
-            pending += ast.iter_child_nodes(node)
+        node = pending.pop()
+        if isinstance(node, ast.Assert) or node in unused or (_is_printing(node) and not keeps_printing):
+            continue
+        if isinstance(node, bindings.FUNCTIONS) and not keeps_printing:
+            working = [part for part in node.body if not isinstance(part, ast.Assert) and not _is_printing(part)]
+            used = set(re.findall(r"\w+", kept)).union(*map(bindings.read, working), bindings.made_global(node))
+            assignments = [
+                part for part in working if isinstance(part, ast.Assign) and not bindings.surely_mutated(part)
+            ]
+            unused |= {part for part in assignments if used.isdisjoint(bindings.bound(part))}
+        yield node
+        pending += ast.iter_child_nodes(node)
+
+
+def _is_printing(node: ast.AST) -> bool:
+    return isinstance(node, ast.Expr) and bindings.only_calls(node, bindings.SHOWING) and bindings.only_looks(node)

@@ -14,19 +14,21 @@ from grader.checks.work import SavedRun, Work
 MAX_PLACES = 10  # that are looked into
 MAX_LITERALS = 2000
 TELLING_DIGITS = 2  # a shorter number stands in code and output by chance
+SHORT_OUTPUT = 12  # words and numbers, among which even one digit or a word stands out
 
 
 def doubt_about(found: list[Observation], inputs: Collection[str], work: Work) -> Doubt | None:
     """`inputs` are those that must have been replaced for the hidden run to mean anything."""
     for each in found[:MAX_PLACES]:
         way = work.notebook.way_to(each.place)
-        if doubt := _retyped(way, work):
+        draw = work.refuted_by.get(each, 0)
+        if doubt := _retyped(way, draw, work):
             return doubt
         if _is_typed_in(each, way):
             continue
         if broke_on_hidden_data(way, work):
             return Doubt((because("hidden_run_broke"),))
-        if inputs and not work.hidden.closer_look().unreplaced.isdisjoint(inputs):
+        if inputs and not work.hidden.closer_look(draw).unreplaced.isdisjoint(inputs):
             return Doubt((because("data_not_replaced"),))
     return None
 
@@ -61,27 +63,45 @@ def _is_typed_in(answer: Observation, way: list[Statement]) -> bool:
     return all(any(printing.is_spelling_of(spelt, entry) for spelt in literals) for entry in entries)
 
 
-def _retyped(way: list[Statement], work: Work) -> Doubt | None:
-    """A number in the code that an earlier cell prints, and that it does not print on other data."""
+def _retyped(way: list[Statement], draw: int, work: Work) -> Doubt | None:
+    """A number or word in the code that an earlier cell prints, and that it does not print on other data."""
     notebook, code = work.notebook, work.notebook.code
-    texts = {statement.parsed.text for statement in Code(work.hidden.run(0).cells).statements}
+    texts = {statement.parsed.text for statement in Code(work.hidden.run(draw).cells).statements}
     data = _literals(statement for statement in code.statements if statement.parsed.text not in texts)
-    printed = {cell: _printed(run) for cell, run in printing.fresh_runs(work.run).items() if cell in code.position}
+    printed = {cell: _tokens(run) for cell, run in printing.fresh_runs(work.run).items() if cell in code.position}
     for statement in (statement for statement in way if statement not in notebook.given):
-        literals = sorted(_literals([statement]) - data)
         earlier = [cell for cell in printed if code.position[cell] <= code.position[statement.cell]]
-        for spelt in (spelt for spelt in literals if printing.significant_digits(spelt) >= TELLING_DIGITS):
-            for cell in (cell for cell in earlier if _holds(printed[cell], spelt)):
-                again = printing.fresh_runs(work.hidden.closer_look().run).get(cell)
-                if again and not _holds(_printed(again), spelt):
+        for spelt in sorted(_literals([statement]) - data | _words(statement)):
+            is_telling = spelt[0].isdigit() and printing.significant_digits(spelt) >= TELLING_DIGITS
+            suspects = (
+                cell
+                for cell in earlier
+                if is_telling or (cell != statement.cell and len(printed[cell]) <= SHORT_OUTPUT)
+            )
+            for cell in (cell for cell in suspects if _holds(printed[cell], spelt)):
+                again = printing.fresh_runs(work.hidden.closer_look(draw).run).get(cell)
+                if again and not _holds(_tokens(again), spelt):
                     reason = because("retyped", cell=statement.cell, number=spelt, printed_in=cell)
                     return Doubt((reason,), statement.cell)
     return None
 
 
-def _printed(run: SavedRun) -> list[float]:
-    return [abs(float(spelt)) for spelt in printing.numbers_in(printing.text_of(run))]
+def _words(statement: Statement) -> set[str]:
+    """The text that it compares with or selects by."""
+    nodes = [node for top in statement.parsed.nodes for node in ast.walk(top)]
+    chosen = [node.slice for node in nodes if isinstance(node, ast.Subscript)]
+    chosen += [side for node in nodes if isinstance(node, ast.Compare) for side in [node.left, *node.comparators]]
+    assigned = [node.value for node in nodes if isinstance(node, ast.Assign)]
+    constants = [node.value for node in chosen + assigned if isinstance(node, ast.Constant)]
+    return {value for value in constants if isinstance(value, str) and value[:1].isalpha() and len(value) < 100}
 
 
-def _holds(numbers: list[float], spelt: str) -> bool:
+def _tokens(run: SavedRun) -> list[str]:
+    return printing.tokens(printing.text_of(run))
+
+
+def _holds(tokens: list[str], spelt: str) -> bool:
+    if spelt[0].isalpha():
+        return set(printing.tokens(spelt)) <= set(tokens)
+    numbers = (abs(float(token)) for token in tokens if not token[0].isalpha() and token[0] != "_")
     return any(printing.is_spelling_of(spelt, number) for number in numbers)

@@ -64,7 +64,7 @@ class Judging:
     """One notebook's answer to one check. Each way of judging gives a verdict, or leaves it to the next."""
 
     def __init__(self, check: ValueCheck, work: Work, earlier: Mapping[str, Verdict]) -> None:
-        self.check, self.work, self.matcher = check, work, check.matcher
+        self.check, self.work, self.matcher, self.earlier = check, work, check.matcher, earlier
         self.reference = work.published.values[check.name]
         self.sources = {name: earlier[name] for name in check.sources}
         self.has_task = check.name in work.notebook.tasks
@@ -93,13 +93,44 @@ class Judging:
         if not allowed:
             reasons = self.explanation.lead(right[0]), *broken[right[0]]
             return failed(*reasons, cell=right[0].place.cell, own=right[0])
-        return self._redone(allowed) or passed(
-            self.check.points, found_at(allowed[0]), allowed[0].place.cell, allowed[0]
-        )
+        found = next((each for each in allowed if not self._answers_another(each)), allowed[0])
+        in_doubt = None if self.has_task else self._redone(allowed) or self._only_in_passing(found)
+        return in_doubt or passed(self.check.points, found_at(found), found.place.cell, found)
+
+    def _answers_another(self, found: Observation) -> str:
+        """The earlier check that the same statement's value has passed, if there is one."""
+        moment = self.work.notebook.moment
+        for name, verdict in self.earlier.items() if not found.place.is_variable(self.check.name) else ():
+            if (
+                verdict.outcome == "passed"
+                and verdict.own
+                and self.check.is_answer(verdict.own.value, self.work.published)
+            ):
+                is_copy = found.place.seen != "variable" or found.place.holder == verdict.own.place.holder
+                if is_copy and (not found.place.name or moment(found.place) == moment(verdict.own.place)):
+                    return name
+        return ""
+
+    def _only_in_passing(self, found: Observation) -> Verdict | None:
+        """The right value may be a by-product of other work, which the student never took for the answer."""
+        reason = None
+        if other := self._answers_another(found):
+            reason = because("one_value_for_two", cell=found.place.cell, other=other)
+        elif finding.is_entry_of_data(found, self.candidates) or (self._names_another() and not finding.is_kept(found)):
+            reason = because("by_product", cell=found.place.cell)
+        return Verdict("review", 0, (reason,), found.place.cell) if reason else None
+
+    def _names_another(self) -> bool:
+        """Whether the check's name ends with a wrong value that follows the data, and so is no starting guess."""
+        last = next(iter(finding.final(self.named, self.work)), None)
+        if last is None or not self.check.draws or self.check.is_answer(last.value, self.work.published):
+            return False
+        again = self.work.hidden.run(0).at(last.place, last.value)
+        return again is not None and not self.matcher.matches(again, last.value)
 
     def _redone(self, right: list[Observation]) -> Verdict | None:
         """From an empty page, the student may have kept either the answer or the mistake that took its place."""
-        if self.has_task or not self.check.mistakes:
+        if not self.check.mistakes:
             return None
         last = {each.place.holder: each for each in finding.final(self.candidates, self.work)}
         variables = [each for each in right if each.place.seen == "variable"]
@@ -205,5 +236,5 @@ class Judging:
 
     def _broken_rule(self, found: Observation) -> tuple[Reason, ...]:
         notebook, rules = self.work.notebook, self.check.rules
-        broken = rules.broken_by(notebook.way_to(found.place), notebook.code) if rules else None
+        broken = rules.broken_by(notebook.way_to(found.place), notebook.code, found.place) if rules else None
         return (broken,) if broken else ()

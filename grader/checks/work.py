@@ -153,8 +153,9 @@ class HiddenData(Protocol):
 
     def run(self, draw: int) -> HiddenRun: ...
 
-    def closer_look(self) -> HiddenRun:
-        """The first draw again, with its outputs, and with `unreplaced` worked out."""
+    @property
+    def closer_look(self) -> Callable[[int], HiddenRun]:
+        """A draw's run again, with its outputs, and with `unreplaced` worked out."""
 
 
 class Check(Protocol):
@@ -182,6 +183,7 @@ class Work:
     published: References
     hidden: HiddenData
     checks: Mapping[str, Check]
+    refuted_by: dict[Observation, int] = field(default_factory=dict)  # the draw on which a place went wrong
 
     def judge(self) -> dict[str, Verdict]:
         verdicts: dict[str, Verdict] = {}

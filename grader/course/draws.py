@@ -63,7 +63,10 @@ class Draws:
         for name, value in drawn.items():
             entry = self.solver.inputs[name]
             with self.solver.blamed(line):
-                if outline(value) != outline(inputs[name]) and not isinstance(inputs[name], list):
+                is_only_an_argument = isinstance(inputs[name], list) and not any(
+                    name in each.inputs for each in self.values
+                )
+                if outline(value) != outline(inputs[name]) and not is_only_an_argument:
                     raise ValueError(f"{name} is drawn with shape {outline(value)}, not {outline(inputs[name])}")
                 if entry.file:  # the solver must see what students will read
                     files[entry.file] = entry.write(value, published.files[entry.file])

@@ -52,7 +52,7 @@ def _read(path: Path, limits: Limits) -> Lesson:
 
 
 def _setting(name: str, cells: list[tuple[Lesson, Cell]]) -> list[tuple[Lesson, Cell]]:
-    return [pair for pair in cells if any(name in each.binds | each.mutates for each in parse(pair[1].source))]
+    return [pair for pair in cells if any(name in each.sets for each in parse(pair[1].source))]
 
 
 def _split(cell: Cell, path: Path) -> tuple[str, list[str]]:

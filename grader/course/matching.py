@@ -1,6 +1,7 @@
 """Telling a handout's given cells from the student's, and finding its tasks in their notebook."""
 
 import functools
+import itertools
 import re
 from collections import defaultdict
 
@@ -76,11 +77,17 @@ def _twins(lesson: Lesson, cells: list[Cell]) -> dict[int, int]:
     for original in lesson.handout if ids_hold else []:
         if original.number in lesson.tasks and (twin := by_id.get(ids[original.number])) and not _self_check(twin):
             pair(original, twin if twin.kind == original.kind else None)
-    for least in (1, ALIKE):
-        for original in (cell for cell in given if cell.number not in twins):
+
+    def lies_in_a_task(original: Cell, cell: Cell) -> bool:
+        """Lines of a worked example that turn up in a later task are the student's own answer."""
+        before = max(((twin, number) for number, twin in twins.items() if twin < cell.number), default=(0, 0))[1]
+        return before > original.number and before + 1 in lesson.tasks
+
+    for kind, least in itertools.product(("markdown", "code", "raw"), (1, ALIKE)):
+        for original in (cell for cell in given if cell.number not in twins and cell.kind == kind):
             sharing = {cell.number: cell for line in _lines(original.source) for cell in by_line[original.kind, line]}
             free = [cell for number, cell in sorted(sharing.items()) if number not in taken]
-            alike = [cell for cell in free if likeness(original, cell) >= least]
+            alike = [cell for cell in free if likeness(original, cell) >= least and not lies_in_a_task(original, cell)]
             pair(
                 original, min(alike, key=lambda cell: len(_lines(cell.source) ^ _lines(original.source)), default=None)
             )

@@ -203,4 +203,6 @@ def _like(model: Any, value: Plain) -> Any:
     if is_frame(model):
         frame = type(model)(dict(value))
         return frame.set_index(list(model.index.names)) if any(model.index.names) else frame
-    return type(model)({label: value[str(label)].squeeze()[()] for label, _ in model.items()})
+    return type(model)(
+        {label: value[spelt].squeeze()[()] for (label, _), spelt in zip(model.items(), as_plain(model), strict=True)}
+    )

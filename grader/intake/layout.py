@@ -68,7 +68,9 @@ class Layout:
         named, above = self._named(labels), self._above
         if above and (self._is_students_own or (not named and not self._holds_others)):
             name, depth = above
-            inner = self._inner(labels, named) or ("" if self._is_students_own else "/".join(labels))
+            inner = self._inner(labels, named) or (
+                "" if self._is_students_own and not self.reading else "/".join(labels)
+            )
             return self._either(name, depth, inner, len(labels) - 1)
         if not named:  # a nameless file among other people's
             is_plain = [squash(label) not in HOLDERS | self.names.assignments for label in labels[:-1]]
@@ -78,7 +80,7 @@ class Layout:
         if len(self.sections.get(name, ())) > 1:  # namesakes, or one student in two sections
             return self._either(name, depth, f"{self._section(labels, depth)}/{name}", depth)
         if depth == len(labels) - 1:
-            return Owner(name, depth=depth, evidence=Evidence.FILE_NAME)
+            return Owner(name, depth=depth, evidence=Evidence.OPTION if self.reading else Evidence.FILE_NAME)
         inner = self._inner(labels, named[1:], outer=name)
         owner = self._either(name, depth, inner, labels.index(inner) if inner else depth)
         is_like_its_neighbours = bool(inner) and self.has_named_files and labels[-1] == inner and name not in self.known

@@ -55,6 +55,7 @@ class CellRunner(Shell):
         self.probe = Probe(job.needs, channel, self.user_ns)
         setattr(builtins, PROBE, self.probe)
         self.compiles_functions = any("numba" in source for source in job.cells.values())  # which takes no probe
+        self.catches_asserts = any("except AssertionError" in source for source in job.cells.values())
         signal.signal(signal.SIGINT, self._interrupt)
         last, ends = next(reversed(job.cells), 0), {calls.cell for calls in job.needs.calls}
         variables_after = {}
@@ -105,7 +106,7 @@ class CellRunner(Shell):
             sites = self.probe.sites
             node = AddSites(sites, is_cell=not self.statement, in_functions=not self.compiles_functions).visit(node)
             self.probe.open += [True] * (len(sites) - len(self.probe.open))
-        if self.job.hidden:
+        if self.job.hidden and not self.catches_asserts:
             node = WithoutAsserts().visit(node)
         return ast.fix_missing_locations(node) if self.job.needs.shapes or self.job.hidden else node
 

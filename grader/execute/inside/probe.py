@@ -43,6 +43,7 @@ class Probe:
         self.fractions: dict[str, float] = {}  # the latest of those that are single numbers
         self.names_seen = len(namespace)
         self.ipythons = set(namespace)
+        self.forgives = True  # a failed assert on hidden data, until functions are called as answers
 
     def look(self, number: int) -> None:
         if self._visit(number):
@@ -158,7 +159,7 @@ class Probe:
     def make_calls(self, calls: Calls) -> None:
         """Of a function that is an answer."""
         function = self.namespace.get(calls.name)
-        self.open[:] = [False] * len(self.open)
+        self.open[:], self.forgives = [False] * len(self.open), False
         for index, arguments in enumerate(calls.arguments if callable(function) else []):
             try:
                 result = function(*copy.deepcopy(arguments))  # type: ignore[misc]

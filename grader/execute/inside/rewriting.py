@@ -136,7 +136,11 @@ class WithoutAsserts(ast.NodeTransformer):
     """A student's check of a published figure must not stop the run on hidden data."""
 
     def visit_Assert(self, node: ast.Assert) -> ast.AST:
-        return ast.copy_location(ast.Expr(ast.Tuple([node.test], ast.Load())), node)
+        node.test = ast.BoolOp(ast.Or(), [node.test, _probe("forgives")])
+        return node
+
+    def visit_Try(self, node: ast.Try) -> ast.AST:
+        return node if node.handlers else self.generic_visit(node)  # there, failing is part of the logic
 
     def visit_Call(self, node: ast.Call) -> ast.AST:
         is_test = bindings.last_name(node.func).startswith("assert_")
