@@ -2,43 +2,9 @@
 
 from collections.abc import Iterable
 
+from grader.checks.differences import DIFFERENCES
 from grader.checks.reason import Reason
 
-# These travel inside handouts, for the self-check.
-DIFFERENCES = {
-    "hint": "{hint}",
-    "not_finite": "it holds NaN or infinity.",
-    "should_be_single": "it should be a single value.",
-    "should_have_shape": "it should be {shape} values.",
-    "other_shape": "that is {shape} values, and should be {wanted}.",
-    "should_be_labelled": "it should be a dict or a Series, with one value for each label.",
-    "should_be_table": "it should be a table of {rows} rows, with the columns {columns}.",
-    "other_row_count": "it has {rows} rows, and should have {wanted}.",
-    "missing_columns": "it lacks {columns}.",
-    "missing_labels": "it lacks {count} of the labels.",
-    "extra_columns": "it has {columns}, which the task does not ask for.",
-    "text_for_numbers": "it is text, and should be numbers.",
-    "numbers_for_text": "it is numbers, and should be text.",
-    "other_value": "that is not the answer.",
-    "too_large": "that is too large.",
-    "too_small": "that is too small.",
-    "rounded": "that is the answer, rounded too far.",
-    "other_order": "those are the right values in another order.",
-    "opposite_sign": "that has the opposite sign.",
-    "other_scale": "that is {factor} times the answer.",
-    "wrong_entries": "{wrong} of its {size} entries are wrong, first entry {first}, which is {own}.",
-    "wrong_label": "its value for {label}, {own}, is wrong.",
-    "wrong_column": "its column {column} has the wrong type.",
-    "other_row_order": "its rows are in another order, as {column} shows.",
-    "wrong_row": "row {row} is {own}, and its {column} is wrong.",
-    "other_length": "that has the right direction, but its length is {length}.",
-    "other_direction": "that points {degrees}° away from the answer.",
-    "all_zero": "that has no direction.",
-    "unknown_class": "it holds a name that is neither class.",
-    "wrong_classes": "{wrong} of its {size} rows are in the wrong class, first row {first}.",
-    "scores_for_classes": "those are scores, and the task asks for classes.",
-    "other_coding": "the task asks for the classes in another form.",
-}
 SENTENCES = DIFFERENCES | {
     # Passed.
     "found": "Found in {name}, cell {cell}.",

@@ -1,7 +1,7 @@
 """What checks ask of a run. A run reads this before it may import NumPy."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 Shape = tuple[int, ...]
 
@@ -14,6 +14,21 @@ class Calls:
     cell: int
     draw: int  # of the hidden data; 0 for the published data too
     arguments: list[tuple[Any, ...]]
+
+
+# cell: as a cell of the notebook, so later cells see what it changes; a number that it ends with is its score.
+# script: on a copy of the notebook's variables. doctest: the same, and it must print what its text says.
+TestStyle = Literal["cell", "script", "doctest"]
+
+
+@dataclass(frozen=True)
+class TestRun:
+    """An instructor's code, to be run on the student's live objects."""
+
+    key: str
+    after: int  # a code cell; 0 for before the first
+    style: TestStyle
+    source: str
 
 
 @dataclass(frozen=True)

@@ -67,8 +67,17 @@ class Failure:
     went_on: bool = False  # the rest of the cell still ran
 
 
+@dataclass(frozen=True)
+class TestResult:
+    key: str
+    outcome: Literal["passed", "failed", "stopped", "equals_anything", "tampered"]
+    score: float | None = None  # the number that a test cell ended with
+    error: str = ""  # it may quote the test
+
+
 @dataclass
 class Run:
+    tests: list[TestResult] = field(default_factory=list)
     observations: list[Observation] = field(default_factory=list)
     outputs: list[Output] = field(default_factory=list)
     failures: list[Failure] = field(default_factory=list)

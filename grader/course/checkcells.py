@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 
 from grader.checks import forms, matchers, reason, selfcheck
+from grader.checks.differences import DIFFERENCES
 from grader.checks.forms import Plain, Table, is_frame
 from grader.checks.function import FunctionCheck
 from grader.checks.matchers import Matcher, custom
 from grader.checks.selfcheck import SELF_CHECK
 from grader.checks.value import ValueCheck
 from grader.course.assignment import Assignment
-from grader.wording import DIFFERENCES
 
 SETUP = f"""\
 # @title Self-check: run this cell first, and leave it as it is

@@ -6,7 +6,7 @@ import msgspec
 import numpy as np
 
 from grader.checks.forms import Array, Plain, Table
-from grader.checks.observations import Failure, Observation, Output, Place, Run, Seen
+from grader.checks.observations import Failure, Observation, Output, Place, Run, Seen, TestResult
 from grader.limits import MAX_MESSAGES, MAX_VALUES, MB, Limits
 
 Count = Annotated[int, msgspec.Meta(ge=0, le=10**8)]
@@ -80,6 +80,13 @@ class Raised(Message):
     went_on: bool
 
 
+class Tested(Message):
+    key: Short
+    outcome: Literal["passed", "failed", "stopped", "equals_anything", "tampered"]
+    score: float | None
+    error: Short
+
+
 class Touched(Message):
     file: Short
     written: bool
@@ -89,7 +96,7 @@ class Flag(Message):
     name: Literal["overflow", "done"]
 
 
-DECODER = msgspec.json.Decoder(Found | Shown | Raised | Touched | Flag)
+DECODER = msgspec.json.Decoder(Found | Shown | Raised | Tested | Touched | Flag)
 
 
 def read_report(report: bytes, limits: Limits) -> Run:
@@ -119,6 +126,8 @@ def _add(run: Run, message: Message) -> None:
             run.outputs.append(Output(cell, kind, text))
         case Raised():
             run.failures.append(Failure(*msgspec.structs.astuple(message)))
+        case Tested():
+            run.tests.append(TestResult(*msgspec.structs.astuple(message)))
         case Touched(file, written):
             (run.written if written else run.read).add(file)
         case Flag(name):

@@ -24,6 +24,7 @@ class Cell:
     stdout: str = ""
     results: list[tuple[str, str]] = field(default_factory=list)  # its other saved outputs as (MIME type, text)
     attachments: dict[str, dict[str, str]] = field(default_factory=dict)
+    metadata: dict[str, Any] = field(default_factory=dict)
 
 
 def too_large(megabytes: int) -> Unreadable:
@@ -115,6 +116,7 @@ def _cell(number: int, cell: dict[str, Any]) -> Cell:
         attachments={
             name: {kind: _text(data) for kind, data in _dict(forms).items()} for name, forms in attachments.items()
         },
+        metadata=_dict(cell.get("metadata")),
     )
 
 

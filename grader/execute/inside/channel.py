@@ -7,7 +7,7 @@ import os
 from typing import Any
 
 from grader.checks.forms import Array, Plain, Table
-from grader.checks.observations import Failure, Place
+from grader.checks.observations import Failure, Place, TestResult
 from grader.execute.job import Job
 from grader.limits import MAX_MESSAGES, MAX_VALUES, MB
 
@@ -68,6 +68,9 @@ class Channel:
     def failure(self, failure: Failure) -> None:
         self.flush()
         os.write(self.report, _line("Raised", vars(failure)))
+
+    def tested(self, result: TestResult) -> None:
+        os.write(self.report, _line("Tested", vars(result)))
 
     def at(self, cell: int, step: int) -> None:
         if cell != self.cell:
