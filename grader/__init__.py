@@ -1,37 +1,31 @@
-"""What a solver module imports. Loaded on first use, so that the command starts without NumPy."""
+"""What a solution notebook or a solver imports. Loaded on first use, so that the command starts without NumPy."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-if TYPE_CHECKING:
-    from grader.checks.matchers import close, exact, labels, up_to_scale, up_to_sign
-    from grader.checks.work import Line
-    from grader.course.declarations import answer, data_file, fair, figure, function, given, hidden, marked
-    from grader.limits import Limits
-
-__all__ = [
-    "Limits",
-    "Line",
-    "answer",
-    "close",
-    "data_file",
-    "exact",
-    "fair",
-    "figure",
-    "function",
-    "given",
-    "hidden",
-    "labels",
-    "marked",
-    "up_to_scale",
-    "up_to_sign",
-]
+HOMES = {
+    "grader.checks.matchers": ["close", "exact", "labels", "up_to_scale", "up_to_sign"],
+    "grader.checks.score": ["accuracy", "rmse"],
+    "grader.checks.work": ["Line"],
+    "grader.course.declarations": [
+        "answer",
+        "check",
+        "data_file",
+        "fair",
+        "figure",
+        "function",
+        "given",
+        "hidden",
+        "marked",
+        "test",
+    ],
+    "grader.limits": ["Limits"],
+}
+__all__ = [name for names in HOMES.values() for name in names]
 
 
 def __getattr__(name: str) -> Any:
-    if name not in __all__:
-        raise AttributeError(f"module 'grader' has no attribute {name!r}")
-    homes = map(
-        import_module, ("grader.checks.matchers", "grader.checks.work", "grader.course.declarations", "grader.limits")
-    )
-    return next(getattr(home, name) for home in homes if hasattr(home, name))
+    for home, names in HOMES.items():
+        if name in names:
+            return getattr(import_module(home), name)
+    raise AttributeError(f"module 'grader' has no attribute {name!r}")

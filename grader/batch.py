@@ -50,7 +50,7 @@ class Batch:
 
     def run(self) -> Results:
         if self.assignment:
-            self.course.load(self.assignment)
+            self.course.outline(self.assignment)
         for path in self.paths:
             if not path.exists():
                 raise GradeError(f"There is no file or folder {path}.")
@@ -151,7 +151,7 @@ class Batch:
     def _adopt(self, name: str, term: Term, *, is_needed: bool) -> None:
         """Make the assignment as it now is the one that all its results must come from."""
         try:
-            assignment = self.course.load(name)
+            assignment = self.course.outline(name)
         except GradeError as fault:
             if is_needed:
                 self.faults.append(fault)
@@ -160,7 +160,7 @@ class Batch:
             return
         is_first = name not in term.settings.versions
         term.settings.versions[name], term.settings.max_scores[name] = self.course.version(name), assignment.max_score
-        shape = [(check.name, check.points) for check in assignment.checks.values()]
+        shape = list(assignment.points.items())
         for hand_in in term.hand_ins.values() if is_first else ():
             result = term.results.get(hand_in.id)
             if result and hand_in.assignment == name and not hand_in.notebooks:
@@ -172,7 +172,7 @@ class Batch:
         if not hand_in.awaits_grading or hand_in.withdrawn or hand_in.assignment not in self.course.names:
             return False
         try:
-            self.course.load(hand_in.assignment)
+            self.course.outline(hand_in.assignment)
         except GradeError as fault:
             self.faults += [fault] * (fault not in self.faults)
             return False

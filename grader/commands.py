@@ -92,14 +92,14 @@ def new(options: Namespace) -> int:
 
 
 def release(options: Namespace) -> int:
-    from grader.course.locate import Course, own_course
+    from grader.course.locate import for_authoring, own_course
     from grader.course.release import release, release_zip
 
-    course = own_course(options.course)
-    for assignment in Course(course).chosen(options.names):
-        print(f"Wrote {release(assignment)}")
-        if options.zip:
-            print(f"Wrote {release_zip(assignment)}")
+    with for_authoring(own_course(options.course)) as course:
+        for assignment in course.chosen(options.names):
+            print(f"Wrote {release(assignment)}")
+            if options.zip:
+                print(f"Wrote {release_zip(assignment)}")
     return 0
 
 
@@ -111,10 +111,10 @@ def verify(options: Namespace) -> int:
     course, status = own_course(options.course), 0
     settings = Settings(course=course, secret=b"verify", confined=not options.no_sandbox, python=options.python)
     with closing(Grader(settings)) as grader:
-        for name, faults in verify(
+        for name, faults, warnings in verify(
             grader.course, options.names, lambda notebooks, name: grader.grade(Task(notebooks, name)).row
         ):
-            print(*(f"{name}: {fault}" for fault in faults or ["ok"]), sep="\n", flush=True)
+            print(*(f"{name}: {fault}" for fault in [*warnings, *(faults or ["ok"])]), sep="\n", flush=True)
             status |= bool(faults)
     return status
 
@@ -123,7 +123,7 @@ def gradescope(options: Namespace) -> int:
     from grader.course.locate import Course, find_course
     from grader.gradescope import build
 
-    assignment = Course(find_course(options.course)).load(options.name)
+    assignment = Course(find_course(options.course)).outline(options.name)
     out = options.out or Path("dist", f"{options.name}-gradescope.zip")
     build(assignment, out, confined=not options.no_sandbox)
     print(f"Wrote {out}. It holds the solver and a secret: upload it to Gradescope, and show it to no student.")

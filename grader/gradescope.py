@@ -11,8 +11,9 @@ from typing import Any
 
 from grader import files
 from grader.batch import Batch
-from grader.course.assignment import Assignment
+from grader.checks.reason import because
 from grader.course.locate import Course
+from grader.course.outline import Outline
 from grader.course.release import write_zip
 from grader.errors import GradeError
 from grader.execute.requirements import REQUIREMENTS, environment_for
@@ -23,7 +24,7 @@ PACKAGE = Path(__file__).parent
 PROVISIONAL = "NOT A FINAL GRADE: a person must look at this submission."
 
 
-def build(assignment: Assignment, out: Path, *, confined: bool) -> None:
+def build(assignment: Outline, out: Path, *, confined: bool) -> None:
     package = files.read_tree(PACKAGE)
     options = b"" if confined else b" --no-sandbox"
     members = {
@@ -43,7 +44,7 @@ def build(assignment: Assignment, out: Path, *, confined: bool) -> None:
 
 def run(root: Path, *, confined: bool) -> dict[str, Any]:
     course = Course(root / "source")
-    (assignment,) = course.chosen([])
+    (assignment,) = course.working()
     if not any(path.is_file() for path in (root / "submission").rglob("*.[iI][pP][yY][nN][bB]*")) and not any(
         (root / "submission").rglob("*.zip")
     ):
@@ -61,12 +62,12 @@ def run(root: Path, *, confined: bool) -> dict[str, Any]:
         rows = batch.run().submissions
     if error := next((row for row in rows if row.status == "error"), None):
         raise GradeError(error.message)  # Gradescope then shows a failed autograder, and no score
-    return _results(max(rows, key=lambda row: (row.percent, bool(row.checks))), assignment)
+    return _results(max(rows, key=lambda row: (row.percent, bool(row.checks))))
 
 
-def _results(row: Row, assignment: Assignment) -> dict[str, Any]:
+def _results(row: Row) -> dict[str, Any]:
     """Marked questions are left to Gradescope's own rubrics."""
-    checks = [check for check in row.checks if check.id in assignment.automatic]
+    checks = [check for check in row.checks if because("to_be_marked") not in check.reasons]
     is_settled = bool(checks) and not any(check.undecided for check in checks)
     return {
         "score": sum(check.points for check in checks),

@@ -69,7 +69,7 @@ class Grader:
         self.settings = settings
         private = [settings.course / "reference", bundled_course() / "reference", *settings.private]
         self.runner = Runner(confined=settings.confined, private=private, environment=settings.environment())
-        self.course = Course(settings.course)
+        self.course = Course(settings.course, self.runner.run)
         self.judge = Judge(self.runner, self.course, settings.secret, settings.timeout)
 
     @cached_property
@@ -85,9 +85,9 @@ class Grader:
 
     def grade(self, task: Task) -> Outcome:
         """Raises only what must stop the whole class: no sandbox, or a solver that cannot be loaded."""
-        assignment = self.course.load(task.assignment)
+        assignment = self.course.outline(task.assignment)
         try:
-            outcome = self._grade(assignment, task)
+            outcome = self._grade(self.course.load(task.assignment), task)
         except Unreadable as error:
             outcome = Outcome(Row(student="", file="", status="unreadable", message=str(error)))
         except SolverFault as fault:

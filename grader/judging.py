@@ -1,17 +1,17 @@
 """One hand-in from its notebooks' cells to its verdicts."""
 
 import functools
+from collections.abc import Mapping
 from dataclasses import dataclass
 
-from grader.checks.code import Code
 from grader.checks.observations import Run
 from grader.checks.verdict import Verdict
-from grader.checks.work import Notebook, SavedRun, Work
+from grader.checks.work import Work
 from grader.course import identify
 from grader.course.assignment import Assignment
 from grader.course.draws import Draws
 from grader.course.locate import Course
-from grader.course.matching import given_and_tasks
+from grader.course.placing import place
 from grader.execute.runner import Runner
 from grader.intake.notebook import Cell, code_of
 from grader.record.rows import CheckResult, Row
@@ -30,6 +30,7 @@ class Attempt:
     verdicts: dict[str, Verdict]
     run: Run
     tasks: set[str]  # the checks whose handout's task it holds
+    answers: Mapping[str, tuple[int, ...]]
     is_reordered: bool
 
     @property
@@ -51,6 +52,8 @@ class Judge:
         deciding = {check: _deciding(check, attempts) for check in assignment.checks}
         verdicts = {check: attempts[name].verdicts[check] for check, name in deciding.items()}
         row.checks = [_result(assignment, check, verdict, deciding[check]) for check, verdict in verdicts.items()]
+        for result in row.checks:
+            result.cells = attempts[deciding[result.id]].answers.get(result.id, ())
         row.add_up()
         row.notes = list(dict.fromkeys(note for attempt in attempts.values() for note in _notes(attempt)))
         if any(_may_be_a_library(verdict) for verdict in verdicts.values()):
@@ -73,7 +76,8 @@ class Judge:
     def _best_order(self, assignment: Assignment, cells: list[Cell], files: dict[str, bytes]) -> Attempt:
         attempt = self._attempt(assignment, cells, code_of(cells), files)
         falls_short = any(attempt.verdicts[name].outcome != "passed" for name in attempt.tasks or assignment.automatic)
-        if falls_short and (reordered := _in_saved_order(cells)):
+        is_imported = any(lesson.imported for lesson in assignment.lessons.values())  # its tool runs from the top
+        if falls_short and not is_imported and (reordered := _in_saved_order(cells)):
             second = self._attempt(assignment, cells, reordered, files)
             return second if second.points > attempt.points else attempt
         return attempt
@@ -82,31 +86,24 @@ class Judge:
         self, assignment: Assignment, cells: list[Cell], order: dict[int, str], files: dict[str, bytes]
     ) -> Attempt:
         modules = {name: content.decode(errors="replace") for name, content in files.items() if name.endswith(".py")}
-        notebook = Notebook(Code(order, modules), _saved_runs(cells))
-        readings = [given_and_tasks(lesson, cells, notebook.code) for lesson in assignment.lessons.values()]
-        if readings:
-            notebook.given, notebook.tasks = max(readings, key=lambda reading: (bool(reading[1]), len(reading[0])))
+        notebook = place(assignment.lessons, cells, order, modules)
         limits = assignment.limits.with_timeout(self.timeout)
         runs = Runs(self.runner, assignment, self.draws(assignment.name), notebook, files, limits)
         work = Work(notebook, runs.published, assignment.published.references, runs, assignment.checks)
-        return Attempt(cells, work.judge(), runs.published, set(notebook.tasks), list(order) != sorted(order))
+        return Attempt(
+            cells, work.judge(), runs.published, set(notebook.tasks), notebook.answers, list(order) != sorted(order)
+        )
 
 
 def _deciding(check: str, attempts: dict[str, Attempt]) -> str:
     """Of several notebooks, the one that does best at the check, among those that hold its task if any does."""
 
     def merit(name: str) -> tuple[bool, bool, bool, float, bool]:
-        verdict, has_task = attempts[name].verdicts[check], check in attempts[name].tasks
+        attempt = attempts[name]
+        verdict, has_task = attempt.verdicts[check], check in attempt.tasks or check in attempt.answers
         return verdict.outcome == "passed", has_task, verdict.outcome == "review", verdict.points, bool(verdict.cell)
 
     return max(attempts, key=merit)
-
-
-def _saved_runs(cells: list[Cell]) -> dict[int, SavedRun]:
-    """Colab keeps outputs but drops counts, and then any cell may have run."""
-    lacks_counts = any(cell.has_output and cell.count is None for cell in cells)
-    were_run = (cell for cell in cells if cell.kind == "code" and (lacks_counts or cell.count is not None))
-    return {cell.number: SavedRun(cell.errors, cell.stdout, cell.results) for cell in were_run}
 
 
 def _in_saved_order(cells: list[Cell]) -> dict[int, str] | None:
@@ -126,6 +123,7 @@ def _result(assignment: Assignment, name: str, verdict: Verdict, notebook: str) 
         passed=verdict.outcome == "passed",
         points=verdict.points,
         max_points=check.points,
+        extra=name in assignment.extra,
         reasons=verdict.reasons,
         message=worded(verdict.reasons),
         cell=verdict.cell,

@@ -9,11 +9,14 @@ import numpy as np
 
 from grader.checks import blame
 from grader.checks.confirm import DRAWS_AGAINST_LUCK
+from grader.checks.criterion import CriterionCheck
+from grader.checks.decoys import Disguise
 from grader.checks.forms import Table
 from grader.checks.needs import Needs
 from grader.checks.observations import Observation, Run
+from grader.checks.test import TestCheck
 from grader.checks.value import ValueCheck
-from grader.checks.work import HiddenRun, Notebook, References
+from grader.checks.work import HiddenRun, Notebook, References, Shuffled
 from grader.course.assignment import Assignment
 from grader.course.draws import Draws
 from grader.course.typed import Replacement, columns_of, replace_typed
@@ -42,13 +45,16 @@ class Runs:
         self.runner, self.assignment, self.draws, self.notebook = runner, assignment, draws, notebook
         published, cells = assignment.published, notebook.code.cells
         self.own_files = files
-        used = {name for check in assignment.checks.values() if isinstance(check, ValueCheck) for name in check.inputs}
+        valued = [check for check in assignment.checks.values() if isinstance(check, ValueCheck | CriterionCheck)]
+        used = {name for check in valued for name in check.inputs}
         inputs = {name: entry for name, entry in assignment.solver.inputs.items() if name in used}
         self.files = {name: entry.file for name, entry in inputs.items() if entry.file}
         self.typed = {name: published.inputs[name] for name, entry in inputs.items() if not entry.file}
         self.columns = [column for value in self.typed.values() for column in columns_of(value)]
         self.column_shapes = Needs(shapes=frozenset((len(column),) for column in self.columns))
         asks = any(word in source for source in cells.values() for word in ASKING)
+        self.tests = [check for check in assignment.checks.values() if isinstance(check, TestCheck)]
+        test_code = [case.source for test in self.tests for case in test.cases]
         self.job = Job(
             cells=cells,
             files=self._files(published.files),
@@ -56,22 +62,59 @@ class Runs:
             needs=self._needs(lambda _: published.references, range(1)),
             transcripts={cell: saved.stdout[:MAX_TRANSCRIPT] for cell, saved in notebook.saved.items() if asks},
             ending_errors={cell: saved.errors for cell, saved in notebook.saved.items()},
+            before_each_cell=notebook.before_each_cell,
             limits=limits,
             modules=modules_for(
-                [*cells.values(), *notebook.code.modules.values(), *_libraries_of(published.references)]
+                [*cells.values(), *notebook.code.modules.values(), *_libraries_of(published.references), *test_code]
             ),
         )
-        self.published = runner.run(self.job)
+        self.published = self._run_with_tests(self.job)
         self.orders = self._row_orders()
         _add_reordered(self.published, self.orders)
         self.runs: dict[int, HiddenRun] = {}
         self.closer_look = functools.cache(self._closer_look)
+        self.reseeded = functools.cache(self._reseeded)
+        self.shuffled = functools.cache(self._shuffled)
+        self.test_results = functools.cache(self._test_results)
+        self.is_thinned = draws.is_thinned
+
+    def _run_with_tests(self, job: Job) -> Run:
+        disguise = Disguise(job.needs.tests)
+        run = self.runner.run(replace(job, needs=replace(job.needs, tests=tuple(disguise.tests))))
+        disguise.lift(run)
+        return run
+
+    def _test_results(self) -> Run:
+        if not self.assignment.private and not any(test.has_hidden_part for test in self.tests):
+            return self.published
+        tests = tuple(run for test in self.tests for run in test.runs(self.notebook, in_full=True))
+        files = self.job.files | self.assignment.private
+        stops = {cell: stop for cell, stop in self.published.stops.items() if cell in self.job.cells}
+        return self._run_with_tests(
+            replace(self.job, files=files, needs=Needs(tests=tests), keeps_outputs=False, stops=stops)
+        )
+
+    def hangs_on_a_tie(self, name: str, draw: int) -> bool:
+        check = self.assignment.checks[name]
+        return isinstance(check, ValueCheck) and self.draws.hangs_on_a_tie(check, draw)
+
+    def _reseeded(self, seed: int) -> HiddenRun:
+        return self._hidden_run(
+            self.job.cells, self.assignment.published.files, _values_only(self.job.needs), seed=seed
+        )
+
+    def _shuffled(self, rows: int) -> Shuffled:
+        order = self.draws.shuffle(rows)
+        files = {name: table.only(order) for name, table in self.assignment.tables.items() if len(table.rows) == rows}
+        hidden = self._hidden_run(self.job.cells, self.assignment.published.files | files, _values_only(self.job.needs))
+        return Shuffled(hidden, order, list(files))
 
     def _files(self, data: dict[str, bytes]) -> dict[str, bytes]:
         """The course's data, also in place of the student's copies of it, and the student's edit of a given module."""
         given = self.assignment.published.files
         by_content = {content: name for name, content in given.items() if content}
-        by_name = {_plain_name(name) for name in given if not name.endswith(".py")}
+        keeps_modules = any(lesson.keeps_modules for lesson in self.assignment.lessons.values())
+        by_name = {_plain_name(name) for name in given if keeps_modules or not name.endswith(".py")}
         files = dict(data)
         for name, content in self.own_files.items():
             if _plain_name(name) not in by_name:  # or the run is led to the course's file of that name
@@ -89,16 +132,14 @@ class Runs:
     def run(self, draw: int) -> HiddenRun:
         if draw not in self.runs:
             # The first makes the calls of every draw, since a function needs no new run for new arguments.
-            needs = (
-                self._needs(self.references, range(DRAWS_AGAINST_LUCK)) if not draw and self.job.needs.calls else None
-            )
-            is_for_lines = self.job.needs.lines and not draw  # one draw settles a line
-            self.runs[draw] = self._hidden_run(draw, needs or replace(self.job.needs, calls=(), lines=is_for_lines))
+            needs = self._needs(self.references, range(draw, DRAWS_AGAINST_LUCK if not draw else draw + 1))
+            needs = replace(needs, tests=(), lines=self.job.needs.lines) if not draw else _values_only(needs)
+            self.runs[draw] = self._hidden_run(self._replacement(draw).cells, self.draws[draw].files, needs)
         return self.runs[draw]
 
     def _closer_look(self, draw: int) -> HiddenRun:
-        needs = replace(self.job.needs, calls=(), lines=False) | self.column_shapes
-        hidden = self._hidden_run(draw, needs, keeps_outputs=True)
+        needs = _values_only(self._needs(self.references, range(draw, draw + 1))) | self.column_shapes
+        hidden = self._hidden_run(self._replacement(draw).cells, self.draws[draw].files, needs, keeps_outputs=True)
         hidden.unreplaced = self._unreplaced(hidden.run, draw)
         return hidden
 
@@ -109,14 +150,22 @@ class Runs:
         hidden = self.draws[draw].inputs
         return {name: value for name, value in self.typed.items() if not np.array_equal(value, hidden[name])}
 
-    def _hidden_run(self, draw: int, needs: Needs, *, keeps_outputs: bool = False) -> HiddenRun:
-        cells = self._replacement(draw).cells
+    def _hidden_run(
+        self,
+        cells: dict[int, str],
+        files: dict[str, bytes],
+        needs: Needs,
+        *,
+        keeps_outputs: bool = False,
+        seed: int = 0,
+    ) -> HiddenRun:
         endings = [failure for failure in self.published.failures if not failure.went_on and failure.cell in cells]
         interrupted = {each.cell: (each.step, each.message) for each in endings if each.kind == "Stopped"}
         job = replace(
             self.job,
             cells=cells if needs.calls else {cell: cells[cell] for cell in self._cells_that_matter()},
-            files=self._files(self.draws[draw].files),
+            files=self._files(files),
+            seed=seed,
             needs=needs,
             hidden=True,
             skipped=self._mere_drawing(needs),
@@ -173,6 +222,11 @@ class Runs:
             if old != new and old in held
         }
         return unread | survivors | (typed.keys() - self._replacement(draw).found)
+
+
+def _values_only(needs: Needs) -> Needs:
+    """One draw settles calls and lines, and tests are for the published data."""
+    return replace(needs, calls=(), tests=(), lines=False)
 
 
 def _plain_name(path: str) -> str:

@@ -1,11 +1,15 @@
 """Asking the same place again, on data that the student has never seen."""
 
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from grader.checks.forms import Plain, Table
 from grader.checks.matchers import Matcher
 from grader.checks.observations import Observation
 from grader.checks.work import Work
+
+if TYPE_CHECKING:
+    from grader.checks.value import ValueCheck
 
 # A wrong method that is right on 55% of all data sets passes this many under fewer than 1 secret in 100.
 DRAWS_AGAINST_LUCK = 8
@@ -21,19 +25,31 @@ def draws_for(answer: Plain) -> int:
 
 
 def confirmed(
-    found: list[Observation], matcher: Matcher, work: Work, draws: int, expected: Callable[[int], Plain | None]
+    found: list[Observation],
+    check: "ValueCheck",
+    matcher: Matcher,
+    work: Work,
+    expected: Callable[[int], Plain | None],
 ) -> list[Observation]:
-    """Those of `found` that are right again on every draw."""
-    draw = 0
-    while found and draw < draws:
+    """Those of `found` that are right again on every draw. At least one must change the answer, if any can."""
+    draws, published = check.draws, work.published.values[check.name].value
+    has_changed = not draws
+    for draw in range(DRAWS_AGAINST_LUCK + DRAWS_AGAINST_GUESSES):
+        if not found or (draw >= draws and (has_changed or draw >= DRAWS_AGAINST_LUCK)):
+            break
+        answer = work.hidden.references(draw).values[check.name]
+        changes = answer.is_known and not check.matcher.confirms(published, answer.value)
+        if not answer.is_known or (draw >= draws and not changes):
+            continue
         run, reference = work.hidden.run(draw), expected(draw)
         again = {each: value for each in found if (value := run.at(each.place, each.value)) is not None}
         if draw == 0 and _are_guesses(list(again.values()), matcher):
             draws += DRAWS_AGAINST_GUESSES
         right = [each for each, value in again.items() if reference is not None and matcher.confirms(value, reference)]
+        if not right and work.hidden.hangs_on_a_tie(check.name, draw):
+            continue
         work.refuted_by |= dict.fromkeys(set(found).difference(right), draw)
-        found = right
-        draw += 1
+        found, has_changed = right, has_changed or changes
     return found
 
 

@@ -21,8 +21,13 @@ TELLING_ENTRIES = 3  # of an answer, each of which must have been printed to thi
 
 def departure(name: str, work: Work, own: Observation | None, *, by_name: bool) -> Doubt | None:
     """The first departure on the way to the answer. `own` is the wrong answer, where it is known."""
+    way = _way_to_answer(name, work.notebook, own, by_name=by_name)
+    return departure_on(way, name, own.place.name if own else name, work)
+
+
+def departure_on(way: set[Statement], name: str, answer: str, work: Work) -> Doubt | None:
+    """`name` is the check's, and `answer` the variable that holds the student's."""
     notebook, fresh = work.notebook, printing.fresh_runs(work.run)
-    way = _way_to_answer(name, notebook, own, by_name=by_name)
     callers = {each for each in notebook.code.statements if each.calls_own_code and name in each.reads}
     new_errors = {
         failure.cell: failure
@@ -31,7 +36,6 @@ def departure(name: str, work: Work, own: Observation | None, *, by_name: bool) 
         and (not way.isdisjoint(notebook.lost_to(failure)) or _is_inside(name, failure, callers))
     }
     compared = _cells_that_show(way, notebook) - {failure.cell for failure in work.run.failures}
-    answer = own.place.name if own else name
     for cell in notebook.code.cells:
         saved, ours = notebook.saved.get(cell), fresh.get(cell, NOTHING_SHOWN)
         if cell in new_errors:

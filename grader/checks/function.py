@@ -27,11 +27,13 @@ class FunctionCheck:
     label: str
     points: float
     matcher: Matcher
+    draws: int = DRAWS_AGAINST_LUCK  # of hidden data
     parameters: Sequence[str] = ()
     mistakes: Sequence[KnownMistake] = ()
     rules: Rules = field(default_factory=Rules)
 
     def needs(self, notebook: Notebook, references: Callable[[int], References], draws: range) -> Needs:
+        draws = range(draws.start, min(draws.stop, max(self.draws, 1)))
         arguments = {draw: [call.arguments for call in references(draw).calls[self.name]] for draw in draws}
         return Needs(
             calls=tuple(Calls(self.name, end, draw, arguments[draw]) for end in self._ends(notebook) for draw in draws)
@@ -88,16 +90,18 @@ class FunctionCheck:
         agrees = self.matcher.confirms if hidden else self.matcher.matches
         for index, call in enumerate(calls):
             result = results.get((draw, index))
-            if result is None or not agrees(result.value, expected(call)):
+            if result is None or result.raised != bool(call.raises):
+                return call, result
+            if not (call.raises in result.value if call.raises else agrees(result.value, expected(call))):
                 return call, result
         return None
 
     def _holds_on_hidden_data(self, end: int, work: Work, expected: Callable[[Call], Plain]) -> bool:
         """One run makes the calls of every draw."""
-        results = self._results(work.hidden.run(0).run, end)
+        results = self._results(work.hidden.run(0).run, end) if self.draws else {}
         return not any(
             self._first_wrong(results, draw, work.hidden.references(draw).calls[self.name], expected, hidden=True)
-            for draw in range(DRAWS_AGAINST_LUCK)
+            for draw in range(self.draws)
         )
 
     def _wrong(
@@ -142,6 +146,8 @@ class FunctionCheck:
             return [because("call_stopped", call=spelt)]
         if result.raised and result.text == "NotImplementedError":
             return [because("function_unfinished", name=self.name)]
+        if call.raises:
+            return [because("call_should_raise", call=spelt, result=result.text, expected=call.raises)]
         if result.raised:
             return [because("call_raised", call=spelt, error=result.text, expected=call.text)]
         if result.text == "None":

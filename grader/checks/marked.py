@@ -20,7 +20,8 @@ class MarkedCheck:
         return Needs()
 
     def judge(self, work: Work, earlier: Mapping[str, Verdict]) -> Verdict:
-        return Verdict("review", 0, (because("to_be_marked"),))
+        cell = next(iter(work.notebook.answers.get(self.name, ())), None)
+        return Verdict("review", 0, (because("to_be_marked"),), cell)
 
     def is_answer(self, value: Plain, published: References) -> bool:
         return False

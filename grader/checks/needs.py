@@ -38,6 +38,7 @@ class Needs:
     shapes: frozenset[Shape] = frozenset()  # to search for everywhere
     lines: bool = False  # straight lines in plots
     calls: tuple[Calls, ...] = ()
+    tests: tuple[TestRun, ...] = ()
 
     def __or__(self, other: "Needs") -> "Needs":
         return Needs(
@@ -46,4 +47,5 @@ class Needs:
             self.shapes | other.shapes,
             self.lines or other.lines,
             self.calls + other.calls,
+            self.tests + other.tests,
         )

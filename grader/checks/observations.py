@@ -42,10 +42,10 @@ class Place:
 @dataclass(frozen=True, eq=False)
 class Observation:
     place: Place
-    value: Plain  # NOTHING where a check's own name holds no data, or a call raised
+    value: Plain  # NOTHING where a check's own name holds no data
     text: str = ""  # a preview of what a check's own name holds, or of what a call gave
     revised: bool = False  # changed in place, or computed from what it held before
-    raised: bool = False  # then `text` is the error
+    raised: bool = False  # then `text` is the error, and `value` the names of its classes
 
 
 @dataclass(frozen=True)

@@ -70,3 +70,7 @@ def _hint(value: Plain, expectation: Expectation) -> str:
     hints = (because("hint", hint=hint) for hint, mistaken in expectation.mistakes if matcher.matches(value, mistaken))
     reason = next(hints, None) or matcher.difference(value, expectation.value)
     return SENTENCES[reason.key].format(**reason.arguments)
+
+
+def checked_name(source: str) -> str:
+    return source.rstrip().removesuffix('")').rpartition('.check("')[2] if SELF_CHECK in source else ""

@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -11,6 +12,9 @@ from grader.checks.forms import Array, Plain, Shape, shape_of
 from grader.checks.matchers import MISS, Matcher, by_kind
 from grader.checks.observations import Observation
 from grader.checks.work import Line, Reference, Work
+
+if TYPE_CHECKING:
+    from grader.checks.value import ValueCheck
 
 LINE_TOLERANCE = 0.008  # in radians: a little more than a fit to a coarse grid of predictions may be off
 COARSEST_ROUNDING = 0.006  # of the value: 92% for 92.3% is a sign, and 0.9 is not
@@ -70,14 +74,14 @@ def sightings(reference: Reference, work: Work) -> Iterator[Sighting]:
             yield Sighting(index, matcher, found)
 
 
-def confirmed_sign(sighting: Sighting, name: str, draws: int, work: Work) -> Observation | None:
+def confirmed_sign(sighting: Sighting, check: "ValueCheck", work: Work) -> Observation | None:
     """One that is right on hidden data too, and does not merely stay what it was."""
 
     def expected(draw: int) -> Plain:
-        return as_plain_sign(work.hidden.references(draw).values[name].signs[sighting.index])
+        return as_plain_sign(work.hidden.references(draw).values[check.name].signs[sighting.index])
 
-    draws = 1 if sighting.is_line else max(draws, DRAWS_FOR_A_COUNT)
-    for each in confirmed(sighting.found, sighting.matcher, work, draws, expected):
+    draws = 1 if sighting.is_line else max(check.draws, DRAWS_FOR_A_COUNT)
+    for each in confirmed(sighting.found, replace(check, draws=draws), sighting.matcher, work, expected):
         again = (work.hidden.run(draw).at(each.place, each.value) for draw in range(draws))
         if any(value is not None and not sighting.matcher.matches(value, each.value) for value in again):
             return each

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable
 from grader.checks import printing
 from grader.checks.code import Code, Statement
 from grader.checks.forms import Table, as_floats, is_text
+from grader.checks.matchers import exact
 from grader.checks.observations import Observation
 from grader.checks.reason import because
 from grader.checks.verdict import Doubt
@@ -28,9 +29,16 @@ def doubt_about(found: list[Observation], inputs: Collection[str], work: Work) -
             continue
         if broke_on_hidden_data(way, work):
             return Doubt((because("hidden_run_broke"),))
+        if work.hidden.is_thinned and _follows_the_data(each, draw, work):
+            return Doubt((because("wrong_on_fewer_rows"),))
         if inputs and not work.hidden.closer_look(draw).unreplaced.isdisjoint(inputs):
             return Doubt((because("data_not_replaced"),))
     return None
+
+
+def _follows_the_data(found: Observation, draw: int, work: Work) -> bool:
+    again = work.hidden.run(draw).at(found.place, found.value)
+    return again is None or not exact().matches(again, found.value)
 
 
 def broke_on_hidden_data(way: list[Statement], work: Work) -> bool:

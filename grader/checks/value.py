@@ -156,7 +156,7 @@ class Judging:
         for sighting in self.sightings:
             found: Observation | None = sighting.found[0]
             if self.check.draws:
-                found = signs.confirmed_sign(sighting, self.check.name, self.check.draws, self.work)
+                found = signs.confirmed_sign(sighting, self.check, self.work)
             if found and not self._broken_rule(found):
                 reason = because("line_drawn" if sighting.is_line else "count_shown", cell=found.place.cell)
                 return passed(self.check.points, reason, found.place.cell)
@@ -229,7 +229,7 @@ class Judging:
         return bool(self._confirmed([found], lambda draw: self._hidden(draw).mistakes[mistake]))
 
     def _confirmed(self, found: list[Observation], expected: Callable[[int], Plain | None]) -> list[Observation]:
-        return confirmed(found, self.matcher, self.work, self.check.draws, expected)
+        return confirmed(found, self.check, self.matcher, self.work, expected)
 
     def _hidden(self, draw: int) -> Reference:
         return self.work.hidden.references(draw).values[self.check.name]

@@ -10,7 +10,7 @@ from typing import Any, Protocol
 from grader.checks.code import Code, Statement
 from grader.checks.forms import Plain
 from grader.checks.needs import Needs
-from grader.checks.observations import Failure, Observation, Place, Run
+from grader.checks.observations import NOTHING, Failure, Observation, Place, Run
 from grader.checks.verdict import Verdict
 
 
@@ -40,6 +40,11 @@ class Notebook:
     saved: Mapping[int, SavedRun] = field(default_factory=dict)  # of the cells that the student is known to have run
     given: frozenset[Statement] = frozenset()  # the handout's own
     tasks: Mapping[str, Task] = field(default_factory=dict)  # by check, where the notebook holds it
+    answers: Mapping[str, tuple[int, ...]] = field(default_factory=dict)  # by question for a person: its cells
+    tests_after: Mapping[str, int] = field(default_factory=dict)  # by check, where another tool fixes its place
+    test_copies: Mapping[str, int] = field(default_factory=dict)  # by check: the student's unchanged cell for it
+    elsewhere: frozenset[str] = frozenset()  # the checks of the assignment's other notebooks
+    before_each_cell: str = ""  # code that sets seeds
 
     @cached_property
     def own(self) -> list[Statement]:
@@ -102,6 +107,11 @@ class Reference:
     signs: list[Plain | Line]  # each shows that the step to the value was taken
     follow: Callable[[Mapping[str, Plain]], Plain | None]  # the value that other earlier answers would lead to
 
+    @property
+    def is_known(self) -> bool:
+        """False where the solution has no answer on this data, as when no row is selected."""
+        return self.value is not NOTHING
+
 
 @dataclass
 class Call:
@@ -111,12 +121,14 @@ class Call:
     value: Plain
     text: str
     mistakes: list[Plain]
+    raises: str = ""  # the class of the exception that is the right result
 
 
 @dataclass
 class References:
     values: dict[str, Reference] = field(default_factory=dict)
     calls: dict[str, list[Call]] = field(default_factory=dict)
+    conditions: dict[str, Callable[[Plain], bool]] = field(default_factory=dict)  # that an answer must satisfy
 
     def of(self, name: str) -> Sequence[Reference | Call]:
         return self.calls[name] if name in self.calls else [self.values[name]]
@@ -146,12 +158,38 @@ class HiddenRun:
         return next((old.value for old in latest if type(old.value) is type(like)), None)  # it may have two forms
 
 
+@dataclass
+class Shuffled:
+    hidden: HiddenRun
+    order: list[int]  # where each row stood before
+    files: list[str]
+
+
 class HiddenData(Protocol):
     runs: dict[int, HiddenRun]  # those made so far, by draw
 
     def references(self, draw: int) -> References: ...
 
     def run(self, draw: int) -> HiddenRun: ...
+
+    @property
+    def is_thinned(self) -> bool:
+        """Whether the draws only leave out rows, and no author has vouched that every right method survives them."""
+
+    def hangs_on_a_tie(self, name: str, draw: int) -> bool:
+        """Whether the answer on this draw changes with the order of the rows, though the published one does not."""
+
+    @property
+    def reseeded(self) -> Callable[[int], HiddenRun]:
+        """On the published data, with other random numbers."""
+
+    @property
+    def shuffled(self) -> Callable[[int], Shuffled]:
+        """With the rows of each data file of this length in another order."""
+
+    @property
+    def test_results(self) -> Callable[[], Run]:
+        """Of all tests, in a run whose outputs nobody is shown."""
 
     @property
     def closer_look(self) -> Callable[[int], HiddenRun]:

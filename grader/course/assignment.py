@@ -1,90 +1,117 @@
-"""An assignment: its checks, its data and its handout."""
+"""An assignment, solved on its published data: its checks, with their references."""
 
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 
-from grader.checks.confirm import draws_for
+from grader.checks import simulation
+from grader.checks.condition import Condition
+from grader.checks.confirm import DRAWS_AGAINST_LUCK, draws_for
+from grader.checks.criterion import Criterion, CriterionCheck
 from grader.checks.forms import Plain, Table, as_floats, is_text
 from grader.checks.function import FunctionCheck
 from grader.checks.marked import MarkedCheck
 from grader.checks.matchers import Matcher, by_kind
+from grader.checks.score import Score
+from grader.checks.test import Case, TestCheck
 from grader.checks.value import ValueCheck
 from grader.checks.work import Call, Check, KnownMistake
-from grader.course.declarations import Answer, Declared, Function
-from grader.course.lesson import Lesson, read_lessons
-from grader.course.solver import Dataset, Solver
-from grader.errors import GradeError
+from grader.course.declarations import Answer, Declared, Function, Satisfying, Scored, Test
+from grader.course.held_out import read_labels
+from grader.course.outline import Outline
+from grader.course.references import Dataset, Solving
+from grader.course.rows import Rows, read_rows
+from grader.course.solution import Execute, Solution
+from grader.course.solver import Solver
 from grader.files import read_tree
-from grader.limits import Limits
 from grader.wording import worded
 
-SOLVER = "solver.py"
-SOLUTION = "solution.ipynb"
 CHANCE_SIZE = 3  # so few whole numbers, booleans or words could stand under any name by chance
 NEAR_ZERO = 1e-12  # what a function may return for an exact 0
 
 
 @dataclass(eq=False, kw_only=True)
-class Assignment:
-    name: str
-    title: str
-    folder: Path
+class Assignment(Outline):
     checks: dict[str, Check]
-    lessons: dict[str, Lesson]  # by the name of each handout; none if the solution cannot be read
     published: Dataset
-    solver: Solver
-    limits: Limits
+    solving: Solving
+    tables: dict[str, Rows]  # the data files that have rows
+    private: dict[str, bytes]  # files for the run of hidden tests alone
 
     @property
-    def max_score(self) -> float:
-        return sum(check.points for check in self.checks.values())
+    def automatic(self) -> dict[str, Check]:
+        return {name: check for name, check in self.checks.items() if not isinstance(check, MarkedCheck)}
 
     @property
-    def data_files(self) -> list[str]:
-        return [entry.file for entry in self.solver.inputs.values() if entry.file]
-
-    @property
-    def automatic(self) -> dict[str, ValueCheck | FunctionCheck]:
+    def compared(self) -> dict[str, ValueCheck | FunctionCheck]:
+        """The checks that compare with a reference."""
         return {name: check for name, check in self.checks.items() if isinstance(check, ValueCheck | FunctionCheck)}
 
 
-def solutions_in(folder: Path) -> dict[str, Path]:
-    """The solution notebooks, by the names of their handouts."""
-    parts = {path.name: path for path in sorted(folder.glob("solution/*.ipynb"))}
-    return parts or {f"{folder.name}.ipynb": folder / SOLUTION}
-
-
-def load_assignment(folder: Path) -> Assignment:
-    solver, files = Solver(folder / SOLVER), read_tree(folder / "data")
-    published = solver.solve(solver.read_inputs(files), files)
-    solver.complete(published)
-    checks: dict[str, Check] = {}
+def load_assignment(outline: Outline, execute: Execute) -> Assignment:
+    solver = outline.solver
+    inputs = solver.read_inputs(solver.files)
+    typed = {name: value for name, value in inputs.items() if not solver.inputs[name].file}
+    solving = Solving(solver, Solution(execute, list(outline.lessons.values()), solver.limits, typed))
+    published = solving.solve(inputs, solver.files, is_hidden=False)
+    for name, reason in published.unsolved.items():
+        raise solver.fault(solver.declared[name].where, reason)
+    solving.complete(published)
+    tables = read_rows({name: solver.files[name] for name in outline.data_files}) if solver.declared else {}
+    checks: dict[str, Check] = {check.name: check for each in outline.lessons.values() for check in each.imported}
     for name, declared in solver.declared.items():
-        if isinstance(declared, Answer):
-            checks[name] = _value_check(declared, published.references.values[name].value, solver)
-        elif isinstance(declared, Function):
-            checks[name] = _function_check(declared, published.references.calls[name], solver)
+        can_vary = solver.draw or any(solver.inputs[each].file in tables for each in solver.inputs_of(declared))
+        checks[name] = _check(declared, published, solving, is_drawn=declared.confirm and bool(can_vary))
     for name, question in solver.questions.items():
         checks[name] = MarkedCheck(name=name, label=question.label, points=question.points)
-    try:
-        lessons = read_lessons(solutions_in(folder), list(solver.declared), solver.limits)
-    except GradeError:  # `release` and `verify` say why; notebooks can be graded without them
-        lessons = {}
+    private = read_tree(outline.folder / "private")
     return Assignment(
-        name=folder.name,
-        title=solver.title,
-        folder=folder,
-        checks=checks,
-        lessons=lessons,
-        published=published,
-        solver=solver,
-        limits=solver.limits,
+        **vars(outline), checks=checks, published=published, solving=solving, tables=tables, private=private
     )
 
 
-def _value_check(answer: Answer, reference: Plain, solver: Solver) -> ValueCheck:
+def _check(declared: Declared, published: Dataset, solving: Solving, *, is_drawn: bool) -> Check:
+    name, solver = declared.name, solving.solver
+    if isinstance(declared, Answer):
+        return _value_check(declared, published.references.values[name].value, solver, is_drawn=is_drawn)
+    if isinstance(declared, Function):
+        return _function_check(declared, published.references.calls[name], solver, is_drawn=is_drawn)
+    if isinstance(declared, Test):
+        source = solver.source_of(declared)
+        case = Case(style="script", source=source, shown="" if declared.is_hidden else source, points=declared.points)
+        return TestCheck(name=name, label=declared.label, points=declared.points, cases=(case,))
+    return CriterionCheck(
+        name=name,
+        label=declared.label,
+        points=declared.points,
+        criterion=_criterion(declared, published, solving),
+        confirm=is_drawn if isinstance(declared, Satisfying) else declared.confirm,
+        inputs=solver.inputs_of(declared),
+        rules=declared.rules,
+    )
+
+
+def _criterion(declared: Declared, published: Dataset, solving: Solving) -> Criterion:
+    name, solver = declared.name, solving.solver
+    if isinstance(declared, Scored):
+        return Score(read_labels(declared, solver), declared.score, declared.bar, declared.is_loss)
+    if isinstance(declared, Satisfying):
+        if not np.all(solver.call(declared.condition, published.scope)):
+            raise solver.fault(declared.where, f"the solution's own {name} does not satisfy {declared.condition.name}")
+        return Condition(name, solver.inputs_of(declared))
+    seeds = range(1, simulation.SEEDS + 1)
+    runs = [solving.solution.observe([name], {}, published.inputs, published.files, seed) for seed in seeds]
+    try:
+        samples = np.array([run.values[name].value for run in runs], float)
+    except (KeyError, TypeError, ValueError):
+        reason = runs[0].errors.get(name, f"a simulated {name} must be a number, or an array of one shape")
+        raise solver.fault(declared.where, reason) from None
+    if not np.ptp(samples, axis=0).any():
+        raise solver.fault(declared.where, f"the solution's {name} does not change with the random numbers")
+    return simulation.Simulation(samples)
+
+
+def _value_check(answer: Answer, reference: Plain, solver: Solver, *, is_drawn: bool) -> ValueCheck:
     matcher = answer.match or by_kind()
     _check_reference(answer, matcher, reference, solver)
     return ValueCheck(
@@ -92,8 +119,8 @@ def _value_check(answer: Answer, reference: Plain, solver: Solver) -> ValueCheck
         label=answer.label,
         points=answer.points,
         matcher=matcher,
-        draws=draws_for(reference) if answer.confirm else 0,
-        pinned=_could_match_by_chance(answer, reference) if answer.pinned is None else answer.pinned,
+        draws=draws_for(reference) if is_drawn else 0,
+        pinned=_could_match_by_chance(reference, is_drawn=is_drawn) if answer.pinned is None else answer.pinned,
         implied=answer.implied,
         follow_through=answer.follow_through,
         sources=solver.earlier(answer),
@@ -103,19 +130,19 @@ def _value_check(answer: Answer, reference: Plain, solver: Solver) -> ValueCheck
     )
 
 
-def _could_match_by_chance(answer: Answer, reference: Plain) -> bool:
+def _could_match_by_chance(reference: Plain, *, is_drawn: bool) -> bool:
     if isinstance(reference, Table):
         return False
     is_whole = is_text(reference) or bool((as_floats(reference) == as_floats(reference).round()).all())
-    return not answer.confirm or (is_whole and reference.size <= CHANCE_SIZE)
+    return not is_drawn or (is_whole and reference.size <= CHANCE_SIZE)
 
 
-def _function_check(function: Function, calls: list[Call], solver: Solver) -> FunctionCheck:
+def _function_check(function: Function, calls: list[Call], solver: Solver, *, is_drawn: bool) -> FunctionCheck:
     floats = [call.value for call in calls if not isinstance(call.value, Table) and call.value.dtype.kind == "f"]
     scale = max((float(np.abs(value).max()) for value in floats), default=1.0)
     matcher = function.match or by_kind(strict=True, atol=NEAR_ZERO * min(scale, 1))
     if not calls:
-        raise solver.fault(function.line, f"{function.name} has no rows to be called with")
+        raise solver.fault(function.where, f"{function.name} has nothing to be called with")
     for call in calls:
         _check_reference(function, matcher, call.value, solver)
     return FunctionCheck(
@@ -123,7 +150,8 @@ def _function_check(function: Function, calls: list[Call], solver: Solver) -> Fu
         label=function.label,
         points=function.points,
         matcher=matcher,
-        parameters=function.needs,
+        draws=int(bool(function.hidden_calls)) if function.from_solution else DRAWS_AGAINST_LUCK * is_drawn,
+        parameters=["…"] if function.from_solution else function.needs,
         mistakes=_mistakes(function, solver),
         rules=function.rules,
     )
@@ -134,7 +162,7 @@ def _mistakes(declared: Declared, solver: Solver) -> list[KnownMistake]:
 
 
 def _check_reference(declared: Declared, matcher: Matcher, reference: Plain, solver: Solver) -> None:
-    with solver.blamed(declared.line):
+    with solver.blamed(declared.where):
         if not matcher.matches(reference, reference):
             difference = worded([matcher.difference(reference, reference)])
-            raise solver.fault(declared.line, f"the reference {declared.name} would not pass: {difference}")
+            raise solver.fault(declared.where, f"the reference {declared.name} would not pass: {difference}")

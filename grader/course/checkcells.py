@@ -40,7 +40,7 @@ def setup_cell(assignment: Assignment) -> str:
     library = "\n".join(inspect.getsource(module) for module in (forms, reason, matchers, selfcheck))
     lines = [re.sub(r"(?m)^from grader\..*\n", "", library)]
     lines += [f"DATA_FILES += {assignment.data_files!r}", f"SENTENCES |= {DIFFERENCES!r}"]
-    lines += [_expectations(assignment, check) for check in assignment.automatic.values()]
+    lines += [_expectations(assignment, check) for check in assignment.compared.values()]
     return SETUP.replace("PROGRAM", base64.b64encode("\n".join(lines).encode()).decode())
 
 

@@ -1,8 +1,9 @@
-"""The declarations that make up a solver module. docs/authoring.md is their manual."""
+"""The declarations in a solution notebook or a solver module. docs/authoring.md is their manual."""
 
 import inspect
 import io
 from collections.abc import Callable, Sequence
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -22,6 +23,7 @@ class Input:
     file: str = ""
     fmt: str = "%.17g"
     delimiter: str | None = None
+    is_parsed: bool = True  # false for a file that only notebooks read
 
     def read(self, content: bytes, **options: Any) -> Any:
         if self.file.lower().endswith(".csv"):
@@ -67,6 +69,7 @@ class Recipe:
         self.name = self.compute.__name__
         self.needs = list(inspect.signature(self.compute).parameters)
         self.line = self.compute.__code__.co_firstlineno
+        self.where = f"{self.compute.__code__.co_filename}, line {self.line}"
         self.label = (inspect.getdoc(self.compute) or self.name).splitlines()[0]
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
@@ -96,9 +99,16 @@ class Declared(Recipe):
     """What `@answer` and `@function` have in common."""
 
     points: float
+    extra: bool
+    confirm: bool
     match: Matcher | None
     rules: Rules
     mistakes: list[Mistake] = field(default_factory=list)
+    from_solution: bool = False  # the reference is what the solution notebook gives, and `compute` is idle
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        _register(self)
 
     def mistake(self, hint: str, *, credit: float = 0) -> Callable[[Callable[..., Any]], Mistake]:
         """Declare a known wrong result, its hint, and the share of the points that it earns."""
@@ -116,9 +126,8 @@ class Declared(Recipe):
 @dataclass(kw_only=True)
 class Answer(Declared):
     pinned: bool | None
-    implied: bool
-    follow_through: float
-    confirm: bool
+    implied: bool = False
+    follow_through: float = 0
     signs: list[Recipe] = field(default_factory=list)
 
     def shown_by(self, compute: Callable[..., Any]) -> Recipe:
@@ -131,7 +140,32 @@ class Answer(Declared):
 
 @dataclass(kw_only=True)
 class Function(Declared):
-    each: bool
+    each: bool = False
+    calls: Sequence[tuple[Any, ...]] = ()  # the arguments, where they are not inputs
+    hidden_calls: Sequence[tuple[Any, ...]] = ()
+
+
+@dataclass(kw_only=True)
+class Scored(Declared):
+    score: Callable[[Any, Any], float]
+    bar: float
+    is_loss: bool  # lower is better
+    labels: Any
+
+
+@dataclass(kw_only=True)
+class Simulated(Declared):
+    pass
+
+
+@dataclass(kw_only=True)
+class Satisfying(Declared):
+    condition: Recipe
+
+
+@dataclass(kw_only=True)
+class Test(Declared):
+    is_hidden: bool
 
 
 def answer(
@@ -142,6 +176,7 @@ def answer(
     implied: bool = False,
     follow_through: float = 0,
     confirm: bool = True,
+    extra: bool = False,
     forbid: Sequence[str] = (),
     unless: Sequence[str] = (),
     require: Sequence[str] = (),
@@ -158,6 +193,7 @@ def answer(
         implied=implied,
         follow_through=follow_through,
         confirm=confirm,
+        extra=extra,
     )
 
 
@@ -166,6 +202,8 @@ def function(
     points: float,
     match: Match = None,
     each: bool = False,
+    confirm: bool = True,
+    extra: bool = False,
     forbid: Sequence[str] = (),
     unless: Sequence[str] = (),
     require: Sequence[str] = (),
@@ -173,18 +211,120 @@ def function(
     """A function that the notebook must define. It is called with the inputs, or with `each` row of them."""
     _check_points(points)
     rules = _rules(forbid, unless, require)
-    return lambda compute: Function(compute, points=points, match=_matcher(match), rules=rules, each=each)
+    return lambda compute: Function(
+        compute, points=points, match=_matcher(match), rules=rules, each=each, confirm=confirm, extra=extra
+    )
 
 
-@dataclass
+def check(
+    name: str,
+    *,
+    points: float,
+    label: str = "",
+    match: Match = None,
+    rows: str | Sequence[str] = "",
+    calls: Sequence[Any] = (),
+    hidden_calls: Sequence[Any] = (),
+    score: Callable[[Any, Any], float] | None = None,
+    at_least: float | None = None,
+    at_most: float | None = None,
+    labels: Any = None,
+    satisfies: Callable[..., bool] | None = None,
+    simulated: bool = False,
+    pinned: bool | None = None,
+    confirm: bool = True,
+    extra: bool = False,
+    forbid: Sequence[str] = (),
+    unless: Sequence[str] = (),
+    require: Sequence[str] = (),
+) -> Declared:
+    """A variable or function of the notebook, judged by what the solution's own gives."""
+    _check_points(points)
+    if not isinstance(name, str) or not name.isidentifier():
+        raise ValueError('check takes the name of a variable in quotes, as in check("total", points=1)')
+    ways = {"score": score, "satisfies": satisfies, "simulated": simulated, "calls": calls or hidden_calls}
+    chosen = [way for way, value in ways.items() if value]
+    if len(chosen) > 1 or ((match or rows) and chosen not in ([], ["calls"])):
+        raise ValueError(f"{chosen[0]}= cannot be combined with another way of judging")
+    if (at_least is not None) + (at_most is not None) != bool(score):
+        raise ValueError("score= goes with one of at_least= and at_most=")
+    matcher = in_rows(rows, _matcher(match)) if rows else _matcher(match)
+    shared: dict[str, Any] = {"points": points, "extra": extra, "confirm": confirm, "match": matcher}
+    shared |= {"rules": _rules(forbid, unless, require), "from_solution": True}
+    declared: Declared
+    if score:
+        bar = at_most if at_least is None else at_least
+        declared = Scored(_idle, score=score, bar=bar or 0, is_loss=at_least is None, labels=labels, **shared)
+    elif satisfies:
+        declared = Satisfying(_idle, condition=Recipe(satisfies), **shared)
+    elif simulated:
+        declared = Simulated(_idle, **shared)
+    elif calls or hidden_calls:
+        declared = Function(_idle, calls=_as_calls(calls), hidden_calls=_as_calls(hidden_calls), **shared)
+    else:
+        declared = Answer(_idle, pinned=pinned, **shared)
+    declared.name, declared.label, declared.where = name, label or name, _caller()
+    return declared
+
+
+def test(*, points: float, hidden: bool = False, extra: bool = False) -> Callable[[Callable[[], Any]], Test]:
+    """Plain Python on the student's live objects. It passes by finishing."""
+    _check_points(points)
+
+    def declare(body: Callable[[], Any]) -> Test:
+        if inspect.signature(body).parameters or inspect.isgeneratorfunction(body) or inspect.iscoroutinefunction(body):
+            raise TypeError("a test is a plain function without parameters: it uses the notebook's names")
+        if DECLARED.get() is None:  # the instructor is running their notebook
+            body()
+        return Test(body, points=points, is_hidden=hidden, extra=extra, confirm=False, match=None, rules=Rules())
+
+    return declare
+
+
+test.__test__ = False  # type: ignore[attr-defined]  # for pytest
+
+
+@dataclass(eq=False)
 class marked:
     """A question that a person marks in `grade review`."""
 
     label: str
     points: float
+    extra: bool = False
 
     def __post_init__(self) -> None:
         _check_points(self.points)
+        self.where = _caller()
+        _register(self)
+
+
+# Set while a solver is loaded. In Jupyter, a declaration only checks its own arguments.
+DECLARED: ContextVar[list[Declared | marked] | None] = ContextVar("declared", default=None)
+
+
+def _register(declaration: Declared | marked) -> None:
+    if (declared := DECLARED.get()) is not None:
+        declared.append(declaration)
+
+
+def _caller() -> str:
+    """Where the instructor's code called us."""
+    frame = inspect.currentframe()
+    while frame and frame.f_back and frame.f_code.co_filename in (__file__, "<string>"):
+        frame = frame.f_back
+    return f"{frame.f_code.co_filename}, line {frame.f_lineno}" if frame else ""
+
+
+def _idle() -> None:
+    pass
+
+
+def _as_calls(calls: Sequence[Any]) -> list[tuple[Any, ...]]:
+    return [arguments if isinstance(arguments, tuple) else (arguments,) for arguments in calls]
+
+
+def in_rows(order: str | Sequence[str], matcher: Matcher | None) -> Matcher:
+    raise NotImplementedError
 
 
 def _rules(*lists: Sequence[str]) -> Rules:

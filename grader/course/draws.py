@@ -1,21 +1,27 @@
-"""Hidden data: drawn from a secret, and drawn again until it is fair and telling."""
+"""Hidden data: drawn from a secret by the author's `@hidden`, or else made by leaving rows out of the data files."""
 
+import functools
 import hashlib
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
 from grader.checks.forms import Plain, outline, shape_of
 from grader.checks.function import FunctionCheck
+from grader.checks.observations import NOTHING
 from grader.checks.search import search
 from grader.checks.value import ValueCheck
+from grader.checks.work import Reference, References
 from grader.course.assignment import Assignment
-from grader.course.solver import Dataset
+from grader.course.references import Dataset
+from grader.course.rows import thinned
+from grader.errors import SolverFault
 
 ATTEMPTS = 300
-PATIENCE = 10  # fair draws in search of one with new answers; a yes or no has only two to give
+PATIENCE = 10  # fair draws in search of a telling one; a yes or no has only two answers to give
 FAR = 10  # tolerances between two draws' answers: twice the leeway, so that no one value confirms both
 ROUNDING = 1e-7  # about that of float32
 
@@ -24,17 +30,56 @@ class Draws:
     """The hidden data sets of one assignment, each made when it is first asked for."""
 
     def __init__(self, assignment: Assignment, secret: bytes) -> None:
-        self.assignment, self.solver = assignment, assignment.solver
-        self.rng = np.random.default_rng(list(hashlib.sha256(secret + assignment.name.encode()).digest()))
-        checks = assignment.automatic.values()
+        self.assignment, self.solver, self.solving = assignment, assignment.solver, assignment.solving
+        digest = hashlib.sha256(secret + assignment.name.encode()).digest()
+        self.rng, self.seed = np.random.default_rng(list(digest)), int.from_bytes(digest)
+        checks = assignment.compared.values()
         self.values = [check for check in checks if isinstance(check, ValueCheck) and check.draws]
-        self.functions = [check for check in checks if isinstance(check, FunctionCheck)]
+        self.functions = [check for check in checks if isinstance(check, FunctionCheck) and check.draws]
         self.made: list[Dataset] = []
+        self.is_thinned = self.solver.draw is None
+        self._reversed = functools.cache(self._solve_reversed)
 
     def __getitem__(self, index: int) -> Dataset:
         while len(self.made) <= index:
-            self.made.append(self._draw() if self.solver.draw else self.assignment.published)
+            self.made.append(self._with_rows(self._kept(len(self.made))) if self.is_thinned else self._draw())
         return self.made[index]
+
+    def hangs_on_a_tie(self, check: ValueCheck, draw: int) -> bool:
+        def needs_order(data: Dataset, reversed_data: Dataset) -> bool:
+            return not check.matcher.matches(*_results(check, reversed_data), *_results(check, data))
+
+        if not self.is_thinned:
+            return False
+        is_published_free = not needs_order(self.assignment.published, self._reversed(None))
+        return is_published_free and needs_order(self[draw], self._reversed(draw))
+
+    def shuffle(self, rows: int) -> list[int]:
+        return list(map(int, np.random.default_rng(self.seed).permutation(rows)))
+
+    def _kept(self, draw: int | None) -> dict[str, Sequence[int]]:
+        tables = self.assignment.tables
+        whole: dict[str, Sequence[int]] = {name: range(len(table.rows)) for name, table in tables.items()}
+        return whole if draw is None else whole | thinned(tables, draw, self.seed)
+
+    def _solve_reversed(self, draw: int | None) -> Dataset:
+        return self._with_rows({name: rows[::-1] for name, rows in self._kept(draw).items()})
+
+    def _with_rows(self, kept: Mapping[str, Sequence[int]]) -> Dataset:
+        """Nobody promised that the solver copes with fewer rows. Where it does not, the draw says nothing."""
+        published = self.assignment.published
+        files = published.files | {name: self.assignment.tables[name].only(rows) for name, rows in kept.items()}
+        with suppress(SolverFault):
+            data = self.solving.solve(self.solver.read_inputs(files), files)
+            self.solving.complete(data)
+            for name, reference in data.references.values.items():
+                check = self.assignment.checks[name]
+                if isinstance(check, ValueCheck) and not check.matcher.matches(reference.value, reference.value):
+                    reference.value = NOTHING
+            return data
+        values = {name: Reference(NOTHING, [], [], lambda _: None) for name in published.references.values}
+        known = published.references
+        return Dataset(published.inputs, published.files, references=References(values, known.calls, known.conditions))
 
     def _draw(self) -> Dataset:
         assert self.solver.draw
@@ -47,26 +92,24 @@ class Draws:
                 objections[objection] += 1
                 continue
             fair.append(data)
-            if not self._repeats(data) or len(fair) == PATIENCE:
+            if not any(self._weaknesses(data)) or len(fair) == PATIENCE:
                 break
         if fair or self.made:
-            return min(fair, key=self._repeats, default=None) or self.made[-1]
+            return min(fair, key=self._weaknesses, default=None) or self.made[-1]
         reason = objections.most_common(1)[0][0]
-        raise self.solver.fault(self.solver.draw.line, f"none of {ATTEMPTS} hidden draws was fair: {reason}")
+        raise self.solver.fault(self.solver.draw.where, f"none of {ATTEMPTS} hidden draws was fair: {reason}")
 
     def _solved(self, drawn: Any) -> Dataset:
         assert self.solver.draw
-        published, line = self.assignment.published, self.solver.draw.line
+        published, where = self.assignment.published, self.solver.draw.where
         if not isinstance(drawn, dict) or not drawn.keys() <= published.inputs.keys():
-            raise self.solver.fault(line, f"return a dict whose keys are among: {', '.join(published.inputs)}")
+            raise self.solver.fault(where, f"return a dict whose keys are among: {', '.join(published.inputs)}")
         inputs, files = dict(published.inputs), dict(published.files)
         for name, value in drawn.items():
             entry = self.solver.inputs[name]
-            with self.solver.blamed(line):
-                is_only_an_argument = isinstance(inputs[name], list) and not any(
-                    name in each.inputs for each in self.values
-                )
-                if outline(value) != outline(inputs[name]) and not is_only_an_argument:
+            with self.solver.blamed(where):
+                stands_in_cells = not entry.file and any(name in each.inputs for each in self.values)
+                if stands_in_cells and outline(value) != outline(inputs[name]):
                     raise ValueError(f"{name} is drawn with shape {outline(value)}, not {outline(inputs[name])}")
                 if entry.file:  # the solver must see what students will read
                     files[entry.file] = entry.write(value, published.files[entry.file])
@@ -76,24 +119,27 @@ class Draws:
                 elif isinstance(value, np.ndarray):
                     value = value.tolist()
                 inputs[name] = value
-        return self.solver.solve(inputs, files)
+        return self.solving.solve(inputs, files)
 
-    def _repeats(self, data: Dataset) -> int:
-        """How often one of its answers is that of an earlier draw."""
-        return sum(_is_near(check, earlier, data) for check in self.values for earlier in self.made)
+    def _weaknesses(self, data: Dataset) -> tuple[int, int]:
+        """How many answers would need no work, and how often one is that of an earlier draw."""
+        published = self.assignment.published
+        easy = sum(self._has_shortcut(check, data) for check in self.values)
+        for function in self.functions if not self.made else []:
+            pairs = zip(_results(function, published), _results(function, data), strict=False)
+            easy += all(function.matcher.confirms(old, new) for old, new in pairs)
+        return easy, sum(_is_near(check, earlier, data) for check in self.values for earlier in self.made)
 
     def _objections(self, data: Dataset) -> Iterator[str]:
+        """Why a right answer could fail on this draw."""
+        yield from data.unsolved.values()
         for condition in self.solver.conditions:
             if not self.solver.call(condition, data.scope):
                 yield f"{condition.name} refused it"
-        for value in self.values:
-            yield from self._shortcuts(value, data)
-        for function in self.functions if not self.made else []:
-            calls = (each.references.calls[function.name] for each in (self.assignment.published, data))
-            if all(function.matcher.confirms(old.value, new.value) for old, new in zip(*calls, strict=False)):
-                yield f"{function.name} stays too near its published value"
-        self.solver.complete(data)
-        nudged = self.solver.solve({name: self._nudged(value) for name, value in data.inputs.items()}, data.files)
+        self.solving.complete(data)
+        inputs = {name: self._nudged(value) for name, value in data.inputs.items()}
+        is_nudged = any(inputs[name] is not data.inputs[name] for name in inputs)
+        nudged = self.solving.solve(inputs, data.files) if is_nudged else data
         for check in self.values + self.functions:
             results, again = _results(check, data), _results(check, nudged)
             if not all(map(check.matcher.matches, again, results)):
@@ -102,22 +148,19 @@ class Draws:
                 if is_blurred(check, data, index):
                     yield f"the mistake on line {mistake.line} gives the right {check.name}"
 
-    def _shortcuts(self, check: ValueCheck, data: Dataset) -> Iterator[str]:
-        """The ways to the hidden answer that would need no work."""
-        name, matcher, published = check.name, check.matcher, self.assignment.published
-        reference = data.references.values[name]
+    def _has_shortcut(self, check: ValueCheck, data: Dataset) -> bool:
+        """Whether the hidden answer is the published one, a part of an input, or follows from published answers."""
+        matcher, published = check.matcher, self.assignment.published
+        reference = data.references.values[check.name]
         shape = shape_of(reference.value)
-        if shape != shape_of(published.references.values[name].value):
-            yield f"the shape of {name} changes"
-        if not self.made and _is_near(check, published, data):  # the first draw alone exposes what is typed in
-            yield f"{name} stays too near its published value (say confirm=False if it cannot change)"
-        for source, value in data.inputs.items() if shape else ():
-            if any(matcher.confirms(part, reference.value) for _, part in search(value, {shape})):
-                yield f"{name} can be copied from {source}"
-        if check.implied:
-            stale = reference.follow({source: published.references.values[source].value for source in check.sources})
-            if stale is not None and matcher.confirms(stale, reference.value):
-                yield f"{name} also follows from the published {' and '.join(check.sources)}"
+        if not self.made and _is_near(check, published, data):
+            return True
+        parts = (part for value in data.inputs.values() for _, part in search(value, {shape})) if shape else ()
+        if any(matcher.confirms(part, reference.value) for part in parts):
+            return True
+        sources = {source: published.references.values[source].value for source in check.sources}
+        stale = reference.follow(sources) if check.implied else None
+        return stale is not None and matcher.confirms(stale, reference.value)
 
     def _nudged(self, value: Any) -> Any:
         if isinstance(value, np.ndarray) and value.dtype.kind == "f" and (value != value.round()).any():

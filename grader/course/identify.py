@@ -6,9 +6,8 @@ import unicodedata
 from collections.abc import Collection, Sequence
 from pathlib import PurePosixPath
 
-from grader.checks.function import FunctionCheck
-from grader.course.assignment import Assignment
 from grader.course.locate import Course
+from grader.course.outline import Outline
 from grader.course.typed import NUMBER, columns_of, replace_typed
 from grader.errors import Unreadable
 from grader.intake.notebook import Cell, code_of
@@ -27,7 +26,7 @@ def by_name(assignments: Collection[str], names: Sequence[str]) -> str | None:
     return None
 
 
-def recognise(course: Course, cells: list[Cell]) -> Assignment:
+def recognise(course: Course, cells: list[Cell]) -> Outline:
     scores = {assignment: _evidence(assignment, cells) for assignment in course.working()}
     best = [assignment for assignment, score in scores.items() if score == max(scores.values()) and any(score)]
     if len(best) != 1:
@@ -35,7 +34,7 @@ def recognise(course: Course, cells: list[Cell]) -> Assignment:
     return best[0]
 
 
-def meant_for(course: Course, named: Assignment, cells: list[Cell]) -> Assignment | None:
+def meant_for(course: Course, named: Outline, cells: list[Cell]) -> Outline | None:
     """Another assignment, of whose data the notebook uses a greater share."""
     own = _share_of_data(named, cells)
     shares = {assignment: _share_of_data(assignment, cells) for assignment in course.working()} if own < 1 else {}
@@ -58,11 +57,11 @@ def _pattern(name: str) -> re.Pattern[str]:
     return re.compile(pattern, re.IGNORECASE)
 
 
-def _files(assignment: Assignment) -> list[PurePosixPath]:
+def _files(assignment: Outline) -> list[PurePosixPath]:
     return list(map(PurePosixPath, assignment.data_files))
 
 
-def _share_of_data(assignment: Assignment, cells: list[Cell]) -> float:
+def _share_of_data(assignment: Outline, cells: list[Cell]) -> float:
     code = code_of(cells)
     typed = {
         name: entry.value
@@ -74,12 +73,12 @@ def _share_of_data(assignment: Assignment, cells: list[Cell]) -> float:
     return (used + len(replace_typed(code, typed, typed).found)) / max(len(words) + len(typed), 1)
 
 
-def _evidence(assignment: Assignment, cells: list[Cell]) -> tuple[float, int, bool]:
+def _evidence(assignment: Outline, cells: list[Cell]) -> tuple[float, int, bool]:
     """From the strongest: its data, its checks' names, and its title or worked example."""
     text, stems = "\n".join(cell.source for cell in cells), _files(assignment)
     own_names = sum(
-        f"def {name}(" in text if isinstance(check, FunctionCheck) else "_" in name and name in text
-        for name, check in assignment.automatic.items()
+        f"def {name}(" in text if name in assignment.solver.functions else "_" in name and name in text
+        for name in assignment.solver.declared
     )
     is_alike = (
         _mentions(text, assignment.name)
@@ -95,6 +94,6 @@ def _long_numbers(text: str) -> set[str]:
 
 
 @functools.cache
-def _lesson_numbers(assignment: Assignment) -> set[str]:
+def _lesson_numbers(assignment: Outline) -> set[str]:
     code = (source for lesson in assignment.lessons.values() for source in code_of(lesson.solution).values())
     return _long_numbers("\n".join(code))

@@ -2,19 +2,29 @@
 
 import functools
 import hashlib
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager, suppress
 from importlib.metadata import files
 from pathlib import Path
+from typing import TypeVar
 
-from grader.course.assignment import SOLVER, Assignment, load_assignment, solutions_in
+from grader.checks.observations import Run
+from grader.course.assignment import Assignment, load_assignment
+from grader.course.outline import Outline, is_assignment, read_outline, solutions_in
+from grader.course.solution import Execute
+from grader.course.solver import SOLVER
 from grader.errors import GradeError
+from grader.execute.job import Job
+from grader.execute.requirements import environment_for
+from grader.execute.runner import Runner
 from grader.files import read_tree
 from grader.limits import Limits
 
+T = TypeVar("T")
+
 
 def is_course(folder: Path) -> bool:
-    return any(folder.glob(f"reference/*/{SOLVER}"))
+    return any(map(is_assignment, folder.glob("reference/*/")))
 
 
 def bundled_course() -> Path:
@@ -33,7 +43,7 @@ def find_course(named: Path | None) -> Path:
     if named is None:
         return nearest_course() or bundled_course()
     if not is_course(named):
-        raise GradeError(f"{named} is not a course: it has no reference/<name>/{SOLVER}.")
+        raise GradeError(f"{named} is not a course: it has no reference/<name>/solution.ipynb.")
     return named.resolve()
 
 
@@ -44,40 +54,62 @@ def own_course(named: Path | None) -> Path:
     return find_course(named)
 
 
+def _once(load: Callable[[str], T]) -> Callable[[str], T]:
+    """A cache that also remembers a fault."""
+    outcomes: dict[str, T | GradeError] = {}
+
+    def cached(name: str) -> T:
+        if name not in outcomes:
+            try:
+                outcomes[name] = load(name)
+            except GradeError as fault:
+                outcomes[name] = fault
+        if isinstance(outcome := outcomes[name], GradeError):
+            raise outcome
+        return outcome
+
+    return cached
+
+
 class Course:
     """Its assignments are loaded when they are first needed, so that a slip in one solver stops no other."""
 
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
-        self.homes = {solver.parent.name: solver.parent for solver in sorted(folder.glob(f"reference/*/{SOLVER}"))}
+    def __init__(self, folder: Path, execute: Execute | None = None) -> None:
+        """`execute` runs solution notebooks. Without it, one that has to be run gives only its outline."""
+        self.folder, self.execute = folder, execute
+        self.homes = {home.name: home for home in sorted(folder.glob("reference/*/")) if is_assignment(home)}
         self.names = list(self.homes)
         self.version = functools.cache(self._version)
-        self._loaded: dict[str, Assignment | GradeError] = {}
+        self._read = _once(lambda name: read_outline(self.homes[name]))
+        self.load = _once(self._load)
 
-    def load(self, name: str) -> Assignment:
+    def outline(self, name: str) -> Outline:
+        """Runs no notebook. A solver module is run, so that its slips are found before any grade is touched."""
+        return self._outline(name) if self._outline(name).solver.runs_solution else self.load(name)
+
+    def _outline(self, name: str) -> Outline:
         if name not in self.homes:
             raise GradeError(f"The course has no assignment {name}. It has: {', '.join(self.names)}.")
-        if name not in self._loaded:
-            try:
-                self._loaded[name] = load_assignment(self.homes[name])
-            except GradeError as fault:
-                self._loaded[name] = fault
-        loaded = self._loaded[name]
-        if isinstance(loaded, GradeError):
-            raise loaded
-        return loaded
+        return self._read(name)
+
+    def _load(self, name: str) -> Assignment:
+        def execute(job: Job) -> Run:
+            assert self.execute
+            return self.execute(job)
+
+        return load_assignment(self._outline(name), execute)
 
     def chosen(self, names: Sequence[str]) -> list[Assignment]:
         """The named assignments, or all of them."""
         return [self.load(name) for name in names or self.names]
 
-    def working(self) -> list[Assignment]:
+    def working(self) -> list[Outline]:
         """All that can be loaded. If there is none, the first one's fault is raised."""
         found = []
         for name in self.names:
             with suppress(GradeError):
-                found.append(self.load(name))
-        return found or self.chosen([])
+                found.append(self.outline(name))
+        return found or [self.outline(name) for name in self.names]
 
     def reading_limits(self) -> Limits:
         """Those of the most generous assignment, for a file whose own is not known yet."""
@@ -93,3 +125,15 @@ class Course:
         for path, content in read_tree(self.homes[name]).items():
             digest.update(path.encode(errors="replace") + hashlib.sha256(content).digest())
         return digest.hexdigest()
+
+
+@contextmanager
+def for_authoring(folder: Path) -> Iterator[Course]:
+    """Its solutions run unconfined, as they are the instructor's own. The runner starts only if one has to."""
+    with ExitStack() as stack:
+
+        @functools.cache
+        def runner() -> Runner:
+            return stack.enter_context(closing(Runner(confined=False, environment=environment_for(folder, None))))
+
+        yield Course(folder, lambda job: runner().run(job))

@@ -8,9 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from grader import files
-from grader.course.assignment import Assignment, solutions_in
+from grader.course.assignment import Assignment
 from grader.course.checkcells import check_cell, setup_cell
-from grader.course.lesson import Lesson, cell_id, read_lessons, with_self_checks
+from grader.course.lesson import Lesson, cell_id, with_self_checks
+from grader.course.outline import solutions_in
+from grader.course.reading import read_lessons
+from grader.errors import GradeError
 from grader.intake.notebook import Cell
 
 INSTRUCTIONS = """\
@@ -31,7 +34,11 @@ DATA_STEP = "\n   Keep the data files beside it. In Colab, click the folder icon
 def lessons_of(assignment: Assignment) -> dict[str, Lesson]:
     """Reads them again where they could not be read, to raise the reason."""
     paths = solutions_in(assignment.folder)
-    return assignment.lessons or read_lessons(paths, list(assignment.automatic), assignment.limits)
+    lessons = assignment.lessons or read_lessons(paths)
+    if assignment.solver.declared and not any(lesson.tasks for lesson in lessons.values()):
+        path = next(iter(paths.values()))
+        raise GradeError(f"{path} has no ### BEGIN SOLUTION, so its handout would give the answers away.")
+    return lessons
 
 
 def released(assignment: Assignment, *, solved: bool = False) -> dict[str, list[Cell]]:

@@ -5,9 +5,10 @@ import re
 from importlib.metadata import distribution
 from pathlib import Path
 
-from grader.course.assignment import SOLUTION, SOLVER, load_assignment
-from grader.course.locate import is_course
+from grader.course.locate import for_authoring, is_course
+from grader.course.outline import SOLUTION
 from grader.course.release import notebook_bytes, release
+from grader.course.solver import SOLVER
 from grader.errors import GradeError
 from grader.files import write_tree
 from grader.intake.notebook import Cell
@@ -40,7 +41,8 @@ def scaffold(course: Path, name: str) -> list[Path]:
         if not (course / path).exists():
             new[path] = (TEMPLATES / template).read_bytes().replace(b"INSTALLED_FROM", _installed_from().encode())
     write_tree(course, new)
-    return [*(course / path for path in new), release(load_assignment(course / "reference" / name))]
+    with for_authoring(course) as opened:
+        return [*(course / path for path in new), release(opened.load(name))]
 
 
 def _installed_from() -> str:

@@ -1,113 +1,205 @@
-"""A solver module: loaded, checked for slips, and run on a set of data."""
+"""An assignment's declarations, from its solver module and its solution notebook: loaded, and checked for slips."""
 
 import ast
 import copy
-import functools
-import itertools
+import linecache
+import re
 import sys
+import tempfile
 import traceback
 import types
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
-from pathlib import Path
+from contextlib import chdir, contextmanager, redirect_stdout
+from pathlib import Path, PurePosixPath
 from typing import Any, TypeVar
 
 import numpy as np
 
+import grader
 from grader.checks import bindings
-from grader.checks.forms import Plain, Table, as_plain, as_result, is_frame, preview
-from grader.checks.work import Call, Line, Reference, References
+from grader.checks.code import Statement
 from grader.course import declarations
-from grader.course.declarations import Answer, Declared, Function, Input, Recipe
+from grader.course.declarations import Answer, Declared, Function, Input, Recipe, Satisfying, Test, marked
+from grader.course.declared_cells import CALLS, DECORATORS, Declarations, find_declarations
+from grader.course.lesson import Lesson
 from grader.errors import GradeError, SolverFault
+from grader.files import write_tree
 from grader.limits import Limits
 
 T = TypeVar("T")
-
-
-@dataclass
-class Dataset:
-    """One set of inputs, with what the solver makes of them."""
-
-    inputs: dict[str, Any]
-    files: dict[str, bytes]
-    scope: dict[str, Any] = field(default_factory=dict)  # inputs and answers, as the solver holds them
-    references: References = field(default_factory=References)
+SOLVER = "solver.py"
+OURS = CALLS | DECORATORS
+CELL = re.compile(r"(?P<path>.*), cell (?P<cell>\d+), line \d+")
 
 
 class Solver:
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        module = types.ModuleType(f"solver of {path.parent.name}")
-        module.__file__ = str(path)
+    def __init__(self, folder: Path, lessons: Mapping[Path, Lesson], files: dict[str, bytes]) -> None:
+        self.folder, self.lessons, self.files = folder, lessons, files
+        self.path = folder / SOLVER if (folder / SOLVER).exists() else next(iter(lessons), folder)
+        module = types.ModuleType(f"solver of {folder.name}")
         sys.modules[module.__name__] = module  # dataclasses and inspect look modules up by name
-        with self.blamed():
-            self.source = path.read_bytes()
-            exec(compile(self.source, path, "exec"), vars(module))
         self._members = vars(module)
-        self.title = (module.__doc__ or path.parent.name).strip().splitlines()[0].rstrip(".")
+        self.source = ""
+        self._made = self._load()
+        self.title = (module.__doc__ or "").strip().partition("\n")[0].rstrip(".")
         self.inputs = self._all(Input)
-        self.declared = {each.name: each for each in self._all(Declared).values()}
-        self.answers = {name: each for name, each in self.declared.items() if isinstance(each, Answer)}
-        self.functions = {name: each for name, each in self.declared.items() if isinstance(each, Function)}
-        self.questions = self._all(declarations.marked)
+        self.declared = {each.name: each for each in self._made if isinstance(each, Declared)}
+        self.answers = self._of_kind(Answer)
+        self.functions = self._of_kind(Function)
+        self.questions = {self._name_of(each): each for each in self._made if isinstance(each, marked)}
         self.draw = next(iter(self._all(declarations.hidden).values()), None)
         self.conditions = list(self._all(declarations.fair).values())
         self.figures = list(self._all(declarations.figure).values())
         self.limits = next(iter(self._all(Limits).values()), Limits())
+        self.variables: list[str] = []  # of the solution notebook, that recipes take as parameters
+        self._infer_inputs()
         self._check_names()
         self._check_declarations()
+
+    @property
+    def runs_solution(self) -> bool:
+        return bool(self.variables) or any(each.from_solution for each in self.declared.values())
+
+    def _load(self) -> list[Declared | marked]:
+        made: list[Declared | marked] = []
+        token = declarations.DECLARED.set(made)
+        try:
+            if self.path.name == SOLVER:
+                self._members["__file__"] = str(self.path)
+                with self.blamed():
+                    content = self.path.read_bytes()
+                    self.source = content.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
+                    linecache.checkcache(str(self.path))
+                    exec(compile(content, self.path, "exec"), self._members)
+            for path, lesson in self.lessons.items():
+                for cell in lesson.declarations.misplaced:
+                    raise self.fault(f"{path}, cell {cell}", "a declaration must stand unindented, in plain Python")
+                if lesson.declarations.statements:
+                    self._members |= {name: getattr(grader, name) for name in grader.__all__} | self._members
+                    self._run(path, lesson.declarations, lesson.declarations.to_run(), self._members)
+        finally:
+            declarations.DECLARED.reset(token)
+        return made
+
+    def _run(self, path: Path, found: Declarations, statements: list[Statement], scope: dict[str, Any]) -> None:
+        """Statements of a notebook, with its data beside them."""
+        with tempfile.TemporaryDirectory() as folder, chdir(folder), redirect_stdout(None), self.blamed():
+            texts = " ".join(statement.parsed.text for statement in statements)
+            write_tree(Path(folder), {name: self.files[name] for name in self._files_in(texts)})
+            for statement in statements:
+                name, lines = f"{path}, cell {statement.cell}", found.code.cells[statement.cell].splitlines(True)
+                if statement in found.statements:  # the lesson may have a variable `test` or `hidden`
+                    node = statement.parsed.nodes[0]
+                    heads = map(bindings.root, getattr(node, "decorator_list", [getattr(node, "value", node)]))
+                    scope |= {word: getattr(grader, word) for word in OURS.intersection(heads)}
+                linecache.cache[name] = 0, None, lines, name
+                exec(compile(ast.Module([statement.parsed.nodes[0]], []), name, "exec"), scope)
 
     def _all(self, kind: type[T]) -> dict[str, T]:
         return {name: value for name, value in self._members.items() if isinstance(value, kind)}
 
-    def fault(self, line: int | None, message: str) -> SolverFault:
-        return SolverFault(f"{self.path}{f', line {line}' if line else ''}: {message}")
+    def _of_kind(self, kind: type[T]) -> dict[str, T]:
+        return {name: each for name, each in self.declared.items() if isinstance(each, kind)}
+
+    def _name_of(self, question: marked) -> str:
+        """Its variable, or else its first words."""
+        words = re.findall(r"\w+", question.label.casefold())[:4]
+        return next((name for name, each in self._all(marked).items() if each is question), "_".join(words))
+
+    def home(self, where: str) -> tuple[Lesson, int] | None:
+        """The lesson and the cell of a declaration that stands in a notebook."""
+        match = CELL.fullmatch(where)
+        return (self.lessons[Path(match["path"])], int(match["cell"])) if match else None
+
+    def source_of(self, test: Test) -> str:
+        """As a script of its own: what it brings along, its definition and a call."""
+        home = self.home(test.where)
+        found = home[0].declarations if home else find_declarations({0: self.source}, {})
+        own = next(each for each in reversed(found.statements) if test.name in each.parsed.binds)
+        node, lent = own.parsed.nodes[0], found.used_by(own)
+        imports = ["import pytest"] * ("pytest" in own.reads and not any("pytest" in each.changes for each in lent))
+        definition = found.text_of(own).split("\n")[node.lineno - 1 - found.lines_of(own).start :]
+        return "\n".join([*imports, *map(found.text_of, lent), *definition, f"{test.name}()"])
+
+    def fault(self, where: str, message: str) -> SolverFault:
+        return SolverFault(f"{where or self.path}: {message}")
 
     @contextmanager
-    def blamed(self, line: int | None = None) -> Iterator[None]:
-        """Report an exception by the solver's line that raised it."""
+    def blamed(self, where: str = "") -> Iterator[None]:
+        """Report an exception by the instructor's line that raised it."""
         try:
             yield
         except GradeError:
             raise
         except (Exception, SystemExit) as error:
-            frames = traceback.extract_tb(error.__traceback__)
-            lines = [frame.lineno for frame in frames if frame.filename == str(self.path)]
-            if isinstance(error, SyntaxError) and not lines:
-                raise self.fault(error.lineno, f"SyntaxError: {error.msg}") from error
-            message = " ".join(str(error).split())
-            raise self.fault(lines[-1] if lines else line, f"{type(error).__name__}: {message}") from error
+            frames = self.own_frames(error)
+            if isinstance(error, SyntaxError) and not frames:
+                raise self.fault(f"{self.path}, line {error.lineno}", f"SyntaxError: {error.msg}") from error
+            where = f"{frames[-1].filename}, line {frames[-1].lineno}" if frames else where
+            raise self.fault(where, f"{type(error).__name__}: {' '.join(str(error).split())}") from error
+
+    def own_frames(self, error: BaseException) -> list[traceback.FrameSummary]:
+        frames = traceback.extract_tb(error.__traceback__)
+        return [frame for frame in frames if frame.filename.startswith(str(self.folder))]
+
+    def _files_in(self, code: str) -> list[str]:
+        return [name for name in self.files if PurePosixPath(name).name in code and not name.endswith(".py")]
+
+    def _recipes(self) -> list[Recipe]:
+        recipes: list[Recipe] = [*self.conditions, *self.figures]
+        for each in self.declared.values():
+            recipes += [each, *each.mistakes, *getattr(each, "signs", [])]
+            recipes += [each.condition] if isinstance(each, Satisfying) else []
+        return recipes
+
+    def _infer_inputs(self) -> None:
+        """A notebook need not declare its inputs: a parameter may name a data file's stem, or one of its variables."""
+        statements = {path: lesson.declarations.code.statements for path, lesson in self.lessons.items()}
+        read = self._files_in(" ".join(each.parsed.text for some in statements.values() for each in some))
+        stems = {re.sub(r"\W", "_", PurePosixPath(name).stem): name for name in read}
+        drawn = self.draw.needs if self.draw else []
+        for name in dict.fromkeys([*drawn, *(need for recipe in self._recipes() for need in recipe.needs)]):
+            if name in self.inputs or name in self.declared or name in ("rng", "draw_number"):
+                continue
+            setting = [(path, each) for path, some in statements.items() for each in some if each.sets(name)]
+            files = [stems[name]] if name in stems else self._files_in(setting[0][1].parsed.text if setting else "")
+            if len(files) == 1 and (name in stems or name in drawn):
+                self.inputs[name] = Input(file=files[0])
+            elif setting and name in drawn:
+                path, statement = setting[0]
+                found, scope = self.lessons[path].declarations, dict[str, Any]()
+                self._run(path, found, found.code.way_to([statement]), scope)
+                self.inputs[name] = Input(scope[name])
+            elif setting and self.home(next(each.where for each in self._recipes() if name in each.needs)):
+                self.variables.append(name)
+        declared = {entry.file for entry in self.inputs.values()}
+        if self.runs_solution or not self.source:
+            self.inputs |= {f"file {name}": Input(file=name, is_parsed=False) for name in read if name not in declared}
 
     def _check_names(self) -> None:
         """A second check of one name would silently take the first one's place, and its points."""
-        seen = set()
-        for node in ast.parse(self.source).body:
-            for name in bindings.bound(node) if isinstance(node, ast.FunctionDef | ast.Assign) else []:
-                if name in seen and name in self.declared | self.questions:
-                    raise self.fault(node.lineno, f"{name} is defined twice")
-                seen.add(name)
+        seen = {check.name for lesson in self.lessons.values() for check in lesson.imported}
+        if not seen and not self._made:
+            raise self.fault("", "it declares no check")
+        for each in self._made:
+            name = self._name_of(each) if isinstance(each, marked) else each.name
+            if name in seen:
+                raise self.fault(each.where, f"{name} is defined twice")
+            seen.add(name)
 
     def _check_declarations(self) -> None:
-        if not self.declared and not self.questions:
-            raise self.fault(None, "it declares no @answer")
-        known = list(self.inputs)
+        known = [*self.inputs, *self.variables]
         for each in self.declared.values():
-            is_answer = isinstance(each, Answer)
             for recipe in (each, *each.mistakes):
-                self._check_needs(recipe, known if is_answer else list(self.inputs))
-            if self.draw is None and getattr(each, "confirm", True):
-                raise self.fault(each.line, f"add a @hidden draw, or confirm=False if {each.name} may be typed in")
-            known += [each.name] * is_answer
+                self._check_needs(recipe, list(self.inputs) if isinstance(each, Function) else known)
+            if isinstance(each, Satisfying):
+                self._check_needs(each.condition, [each.name, *known])
+            known += [each.name] * isinstance(each, Answer)
         for answer in self.answers.values():
             if (answer.implied or answer.follow_through) and not self.earlier(answer):
-                raise self.fault(answer.line, f"{answer.name} takes no earlier answer that it could follow from")
-        for recipe in (
-            *self.conditions,
-            *self.figures,
-            *(sign for each in self.answers.values() for sign in each.signs),
-        ):
+                raise self.fault(answer.where, f"{answer.name} takes no earlier answer that it could follow from")
+        signs = [sign for each in self.answers.values() for sign in each.signs]
+        for recipe in (*self.conditions, *self.figures, *signs):
             self._check_needs(recipe, known)
         if self.draw:
             self._check_needs(self.draw, ["rng", "draw_number", *self.inputs])
@@ -115,94 +207,31 @@ class Solver:
     def _check_needs(self, recipe: Recipe, known: list[str]) -> None:
         for name in recipe.needs:
             if name not in known:
-                raise self.fault(recipe.line, f"the parameter {name} must be one of: {', '.join(known)}")
+                names = ", ".join(filter(str.isidentifier, known))
+                raise self.fault(recipe.where, f"the parameter {name} must be one of: {names}")
 
     def earlier(self, recipe: Recipe) -> list[str]:
         return [name for name in recipe.needs if name in self.answers]
 
     def inputs_of(self, recipe: Recipe) -> frozenset[str]:
-        """The inputs that it depends on, also by way of earlier answers."""
+        """The inputs that it depends on, also by way of earlier answers. What the solution computes may use any."""
+        if getattr(recipe, "from_solution", False) or set(recipe.needs) & set(self.variables):
+            return frozenset(self.inputs)
         direct = frozenset(name for name in recipe.needs if name in self.inputs)
         return direct.union(*(self.inputs_of(self.answers[name]) for name in self.earlier(recipe)))
 
     def read_inputs(self, files: dict[str, bytes]) -> dict[str, Any]:
-        return {name: self._read(entry, files) if entry.file else entry.value for name, entry in self.inputs.items()}
+        parsed = {name: entry for name, entry in self.inputs.items() if entry.is_parsed}
+        return {name: self._read(entry, files) if entry.file else entry.value for name, entry in parsed.items()}
 
     def _read(self, entry: Input, files: dict[str, bytes]) -> Any:
-        lines = self.source.decode(errors="replace").splitlines()
-        line = next((number for number, text in enumerate(lines, 1) if entry.file in text), None)
+        lines = (number for number, text in enumerate(self.source.splitlines(), 1) if entry.file in text)
+        where = next((f"{self.path}, line {number}" for number in lines), "")
         if entry.file not in files:
-            raise self.fault(line, f"there is no data/{entry.file}")
-        with self.blamed(line):
+            raise self.fault(where, f"there is no data/{entry.file}")
+        with self.blamed(where):
             return entry.read(files[entry.file])
 
     def call(self, recipe: Recipe, scope: Mapping[str, Any]) -> Any:
-        return self._call(recipe, [scope[name] for name in recipe.needs])
-
-    def _call(self, recipe: Recipe, arguments: Any) -> Any:
-        with self.blamed(recipe.line), np.errstate(all="ignore"):
-            return recipe(*copy.deepcopy(arguments))
-
-    def solve(self, inputs: dict[str, Any], files: dict[str, bytes]) -> Dataset:
-        """The right answers. `complete` adds what takes longer, and only a draw that is kept needs."""
-        data = Dataset(inputs, files, scope=dict(inputs))
-        for name, answer in self.answers.items():
-            data.scope[name] = self.call(answer, data.scope)
-            follow = functools.partial(self._follow, answer, data.scope)
-            data.references.values[name] = Reference(self._plain(answer, data.scope[name]), [], [], follow)
-        for name, function in self.functions.items():
-            results = [
-                (arguments, self._call(function, arguments)) for arguments in self._calls(function, function, inputs)
-            ]
-            data.references.calls[name] = [
-                Call(arguments, as_result(got), preview(got), []) for arguments, got in results
-            ]
-        return data
-
-    def complete(self, data: Dataset) -> None:
-        for name, answer in self.answers.items():
-            reference = data.references.values[name]
-            reference.mistakes = [self._plain(each, self.call(each, data.scope)) for each in answer.mistakes]
-            reference.signs = [sign for recipe in answer.signs for sign in self._signs(recipe, data.scope)]
-        for name, function in self.functions.items():
-            for mistake in function.mistakes:
-                calls = data.references.calls[name]
-                for call, arguments in zip(calls, itertools.cycle(self._calls(function, mistake, data.inputs))):
-                    call.mistakes.append(as_result(self._call(mistake, arguments)))
-
-    def _calls(self, function: Function, recipe: Recipe, inputs: Mapping[str, Any]) -> list[tuple[Any, ...]]:
-        arguments = [inputs[name] for name in recipe.needs]
-        if not function.each or not arguments:
-            return [tuple(arguments)]
-        with self.blamed(recipe.line):
-            columns = [column.tolist() if getattr(column, "ndim", 0) == 1 else column for column in arguments]
-            return list(zip(*columns, strict=True))
-
-    def _signs(self, recipe: Recipe, scope: Mapping[str, Any]) -> list[Plain | Line]:
-        result = self.call(recipe, scope)
-        signs = result if isinstance(result, list) else [result]
-        return [sign if isinstance(sign, Line) else self._plain(recipe, sign) for sign in signs]
-
-    def _follow(self, answer: Answer, scope: dict[str, Any], own: Mapping[str, Plain]) -> Plain | None:
-        with suppress(GradeError), self.blamed():  # a solver need not cope with every wrong value
-            return self._plain(answer, self.call(answer, scope | {name: _like(scope[name], own[name]) for name in own}))
-        return None
-
-    def _plain(self, recipe: Recipe, value: Any) -> Plain:
-        try:
-            return as_plain(value)
-        except (TypeError, ValueError):
-            kinds = "a number, text, an array or a DataFrame"
-            raise self.fault(recipe.line, f"{recipe.name} must return {kinds}, not {type(value).__name__}") from None
-
-
-def _like(model: Any, value: Plain) -> Any:
-    """A student's answer in the type that the solver's own has."""
-    if not isinstance(value, Table):
-        return value.reshape(np.shape(model)) if np.size(model) == value.size > 1 else value[()]
-    if is_frame(model):
-        frame = type(model)(dict(value))
-        return frame.set_index(list(model.index.names)) if any(model.index.names) else frame
-    return type(model)(
-        {label: value[spelt].squeeze()[()] for (label, _), spelt in zip(model.items(), as_plain(model), strict=True)}
-    )
+        with self.blamed(recipe.where), np.errstate(all="ignore"):
+            return recipe(*copy.deepcopy([scope[name] for name in recipe.needs]))

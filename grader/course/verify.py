@@ -3,6 +3,13 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 
+from grader.checks.confirm import DRAWS_AGAINST_LUCK
+from grader.checks.criterion import CriterionCheck
+from grader.checks.function import FunctionCheck
+from grader.checks.observations import NOTHING
+from grader.checks.score import Score
+from grader.checks.value import ValueCheck
+from grader.checks.work import Check, References
 from grader.course.assignment import Assignment
 from grader.course.draws import Draws, is_blurred
 from grader.course.locate import Course
@@ -19,24 +26,26 @@ SECRETS = 10
 TELLING_LINE = 16  # characters; a shorter line of a solution may well stand elsewhere by chance
 
 
-def verify(course: Course, names: Sequence[str], grade: Grade) -> Iterator[tuple[str, list[str]]]:
-    """Each assignment with its faults."""
+def verify(course: Course, names: Sequence[str], grade: Grade) -> Iterator[tuple[str, list[str], list[str]]]:
+    """Each assignment with its faults, and with warnings that do not stop it from going out."""
     for assignment in course.chosen(names):
-        faults = []
+        faults, warnings = list[str](), list[str]()
         try:
             faults += [*_stale(assignment), *_leaks(assignment), *_blurred_mistakes(assignment)]
             solutions, handouts = released(assignment, solved=True), released(assignment)
             for name in handouts:
                 faults += under_nbval(assignment, solutions[name], handouts[name])
-            for number in range(SECRETS):
-                Draws(assignment, bytes([number]))[0]
+            draws = [Draws(assignment, bytes([number])) for number in range(SECRETS if assignment.solver.draw else 1)]
+            for each in draws:
+                each[0]
+            warnings += _open_to_typing(assignment, draws[0])
             faults += _scores(grade, assignment, [solutions, handouts])
         except GradeError as error:
             faults.append(str(error))
-        yield assignment.name, faults
+        yield assignment.name, faults, warnings
     for folder in [] if names else sorted(course.folder.glob("assignments/[!.]*/")):
         if folder.name not in course.names:
-            yield folder.name, [f"assignments/{folder.name} has no reference/{folder.name}."]
+            yield folder.name, [f"assignments/{folder.name} has no reference/{folder.name}."], []
 
 
 def _stale(assignment: Assignment) -> Iterator[str]:
@@ -68,10 +77,38 @@ def _leaks(assignment: Assignment) -> Iterator[str]:
 
 
 def _blurred_mistakes(assignment: Assignment) -> Iterator[str]:
-    for name, check in assignment.automatic.items():
+    for name, check in assignment.compared.items():
         for index, mistake in enumerate(assignment.solver.declared[name].mistakes):
             if is_blurred(check, assignment.published, index):
-                yield str(assignment.solver.fault(mistake.line, f"this mistake cannot be told from the right {name}"))
+                yield str(assignment.solver.fault(mistake.where, f"this mistake cannot be told from the right {name}"))
+
+
+def _open_to_typing(assignment: Assignment, draws: Draws) -> Iterator[str]:
+    published = assignment.published.references
+    for name, declared in assignment.solver.declared.items():
+        check = assignment.checks[name]
+        hidden = (draws[draw].references for draw in range(DRAWS_AGAINST_LUCK))
+        if not declared.confirm:
+            continue
+        if isinstance(check, FunctionCheck) and declared.from_solution and not check.draws:
+            yield f"The results of {name}() can be typed in. Give it hidden_calls=."
+        elif name in published.values or name in published.calls:
+            if not any(_changes(check, published, references) for references in hidden):
+                yield f"{name} can be typed in: no hidden data changes it. Add a @hidden draw, or say confirm=False."
+        elif isinstance(check, CriterionCheck) and isinstance(check.criterion, Score):
+            rows = len(check.criterion.labels)
+            if not any(len(table.rows) == rows for table in assignment.tables.values()):
+                yield f"{name} can be typed in: no data file has its {rows} rows."
+
+
+def _changes(check: Check, published: References, hidden: References) -> bool:
+    """Whether the published answer would be wrong on the hidden data."""
+    pairs = list(zip(published.of(check.name), hidden.of(check.name), strict=False))
+    if any(new.value is NOTHING for _, new in pairs):
+        return False
+    if isinstance(check, ValueCheck | FunctionCheck):
+        return not all(check.matcher.confirms(old.value, new.value) for old, new in pairs)
+    return not hidden.conditions[check.name](pairs[0][0].value)
 
 
 def _scores(grade: Grade, assignment: Assignment, versions: Sequence[dict[str, list[Cell]]]) -> Iterator[str]:

@@ -17,6 +17,8 @@ class Job:
     needs: Needs = field(default_factory=Needs)
     transcripts: dict[int, str] = field(default_factory=dict)  # saved output, which holds replies and uploads
     limits: Limits = field(default_factory=Limits)
+    before_each_cell: str = ""  # code
+    seed: int = 0  # any other gives other random numbers, also where the notebook sets its own seed
     hidden: bool = False  # nothing is drawn or asserted
     keeps_outputs: bool = True
     # For a cell whose run is known from elsewhere: the errors that ended it there. It goes on past any other.

@@ -7,20 +7,25 @@ import os
 import signal
 import sys
 import time
+from collections import defaultdict
 from collections.abc import Callable
-from contextlib import redirect_stderr, redirect_stdout
+from contextlib import redirect_stderr, redirect_stdout, suppress
 from typing import Any
 
 from grader.checks import bindings
-from grader.checks.needs import Calls, Needs
+from grader.checks.needs import Calls, Needs, TestRun
+from grader.checks.observations import TestResult
 from grader.execute.inside import failures
 from grader.execute.inside.channel import Channel, Stopped, Stream
+from grader.execute.inside.patches import randomness
 from grader.execute.inside.probe import Probe
 from grader.execute.inside.rewriting import PROBE, AddSites, WithoutAsserts, site_after
 from grader.execute.inside.shell import Shell
+from grader.execute.inside.testing import Tester
 from grader.execute.job import Job
 
 MAX_ERRORS = 20  # for one cell
+FIRST_TEST = 1_000_000  # tests are numbered as cells, above any real one
 REHEARSAL = [
     "import numpy as np\nx = np.loadtxt(np.lib.npyio.DataSource().open(__import__('os').devnull), ndmin=2)",
     "x = np.array([[1, 2], [3, 5]])\nx = (x - x.mean(axis=0)) / x.std(axis=0) + np.eye(2)\ny = np.linalg.norm(x)",
@@ -31,6 +36,7 @@ REHEARSAL = [
 
 class CellRunner(Shell):
     probe: Probe
+    tester: Tester | None = None  # while a test runs
     statement: ast.stmt | None = None  # the one that is running
     names: tuple[str, ...] = ()  # in its code
     errors = 0  # in this cell
@@ -59,15 +65,38 @@ class CellRunner(Shell):
         signal.signal(signal.SIGINT, self._interrupt)
         last, ends = next(reversed(job.cells), 0), {calls.cell for calls in job.needs.calls}
         variables_after = {}
+        tests = defaultdict(list)
+        for number, test in enumerate(job.needs.tests, FIRST_TEST):
+            tests[test.after].append((number, test))
+        if job.seed:
+            randomness.vary(job.seed)
         with redirect_stdout(Stream(channel, "stdout")), redirect_stderr(Stream(channel, "stderr")):
+            self._run_tests(tests[0])
             for number, source in job.cells.items():
-                self._as_cell(number, functools.partial(self.run_cell, source, store_history=True))
+                self._as_cell(number, functools.partial(self._run_own_cell, source))
                 self._as_cell(number, functools.partial(self._after_cell, is_last=number == last))
+                self._run_tests(tests[number])
                 if number in ends:
                     variables_after[number] = dict(self.user_ns)
             for number, calls in enumerate(job.needs.calls, max(job.cells, default=0) + 1):
                 self._as_cell(number, functools.partial(self._make_calls, calls, variables_after[calls.cell]))
         channel.flag("done")
+
+    def _run_own_cell(self, source: str) -> None:
+        if not source.startswith("%%"):
+            exec(self.job.before_each_cell, self.user_ns)
+        self.run_cell(source, store_history=True)  # type: ignore[no-untyped-call]
+
+    def _run_tests(self, tests: list[tuple[int, TestRun]]) -> None:
+        """Each has a cell's limits. Nothing that it prints or raises is reported as the notebook's."""
+        for number, test in tests:
+            self.channel.at(number, 0)
+            self.tester, result = Tester(self), TestResult(test.key, "stopped")
+            with suppress(Stopped), self.probe.switched_off():
+                self.began = time.monotonic()
+                result = result if number in self.job.stops else self.tester.run(test)
+            self.began, self.tester = float("inf"), None
+            self.channel.tested(result)
 
     def _after_cell(self, *, is_last: bool) -> None:
         self.channel.step += 1
@@ -102,6 +131,8 @@ class CellRunner(Shell):
     def transform_ast(self, node: Any) -> Any:
         """IPython calls this for a cell, and for the code under a magic."""
         node = super().transform_ast(node)  # type: ignore[no-untyped-call]
+        if self.tester:
+            return self.tester.watched(node)
         if self.job.needs.shapes:
             sites = self.probe.sites
             node = AddSites(sites, is_cell=not self.statement, in_functions=not self.compiles_functions).visit(node)
@@ -114,7 +145,7 @@ class CellRunner(Shell):
         self, nodelist: list[ast.stmt], cell_name: str, interactivity: str, compiler: Any, result: Any
     ) -> bool:
         channel = self.channel
-        if self.statement:  # a magic such as %%capture runs a cell of its own
+        if self.statement or self.tester:  # a magic such as %%capture runs a cell of its own
             return await super().run_ast_nodes(nodelist, cell_name, interactivity, compiler, result)  # type: ignore[no-any-return]
         for statement in nodelist:
             self.statement = statement
@@ -155,7 +186,7 @@ class CellRunner(Shell):
         return failures.is_out_of_reach(error) or bindings.only_calls(self.statement, bindings.SHOWING)
 
     def showtraceback(self, exc_tuple: Any = None, *_: Any, **__: Any) -> None:
-        if error := (exc_tuple or sys.exc_info())[1]:
+        if (error := (exc_tuple or sys.exc_info())[1]) and not self.tester:
             self._report(error)
 
     def _report(self, error: BaseException) -> None:

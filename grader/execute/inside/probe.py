@@ -4,8 +4,8 @@ import copy
 import math
 import sys
 from collections import Counter
-from collections.abc import Iterable, Mapping
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any, TypeVar
@@ -156,6 +156,16 @@ class Probe:
             self.open[number] = True
         self.visits.clear()
 
+    @contextmanager
+    def switched_off(self) -> Iterator[None]:
+        """While a test runs, whose calls are not the student's work."""
+        self.open[:], forgives, self.forgives = [False] * len(self.open), self.forgives, False
+        try:
+            yield
+        finally:
+            self.open[:], self.forgives = [True] * len(self.open), forgives
+            self.unsent.clear()
+
     def make_calls(self, calls: Calls) -> None:
         """Of a function that is an answer."""
         function = self.namespace.get(calls.name)
@@ -165,7 +175,8 @@ class Probe:
                 result = function(*copy.deepcopy(arguments))  # type: ignore[misc]
                 data, text, raised = as_result(result), _preview(result), False
             except (Exception, SystemExit) as error:
-                data, text, raised = NOTHING, ": ".join(filter(None, [type(error).__name__, str(error)])), True
+                data = as_plain([kind.__name__ for kind in type(error).__mro__])
+                text, raised = ": ".join(filter(None, [type(error).__name__, str(error)])), True
             place = Place(calls.cell, 0, "called", calls.name, site=calls.draw, visit=index)
             self.channel.value(place, packed(data), is_named=True, text=encodable(text, 300), raised=raised)
 

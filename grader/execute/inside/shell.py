@@ -20,7 +20,7 @@ S = TypeVar("S", bound="Shell")
 
 
 def publish(shell: Any, data: dict[str, Any]) -> None:
-    if kind := next((kind for kind in SHOWN_TYPES if kind in data), None):
+    if not shell.tester and (kind := next((kind for kind in SHOWN_TYPES if kind in data), None)):
         content = data[kind]
         shell.channel.output(kind, base64.b64encode(content).decode() if isinstance(content, bytes) else str(content))
 

@@ -1,0 +1,115 @@
+"""What is known of an assignment before any of it is solved."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from grader.checks.code import parse
+from grader.course.declarations import Test
+from grader.course.lesson import Lesson
+from grader.course.reading import read_lessons
+from grader.course.solver import SOLVER, Solver
+from grader.errors import GradeError
+from grader.files import read_tree
+from grader.intake.notebook import Cell
+from grader.limits import Limits
+
+SOLUTION = "solution.ipynb"
+
+
+@dataclass(eq=False, kw_only=True)
+class Outline:
+    name: str
+    title: str
+    folder: Path
+    lessons: dict[str, Lesson]  # by the name of each handout; none if a solver's solution cannot be read
+    solver: Solver
+    limits: Limits
+
+    @property
+    def points(self) -> dict[str, float]:
+        """By check."""
+        imported = {check.name: check.points for lesson in self.lessons.values() for check in lesson.imported}
+        return imported | {name: each.points for name, each in (self.solver.declared | self.solver.questions).items()}
+
+    @property
+    def extra(self) -> set[str]:
+        """The checks whose points are above the maximum."""
+        return {name for name, each in (self.solver.declared | self.solver.questions).items() if each.extra}
+
+    @property
+    def max_score(self) -> float:
+        return round(sum(points for name, points in self.points.items() if name not in self.extra), 6)
+
+    @property
+    def data_files(self) -> list[str]:
+        return [entry.file for entry in self.solver.inputs.values() if entry.file]
+
+
+def is_assignment(folder: Path) -> bool:
+    return any(path.is_file() for path in [folder / SOLVER, *solutions_in(folder).values()])
+
+
+def solutions_in(folder: Path) -> dict[str, Path]:
+    """The solution notebooks, by the names of their handouts."""
+    parts = {path.name: path for path in sorted(folder.glob("solution/*.ipynb"))}
+    return parts or {f"{folder.name}.ipynb": folder / SOLUTION}
+
+
+def read_outline(folder: Path) -> Outline:
+    paths = solutions_in(folder)
+    try:
+        lessons = read_lessons(paths)
+    except GradeError:
+        has_all = (folder / SOLVER).exists() and not any(map(_may_declare, paths.values()))
+        if not has_all:
+            raise
+        lessons = {}  # `release` and `verify` say why; a solver can grade without them
+    solver = Solver(folder, {paths[name]: lesson for name, lesson in lessons.items()}, read_tree(folder / "data"))
+    if any(lesson.tasks for lesson in lessons.values()) or solver.runs_solution:
+        _place_checks(solver, list(lessons.values()))
+    title = solver.title or _heading(lessons) or folder.name
+    return Outline(name=folder.name, title=title, folder=folder, lessons=lessons, solver=solver, limits=solver.limits)
+
+
+def _may_declare(path: Path) -> bool:
+    return path.exists() and b"points" in path.read_bytes()
+
+
+def _heading(lessons: dict[str, Lesson]) -> str:
+    texts = (cell.source for lesson in lessons.values() for cell in lesson.handout if cell.kind == "markdown")
+    heading = re.match(r"\s*# +(.+)", next(filter(str.strip, texts), "")) if len(lessons) == 1 else None
+    return heading[1].strip() if heading else ""
+
+
+def _place_checks(solver: Solver, lessons: list[Lesson]) -> None:
+    """Each check goes to the last cell above its declaration that sets its name, or else to the last task."""
+    cells = [(lesson, cell) for lesson in lessons for cell in lesson.solution if cell.source.strip()]
+
+    def above(where: str) -> list[tuple[Lesson, Cell]]:
+        home = solver.home(where)
+        return [pair for pair in cells if not home or (pair[0] is home[0] and pair[1].number <= home[1])]
+
+    for name, declared in solver.declared.items():
+        code = [pair for pair in above(declared.where) if pair[1].kind == "code"]
+        tasks = [(lesson, cell) for lesson, cell in code if cell.number in lesson.tasks]
+        if solver.home(declared.where):
+            places = code if isinstance(declared, Test) else _setting(name, code)
+        else:
+            places = _setting(name, tasks) or _setting(name, code) or tasks
+        if not places and (declared.from_solution or isinstance(declared, Test)):
+            raise solver.fault(declared.where, f"no cell above this sets {name}")
+        for lesson, cell in places[-1:]:
+            lesson.task_of[name] = cell.number
+    essays = [(lesson, cell) for lesson, cell in cells if cell.number in lesson.tasks and cell.kind != "code"]
+    for index, (name, question) in enumerate(solver.questions.items()):
+        if solver.home(question.where):
+            places = [(lesson, cell) for lesson, cell in above(question.where) if cell.number in lesson.tasks]
+        else:  # a solver's questions take the written answers in order, if there is one for each
+            places = [essays[index]] if len(essays) == len(solver.questions) else []
+        for lesson, cell in places[-1:]:
+            lesson.answer_of[name] = cell.number
+
+
+def _setting(name: str, cells: list[tuple[Lesson, Cell]]) -> list[tuple[Lesson, Cell]]:
+    return [pair for pair in cells if any(name in each.sets for each in parse(pair[1].source))]

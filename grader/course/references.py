@@ -1,0 +1,173 @@
+"""What the declarations make of one set of data: the right answers, the known mistakes and the signs."""
+
+import copy
+import functools
+import itertools
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from grader.checks.forms import Plain, Table, as_plain, as_result, is_frame, preview, shape_of
+from grader.checks.observations import NOTHING, Observation
+from grader.checks.work import Call, Line, Reference, References
+from grader.course.declarations import Answer, Declared, Function, Recipe, Satisfying
+from grader.course.solution import Observed, Solution
+from grader.course.solver import Solver
+from grader.errors import GradeError
+
+SLIPS = ("NameError", "NotImplementedError")  # no solution means to raise these
+
+
+@dataclass
+class Dataset:
+    """One set of inputs, with what the solver makes of them."""
+
+    inputs: dict[str, Any]
+    files: dict[str, bytes]
+    scope: dict[str, Any] = field(default_factory=dict)  # inputs and answers, as the solver holds them
+    references: References = field(default_factory=References)
+    unsolved: dict[str, str] = field(default_factory=dict)  # by check: why the solution gives no answer
+
+
+@dataclass
+class Solving:
+    solver: Solver
+    solution: Solution
+
+    def solve(self, inputs: dict[str, Any], files: dict[str, bytes], *, is_hidden: bool = True) -> Dataset:
+        """The right answers. `complete` adds what takes longer, and only a draw that is kept needs."""
+        solver, data = self.solver, Dataset(inputs, files, scope=dict(inputs))
+        valued = {name: each for name, each in solver.declared.items() if isinstance(each, Answer | Satisfying)}
+        listed = {
+            name: each.hidden_calls if is_hidden else each.calls
+            for name, each in solver.functions.items()
+            if each.from_solution
+        }
+        names = [*solver.variables, *(name for name, each in valued.items() if each.from_solution)]
+        observed = self.solution.observe(names, listed, inputs, files) if names or listed else Observed()
+        data.scope |= {name: natural(found.value) for name, found in observed.values.items()}
+        for name, declared in valued.items():
+            value = self._observed(name, observed, data) if declared.from_solution else self._computed(declared, data)
+            follow = functools.partial(self._follow, declared, data.scope)
+            data.references.values[name] = Reference(value, [], [], follow)
+            if isinstance(declared, Satisfying):
+                data.references.conditions[name] = functools.partial(self._satisfies, declared, data.scope)
+        for name, function in solver.functions.items():
+            if function.from_solution:
+                data.references.calls[name] = self._observed_calls(name, listed[name], observed, data)
+            else:
+                data.references.calls[name] = [
+                    self._call(function, each) for each in self._calls(function, function, inputs)
+                ]
+        return data
+
+    def complete(self, data: Dataset) -> None:
+        solver = self.solver
+        for name, answer in solver.answers.items():
+            reference = data.references.values[name]
+            if reference.is_known:
+                reference.mistakes = [self._plain(each, solver.call(each, data.scope)) for each in answer.mistakes]
+                reference.signs = [sign for recipe in answer.signs for sign in self._signs(recipe, data.scope)]
+        for name, function in solver.functions.items():
+            for mistake in function.mistakes:
+                calls = data.references.calls[name]
+                listed = [call.arguments for call in calls]
+                every = listed if function.from_solution else self._calls(function, mistake, data.inputs)
+                for call, arguments in zip(calls, itertools.cycle(every)):
+                    call.mistakes.append(self._call(mistake, arguments).value)
+
+    def _computed(self, answer: Declared, data: Dataset) -> Plain:
+        data.scope[answer.name] = self.solver.call(answer, data.scope)
+        return self._plain(answer, data.scope[answer.name])
+
+    def _observed(self, name: str, observed: Observed, data: Dataset) -> Plain:
+        found = observed.values.get(name)
+        if name in observed.errors or found is None:
+            data.unsolved[name] = observed.errors.get(name, f"the solution has no variable {name}")
+        elif 0 in shape_of(found.value):
+            advice = "Give a function calls=, and use @test for any other object"
+            data.unsolved[name] = f"{name} is {found.text}, which is empty or no data. {advice}"
+        else:
+            return found.value
+        return NOTHING
+
+    def _observed_calls(self, name: str, listed: Any, observed: Observed, data: Dataset) -> list[Call]:
+        results: list[Observation] = observed.calls.get(name, [])
+        if len(results) < len(listed):
+            data.unsolved[name] = observed.errors.get(name, f"the solution has no function {name}")
+        elif slip := next((each for each in results if each.raised and each.text.startswith(SLIPS)), None):
+            data.unsolved[name] = f"{name}() raised {slip.text}"
+        return [
+            Call(arguments, result.value, result.text, [], result.text.partition(":")[0] * result.raised)
+            for arguments, result in zip(listed, results, strict=False)
+        ]
+
+    def _call(self, recipe: Recipe, arguments: tuple[Any, ...]) -> Call:
+        """An exception is the right result if the instructor's own `raise` made it."""
+        with self.solver.blamed(recipe.where), np.errstate(all="ignore"):
+            try:
+                result = recipe(*copy.deepcopy(arguments))
+            except Exception as error:
+                frames = self.solver.own_frames(error)
+                if not frames or "raise" not in (frames[-1].line or "").replace(":", " ").split():
+                    raise
+                return Call(arguments, np.array(type(error).__name__), "", [], type(error).__name__)
+        return Call(arguments, as_result(result), preview(result), [])
+
+    def _calls(self, function: Function, recipe: Recipe, inputs: Mapping[str, Any]) -> list[tuple[Any, ...]]:
+        arguments = [inputs[name] for name in recipe.needs]
+        if not function.each or not arguments:
+            return [tuple(arguments)]
+        with self.solver.blamed(recipe.where):
+            columns = [column.tolist() if getattr(column, "ndim", 0) == 1 else column for column in arguments]
+            return list(zip(*columns, strict=True))
+
+    def _signs(self, recipe: Recipe, scope: Mapping[str, Any]) -> list[Plain | Line]:
+        result = self.solver.call(recipe, scope)
+        signs = result if isinstance(result, list) else [result]
+        return [sign if isinstance(sign, Line) else self._plain(recipe, sign) for sign in signs]
+
+    def _follow(self, answer: Declared, scope: dict[str, Any], own: Mapping[str, Plain]) -> Plain | None:
+        with suppress(GradeError), self.solver.blamed():  # a solver need not cope with every wrong value
+            theirs = {name: _like(scope[name], own[name]) for name in own}
+            return self._plain(answer, self.solver.call(answer, scope | theirs))
+        return None
+
+    def _satisfies(self, declared: Satisfying, scope: dict[str, Any], value: Plain) -> bool:
+        with suppress(GradeError), self.solver.blamed():
+            holds = self.solver.call(declared.condition, scope | {declared.name: natural(value)})
+            return 0 not in shape_of(value) and bool(np.all(holds))
+        return False
+
+    def _plain(self, recipe: Recipe, value: Any) -> Plain:
+        try:
+            return as_plain(value)
+        except (TypeError, ValueError):
+            message = f"{recipe.name} must return data, not {type(value).__name__}. Use @test for any other object"
+            raise self.solver.fault(recipe.where, message) from None
+
+
+def natural(value: Plain) -> Any:
+    """A value from a notebook, in the type that an instructor's function would expect."""
+    if not isinstance(value, Table):
+        return value if value.ndim else value.item()
+    if shape_of(value)[1] == 1:
+        return {label: column.squeeze()[()] for label, column in value.items()}
+    import pandas
+
+    return pandas.DataFrame(dict(value))
+
+
+def _like(model: Any, value: Plain) -> Any:
+    """A student's answer in the type that the solver's own has."""
+    if not isinstance(value, Table):
+        return value.reshape(np.shape(model)) if np.size(model) == value.size > 1 else value[()]
+    if is_frame(model):
+        frame = type(model)(dict(value))
+        return frame.set_index(list(model.index.names)) if any(model.index.names) else frame
+    return type(model)(
+        {label: value[spelt].squeeze()[()] for (label, _), spelt in zip(model.items(), as_plain(model), strict=True)}
+    )

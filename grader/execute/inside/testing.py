@@ -1,0 +1,96 @@
+"""Running one of the instructor's tests on the notebook's live objects."""
+
+import ast
+import builtins
+import io
+import linecache
+import traceback
+import warnings
+from contextlib import redirect_stderr, redirect_stdout, suppress
+from typing import Any
+
+from grader.checks.needs import TestRun
+from grader.checks.observations import TestResult
+from grader.execute.inside.channel import Stopped, encodable
+from grader.execute.inside.honesty import GUARD, AddGuards, Guard
+
+SHOWN_ERROR = 600  # characters
+KEPT_OUTPUT = 10_000
+
+
+class Printed(io.StringIO):
+    """Keeps only the start, so that endless printing costs no memory."""
+
+    def write(self, text: str) -> int:
+        return super().write(text) if self.tell() < KEPT_OUTPUT else len(text)
+
+
+class Tester:
+    def __init__(self, shell: Any) -> None:
+        self.shell, self.guard = shell, Guard()
+
+    def watched(self, tree: ast.AST) -> Any:
+        return ast.fix_missing_locations(AddGuards().visit(tree))
+
+    def run(self, test: TestRun) -> TestResult:
+        setattr(builtins, GUARD, self.guard)
+        way = {"cell": self._as_cell, "script": self._as_script, "doctest": self._as_doctest}[test.style]
+        with redirect_stdout(Printed()), redirect_stderr(Printed()) as complaints, warnings.catch_warnings():
+            warnings.showwarning = lambda *_, **__: None
+            try:
+                score, error = way(test.source)
+            except Stopped:
+                raise
+            except BaseException as raised:
+                score, error = None, self._described(raised, test.source)
+        if test.style == "cell" and not error and complaints.getvalue():
+            error = f"It wrote to standard error: {complaints.getvalue()}"
+        if error:
+            return TestResult(test.key, "failed", error=encodable(error, SHOWN_ERROR))
+        return TestResult(test.key, self.guard.exposed or "passed", score)
+
+    def _as_cell(self, source: str) -> tuple[float | None, str]:
+        exec(self.shell.job.before_each_cell, self.shell.user_ns)
+        result = self.shell.run_cell(source, store_history=True)
+        result.raise_error()
+        with suppress(ValueError):  # nbgrader reads the text that the cell shows
+            return float(repr(result.result)), ""
+        return None, ""
+
+    def _as_script(self, source: str) -> tuple[None, str]:
+        linecache.cache["<test>"] = len(source), None, source.splitlines(keepends=True), "<test>"
+        exec(compile(self.watched(ast.parse(source)), "<test>", "exec"), dict(self.shell.user_ns))
+        return None, ""
+
+    def _as_doctest(self, source: str) -> tuple[None, str]:
+        import doctest
+
+        test = doctest.DocTestParser().get_doctest(source, self.shell.user_ns, "test", None, None)
+        written = [example.source.strip() for example in test.examples]
+        for example in test.examples:
+            with suppress(SyntaxError):  # then running it reports the error
+                example.source = ast.unparse(self.watched(ast.parse(example.source))) + "\n"
+        errors = []
+
+        class Runner(doctest.DocTestRunner):
+            def report_failure(self, out: Any, test: Any, example: Any, got: str) -> None:
+                call = written[test.examples.index(example)]
+                errors.append(f"{call} gives {got.strip() or 'nothing'}, and should give {example.want.strip()}")
+
+            def report_unexpected_exception(self, out: Any, test: Any, example: Any, exc_info: Any) -> None:
+                errors.append(f"{written[test.examples.index(example)]} raises {_spelt(exc_info[1])}")
+
+        Runner(verbose=False).run(test)
+        return None, next(iter(errors), "")
+
+    def _described(self, error: BaseException, source: str) -> str:
+        """The test's own line, and what it compared or raised."""
+        own = {line.strip() for line in source.splitlines()}
+        lines = [frame.line for frame in traceback.extract_tb(error.__traceback__) if frame.line in own]
+        is_bare = type(error) is AssertionError and not str(error)
+        detail = self.guard.last_comparison() if is_bare else _spelt(error)
+        return " → ".join(part for part in [*lines[-1:], detail] if part) or "AssertionError"
+
+
+def _spelt(error: BaseException) -> str:
+    return ": ".join(filter(None, [type(error).__name__, " ".join(str(error).split())]))
