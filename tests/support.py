@@ -8,14 +8,17 @@ import subprocess
 import sys
 import time
 import zipfile
-from contextlib import closing
+from contextlib import closing, contextmanager
 from pathlib import Path
 from textwrap import dedent
+
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_output
 
 from corpus import acceptance as cases
 from grader.checks.needs import Needs
 from grader.execute.job import Job
-from grader.grading import Task
+from grader.files import write_tree
+from grader.grading import Grader, Settings, Task
 from grader.limits import Limits
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -96,3 +99,31 @@ def eventually(condition, seconds=60):
         assert time.monotonic() < deadline, "it never happened"
         time.sleep(0.02)
     return result
+
+
+def lesson(*cells, saved=None):
+    """A notebook. "md:" starts a Markdown cell, and `saved` is what each cell printed for the student."""
+    made = []
+    for number, source in enumerate(cells, 1):
+        if source.startswith("md:"):
+            made.append(new_markdown_cell(source[3:]))
+            continue
+        outputs = [new_output("stream", text=saved[number])] if number in (saved or ()) else []
+        made.append(new_code_cell(dedent(source).strip(), execution_count=saved and number, outputs=outputs))
+    for cell in made:
+        del cell["id"]
+    return json.dumps({"nbformat": 4, "nbformat_minor": 4, "metadata": {}, "cells": made}).encode()
+
+
+def solved(code):
+    return f"### BEGIN SOLUTION\n{code}\n### END SOLUTION\n"
+
+
+@contextmanager
+def course_of(folder, files, secret=b"tests"):
+    """A grader for a course with these files in its reference/."""
+    write_tree(
+        folder / "reference", {name: data if isinstance(data, bytes) else data.encode() for name, data in files.items()}
+    )
+    with closing(Grader(Settings(course=folder, secret=secret))) as grader:
+        yield grader

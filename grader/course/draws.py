@@ -21,7 +21,8 @@ from grader.course.rows import thinned
 from grader.errors import SolverFault
 
 ATTEMPTS = 300
-PATIENCE = 10  # fair draws in search of a telling one; a yes or no has only two answers to give
+PATIENCE = 10  # fair draws in search of new answers; a yes or no has only two answers to give
+PATIENCE_WITH_EASY = 50  # in search of one on which every answer takes work
 FAR = 10  # tolerances between two draws' answers: twice the leeway, so that no one value confirms both
 ROUNDING = 1e-7  # about that of float32
 
@@ -37,6 +38,7 @@ class Draws:
         self.values = [check for check in checks if isinstance(check, ValueCheck) and check.draws]
         self.functions = [check for check in checks if isinstance(check, FunctionCheck) and check.draws]
         self.made: list[Dataset] = []
+        self.always_easy = 0  # answers that no draw could make hard
         self.is_thinned = self.solver.draw is None
         self._reversed = functools.cache(self._solve_reversed)
 
@@ -84,18 +86,24 @@ class Draws:
     def _draw(self) -> Dataset:
         assert self.solver.draw
         objections: Counter[str] = Counter()
-        fair: list[Dataset] = []
+        fair: list[tuple[tuple[int, int], Dataset]] = []
         for _ in range(ATTEMPTS):
             scope = {"draw_number": len(self.made), **self.assignment.published.inputs, "rng": self.rng.spawn(1)[0]}
             data = self._solved(self.solver.call(self.solver.draw, scope))
             if objection := next(self._objections(data), None):
                 objections[objection] += 1
                 continue
-            fair.append(data)
-            if not any(self._weaknesses(data)) or len(fair) == PATIENCE:
+            fair.append((self._weaknesses(data), data))
+            easy, repeats = min(weaknesses for weaknesses, _ in fair)
+            is_good_enough = easy <= self.always_easy and (not repeats or len(fair) >= PATIENCE)
+            if is_good_enough or len(fair) == PATIENCE_WITH_EASY:
                 break
-        if fair or self.made:
-            return min(fair, key=self._weaknesses, default=None) or self.made[-1]
+        if fair:
+            (easy, _), data = min(fair, key=lambda pair: pair[0])
+            self.always_easy = max(self.always_easy, easy)
+            return data
+        if self.made:
+            return self.made[-1]
         reason = objections.most_common(1)[0][0]
         raise self.solver.fault(self.solver.draw.where, f"none of {ATTEMPTS} hidden draws was fair: {reason}")
 

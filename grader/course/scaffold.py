@@ -8,7 +8,6 @@ from pathlib import Path
 from grader.course.locate import for_authoring, is_course
 from grader.course.outline import SOLUTION
 from grader.course.release import notebook_bytes, release
-from grader.course.solver import SOLVER
 from grader.errors import GradeError
 from grader.files import write_tree
 from grader.intake.notebook import Cell
@@ -16,15 +15,42 @@ from grader.intake.notebook import Cell
 TEMPLATES = Path(__file__).with_name("templates")
 COURSE_FILES = {"README.md": "README.md", ".gitignore": "gitignore", ".github/workflows/course.yml": "course.yml"}
 LESSON = [
-    ("markdown", "# Fitting a line\n\nA spring was measured under six loads."),
+    ("markdown", "# Fitting a line\n\nA spring was measured under twelve loads."),
     (
         "code",
-        "import numpy as np\n\nx = np.array([1.0, 2.0, 3.0, 4.0, 5.0, 6.0])\n"
-        "y = np.array([2.9, 5.2, 6.8, 9.4, 10.7, 13.3])",
+        "import numpy as np\nimport pandas as pd\n\nfrom grader import check, test\n\n"
+        'spring = pd.read_csv("spring.csv")',
     ),
-    ("markdown", "**Task.** Fit $y = a x + b$ by least squares, and store $(a, b)$ in `line`."),
-    ("code", "### BEGIN SOLUTION\nline = np.polyfit(x, y, 1)\n### END SOLUTION"),
+    ("markdown", "**Task 1.** Fit length = $a$ · load + $b$ by least squares, and store $(a, b)$ in `line`."),
+    ("code", 'line = np.polyfit(spring.load, spring.length, 1)  # SOLUTION\ncheck("line", points=6)'),
+    ("markdown", "**Task 2.** Write `length_at(load)`. It must raise `ValueError` for a negative load."),
+    (
+        "code",
+        """def length_at(load):
+    ### BEGIN SOLUTION
+    if load < 0:
+        raise ValueError("a load cannot be negative")
+    return line[0] * load + line[1]
+    ### END SOLUTION""",
+    ),
+    (
+        "code",
+        """import pytest
+
+
+@test(points=2)
+def follows_the_line():
+    assert length_at(10) == pytest.approx(10 * line[0] + line[1])
+
+
+@test(points=2, hidden=True)
+def rejects_negative_loads():
+    with pytest.raises(ValueError):
+        length_at(-1)""",
+    ),
 ]
+LENGTHS = [2.9, 5.2, 6.8, 9.4, 10.7, 13.3, 14.6, 17.4, 18.9, 21.5, 22.7, 25.3]
+DATA = "load,length\n" + "".join(f"{load},{length}\n" for load, length in enumerate(LENGTHS, 1))
 
 
 def scaffold(course: Path, name: str) -> list[Path]:
@@ -34,7 +60,7 @@ def scaffold(course: Path, name: str) -> list[Path]:
         if taken.exists():
             raise GradeError(f"{taken} already exists.")
     new = {
-        f"reference/{name}/{SOLVER}": (TEMPLATES / "solver.txt").read_bytes(),
+        f"reference/{name}/data/spring.csv": DATA.encode(),
         f"reference/{name}/{SOLUTION}": notebook_bytes([Cell(0, kind, source) for kind, source in LESSON]),
     }
     for path, template in {} if is_course(course) else COURSE_FILES.items():
