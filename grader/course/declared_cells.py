@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from grader.checks import bindings
-from grader.checks.code import Code, Statement
+from grader.checks.code import Code, Statement, parse
 from grader.intake.notebook import Cell
 
 CALLS = {"check", "marked", "Limits"}
@@ -73,8 +73,8 @@ def find_declarations(cells: Mapping[int, str], solution_lines: Mapping[int, set
     statements = [statement for statement in found.code.statements if statement.parsed.nodes]
     defining = (each for each in statements if each.is_import or isinstance(each.parsed.nodes[0], bindings.DEFINITIONS))
     taken = {name for each in defining if not _imports_grader(each) for name in each.parsed.binds}
-    found.statements = [each for each in statements if _imports_grader(each) or _declares(each.parsed.nodes[0], taken)]
-    homes = {each.cell for each in found.statements if not _imports_grader(each)}
+    found.statements = [each for each in statements if _sets_up(each) or _declares(each.parsed.nodes[0], taken)]
+    homes = {each.cell for each in found.statements if not _sets_up(each)}
     checked = {name for each in found.statements for name in _checked_names(each)}
     for statement in reversed(statements):
         if statement.cell not in homes or statement in found.statements:
@@ -127,6 +127,12 @@ def _checked_names(statement: Statement) -> list[str]:
         case ast.Call(ast.Name("check"), [ast.Constant(str(name)), *_]):
             return [name]
     return []
+
+
+def _sets_up(statement: Statement) -> bool:
+    """What the instructor needs to run the notebook where it lies."""
+    is_magic = "get_ipython" in statement.reads
+    return _imports_grader(statement) or (is_magic and statement.parsed.text == parse("%cd data")[0].text)
 
 
 def _imports_grader(statement: Statement) -> bool:

@@ -18,7 +18,7 @@ LESSON = [
     ("markdown", "# Fitting a line\n\nA spring was measured under twelve loads."),
     (
         "code",
-        "import numpy as np\nimport pandas as pd\n\nfrom grader import check, test\n\n"
+        "import numpy as np\nimport pandas as pd\n\nfrom grader import check, test\n\n%cd data\n"
         'spring = pd.read_csv("spring.csv")',
     ),
     ("markdown", "**Task 1.** Fit length = $a$ · load + $b$ by least squares, and store $(a, b)$ in `line`."),
