@@ -27,10 +27,13 @@ def encodable(text: object, most: int) -> str:
 
 def packed(value: Plain) -> Packed:
     if isinstance(value, Table):
-        return [
-            _packed_array(column) | {"column": encodable(name, 300), "is_index": name in value.index}
+        columns = [
+            _packed_array(column)
+            | {"column": encodable(name, 300), "is_index": name in value.index, "is_presorted": name in value.presorted}
             for name, column in value.items()
         ]
+        columns[0]["source"] = value.source
+        return columns
     return _packed_array(value)
 
 
