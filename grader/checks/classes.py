@@ -38,15 +38,15 @@ class labels(Matcher):
             return np.where(numbers == max(kinds | {1}), 1.0, -1.0)
         return np.where(numbers >= 0, 1.0, -1.0)
 
-    def _sides_of_names(self, words: list[str]) -> Array:
+    def _sides_of_names(self, given: list[str]) -> Array:
         sides = {"-1": -1.0, "1": 1.0, "+1": 1.0}
         for side, names in ((-1.0, self.negative), (1.0, self.positive)):
             sides.update(dict.fromkeys(words(np.array(names, str, ndmin=1)).tolist(), side))
         known = {name: side for name, side in sides.items() if len(name) > 1 and name.isalpha()}
-        for word in set(words) - sides.keys():  # such as "class blue"
+        for word in set(given) - sides.keys():  # such as "class blue"
             named = {side for name, side in known.items() if name in word}
             sides[word] = named.pop() if len(named) == 1 else np.nan
-        return np.array([sides[word] for word in words])
+        return np.array([sides[word] for word in given])
 
     def _wrong_rows(self, value: Array, reference: Array, either_sign: bool) -> Array:
         own, right = self._sides(value), self._sides(reference)

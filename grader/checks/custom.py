@@ -19,7 +19,7 @@ from grader.checks.reason import Reason, because
 
 @dataclass(frozen=True)
 class custom(Matcher):
-    """An instructor's `same(value, reference)`, called only on values of the right shape, with gaps in the right places."""
+    """An instructor's `same(value, reference)`, called only on values in which `flaw` finds nothing."""
 
     same: Callable[[Any, Any], bool]
 

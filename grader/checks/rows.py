@@ -67,10 +67,11 @@ class rows(Matcher):
         if isinstance(reference, Table):
             if has_same_rows(value, reference):
                 value = matcher.rearranged(value, reference, self._groups(reference), leeway)
-        elif self.order == ANY_ORDER and not isinstance(value, Table):
-            if value.ndim and value.size and value.shape == reference.shape:
-                moved = matcher.rearranged(_columns(value), _columns(reference), np.zeros(len(value), int), leeway)
-                value = np.stack(list(moved.values()), axis=1).reshape(reference.shape)
+        elif self.order != ANY_ORDER or isinstance(value, Table):
+            pass  # an array that is sorted has no ties to tell apart
+        elif value.ndim and value.size and value.shape == reference.shape:
+            moved = matcher.rearranged(_columns(value), _columns(reference), np.zeros(len(value), int), leeway)
+            value = np.stack(list(moved.values()), axis=1).reshape(reference.shape)
         return matcher, value, reference
 
     def _groups(self, reference: Table) -> Array:

@@ -67,13 +67,19 @@ def _parts(value: Any) -> list[Any] | None:
     return None
 
 
-def is_symbolic(value: Any, depth: int = MAX_DEPTH) -> bool:
+def is_symbolic(value: Any) -> bool:
     """Whether it holds more of SymPy than real numbers, which are compared as any others are."""
-    if "sympy" not in sys.modules or not depth:
+    if "sympy" not in sys.modules:
         return False
-    if (parts := _parts(value)) is not None:
-        return any(is_symbolic(part, depth - 1) for part in parts)
-    return is_sympy(value) and as_number(value) is None
+    return any(is_sympy(item) and as_number(item) is None for item in islice(_contents(value, MAX_DEPTH), MAX_LEAVES))
+
+
+def _contents(value: Any, depth: int) -> Iterator[Any]:
+    if not depth or not (parts := _parts(value)):
+        yield None if _parts(value) is not None else value
+        return
+    for part in parts:
+        yield from _contents(part, depth - 1)
 
 
 def as_number(value: Any) -> int | float | None:
