@@ -2,6 +2,7 @@
 
 import pytest
 
+from grader.errors import GradeError
 from terms import Instructor, work
 
 ROSTER = """学籍番号,氏名,Username,Group
@@ -169,3 +170,28 @@ def test_a_moodle_worksheet_in_any_language_is_filled_also_for_its_groups(instru
     )
     instructor.grade("d.zip")
     assert [line[column] for line in instructor.export(WORKSHEETS[column])[0]] == scores
+
+
+def test_a_worksheet_may_have_rules_and_one_with_moved_columns_says_so(instructor):
+    instructor.put_zip("d.zip", {"Team A_7_assignsubmission_file/hw1.ipynb": 6})
+    instructor.grade("d.zip")
+    sheet = WORKSHEETS["Bewertung"]
+    assert [line["Bewertung"] for line in instructor.export(sheet + "---\n")[0]] == ["", "12", "12", None]
+    swapped = "".join("{1},{0},{2}\n".format(*line.split(",", 2)) for line in sheet.splitlines())
+    with pytest.raises(GradeError, match="moved or deleted a column"):
+        instructor.export(swapped)
+
+
+@pytest.mark.parametrize("placeholder", ["-", "n/a", "#N/A", "NaN", "#REF!", "TBD", "未定"])
+def test_students_with_no_group_share_no_grade(instructor, placeholder):
+    roster = f"Username,Group\nann,{placeholder}\nbob,{placeholder}\ncy,1\n---\n"
+    instructor.put({"s/ann/hw1.ipynb": 6, "roster.csv": roster.encode()})
+    results = instructor.grade("s", roster="roster.csv", groups=True)
+    assert instructor.scores() == {"ann": 6}
+    assert results.absent == ["bob", "cy"]
+
+
+def test_a_roster_without_students_is_refused(instructor):
+    instructor.put({"s/ann/hw1.ipynb": 6, "roster.csv": b"Username,Group\n"})
+    with pytest.raises(GradeError, match="lists no students"):
+        instructor.grade("s", roster="roster.csv")

@@ -37,10 +37,7 @@ def export(
     check_outputs(book, sheet, out, feedback_zip)
     paired, strays = pair(book, rows)
     if not paired:
-        raise GradeError(
-            f"Nobody in the results, such as {rows[0].student}, is on {table.name}. "
-            "Use the sheet of this course and assignment, or pass --id-column."
-        )
+        raise nobody_matches(book, rows[0])
     target = score_column(book, assignment, column)
     if book.kind == "moodle":
         table.decimal_mark = "."  # English and Japanese Moodle would not read 7,5 as 7.5
@@ -80,6 +77,13 @@ def export(
     students = sum(person.expected or person in paired for person in book.people)
     summary = [f'Filled {len(filled)} of {students} in the column "{title}" of {table.name}', *sorted(scales)]
     return [f"{', '.join(summary)}. Wrote {out}.", *notes]
+
+
+def nobody_matches(book: Sheet, example: Row) -> GradeError:
+    advice = "Use the sheet of this course and assignment, or pass --id-column."
+    if "moodle" in example.ids:  # in most languages, the worksheet's columns are known only by their order
+        advice += " If you moved or deleted a column of Moodle's worksheet, download it again."
+    return GradeError(f"Nobody in the results, such as {example.student}, is on {book.table.name}. {advice}")
 
 
 def rows_of(results: Path, assignment: str | None) -> tuple[str, list[Row]]:

@@ -30,6 +30,8 @@ KNOWN = {meaning: set(titles.split()) for meaning, titles in TITLES.items()}
 MAXIMUM_LABELS = {"pointspossible", "maxpoints", "満点", "配点"}
 MANABA_COLUMNS = ["ロール", "ユーザid", "学籍番号", "氏名", "", "", "合計点", "", "講評", "", "提出日時"]
 NOT_A_STUDENT = re.compile(r".*教員|(non-editing )?teacher|instructor|ta|student, test|totals?|average|合計|平均点?")
+# Students with one of these in place of a group must not share a grade.
+NO_GROUP = re.compile(r"\W*|#?n/?a|nan|none|null|tb[ad]|no (group|team)|unassigned|#\S+[!?]|なし|無し?|未定")
 HEADER_WITHIN = 50
 
 
@@ -49,7 +51,7 @@ class Sheet:
         self.table, self.id_column = table, id_column
         end = end_marker(table)
         self.header, self.titles = self._find_header(manaba=bool(end))
-        body = [line for line in range(self.header + 1, end or len(table.lines)) if any(table.lines[line])]
+        body = [line for line in range(self.header + 1, end or len(table.lines)) if table.has_words(line)]
         self.maximum_line = next(
             (line for line in body[:5] if MAXIMUM_LABELS & set(map(squash, table.lines[line]))), None
         )
@@ -68,6 +70,8 @@ class Sheet:
                     f"Put quotes around any cell that holds {table.separator!r}."
                 )
         self.people = self._people([line for line in body if line != self.maximum_line])
+        if not self.people:
+            raise GradeError(f"{table.name} lists no students below its header on line {self.header + 1}.")
 
     def columns(self, meaning: str) -> list[int]:
         return [column for column, title in enumerate(self.titles) if title in KNOWN[meaning]]
@@ -122,6 +126,7 @@ class Sheet:
             other = any(NOT_A_STUDENT.fullmatch(fold(cell)) for cell in self.cells(line, [0, *roles]))
             heading = self.table.get(line, 0).startswith("#") or self.table.lines[line] == self.table.lines[self.header]
             group = "".join(self.cells(line, self.columns("group"))[:1])
+            group = "" if NO_GROUP.fullmatch(fold(group)) else group
             if label and not heading:
                 people.append(Person(line, label, self.cells(line, ids), lms_id, called, group, expected=not other))
         return people

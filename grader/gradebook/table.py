@@ -33,6 +33,10 @@ class Table(ABC):
         """The number of cells up to the last one that holds anything."""
         return max((column + 1 for column, cell in enumerate(self.lines[line]) if cell), default=0)
 
+    def has_words(self, line: int) -> bool:
+        """False for an empty line, and for a rule such as `---`."""
+        return any(sign.isalnum() for cell in self.lines[line] for sign in cell)
+
     def wrong_encoding(self) -> GradeError:
         return GradeError(
             f'{self.name} is in another text encoding. Save it as "CSV UTF-8", or pass --encoding '

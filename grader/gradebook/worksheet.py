@@ -16,7 +16,7 @@ LEAST_AFTER_MAXIMUM = 2
 
 def worksheet(table: Table) -> tuple[int, list[str]] | None:
     """The header's line and its titles as the English worksheet has them, or None for any other sheet."""
-    used = [index for index, line in enumerate(table.lines) if any(line)]
+    used = list(filter(table.has_words, range(len(table.lines))))
     first = next(
         (at for at, index in enumerate(used) if IDENTIFIER.fullmatch(table.get(index, 0)) and table.width(index) > 4), 0
     )
