@@ -81,6 +81,16 @@ def test_newer_work_after_a_mark_needs_a_person(instructor, place, mark):
     assert instructor.scores() == {"ann": mark.get("score", 5)}
 
 
+@pytest.mark.parametrize("member", ["ann_11_50{}_hw1.ipynb", "ann_11_assignsubmission_file/hw1.ipynb"])
+def test_an_older_download_does_not_unsettle_a_mark(instructor, member):
+    instructor.put_zip("old.zip", {member.format(1): 4}, day=1)
+    instructor.put_zip("new.zip", {member.format(2): 6}, day=2)
+    instructor.grade("new.zip")
+    instructor.mark(instructor.counted()["ann_11"], score=7)
+    instructor.grade("old.zip")
+    assert instructor.scores() == {"ann_11": 7}
+
+
 def test_marks_stay_with_the_work_that_was_marked_and_keep_their_history(instructor):
     instructor.put({"s/ann/hw1.ipynb": 8, "s/ann/hw1 old.ipynb": 2})
     instructor.grade("s")

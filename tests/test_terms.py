@@ -69,8 +69,10 @@ class Term:
 
     def grade(self, survives=None):
         paths = self.random.sample(list(self.downloads), self.random.randint(0, min(len(self.downloads), 3)))
-        if not paths:
-            return
+        if paths:
+            self.grade_paths(paths, survives)
+
+    def grade_paths(self, paths, survives=None):
         self.instructor.grade(*paths, survives=survives)
         self.graded_for = dict(self.points)
         for path in paths:
@@ -126,4 +128,8 @@ def test_the_export_equals_the_models_or_waits_for_a_person(tmp_path, layout, se
         step = term.random.choice(steps)
         step()
         exported += term.check() if step in (term.grade, term.kill, term.mark) else 0
-    assert exported
+    while not term.downloads:
+        term.hand_in()
+        term.download()
+    term.grade_paths(list(term.downloads))
+    assert exported + term.check()

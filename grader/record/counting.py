@@ -34,10 +34,12 @@ def choose(candidates: list[Candidate], marked: list[tuple[HandIn, Standing]]) -
     contenders = _latest_of_the_lms(own) + _not_replaced(own)
     best = max(contenders, key=lambda each: each.merit)
     chosen, chosen_in = _chosen(candidates)
-    news = max(max(each.hand_in.arrival, each.hand_in.reappeared_in) for each in own)
+    # An old download that is graded after a mark brings no newer work.
+    current = [each for each in own if not any(_is_earlier(each.hand_in, other.hand_in) for other in own)]
+    news = max([each.hand_in.arrival for each in current] + [each.hand_in.reappeared_in for each in own])
     if chosen and chosen_in >= news:
         return Choice(chosen, "chosen")
-    if newer := _newer_than_a_mark(own, marked):
+    if newer := _newer_than_a_mark(current, marked):
         question = "It was handed in after another of the student's files was marked. Save to let it count."
         return Choice(newer, "last attempt", question)
     rule = "best" if len(contenders) == len(own) else "last attempt"
@@ -49,6 +51,13 @@ def _chosen(candidates: list[Candidate]) -> tuple[Candidate | None, int]:
     choices = [(each.marks["counts", ""], each) for each in candidates if ("counts", "") in each.marks]
     mark, chosen = max(choices, key=lambda choice: choice[0].number, default=(None, None))
     return chosen, mark.run if mark else 0
+
+
+def _is_earlier(one: HandIn, other: HandIn) -> bool:
+    """Only where the LMS or the zips say so."""
+    if one.attempt or other.attempt:
+        return "" < one.attempt < other.attempt
+    return "" < one.downloaded < other.downloaded
 
 
 def _is_from_lms(candidate: Candidate) -> bool:
