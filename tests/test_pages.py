@@ -165,6 +165,21 @@ def test_marking_by_keyboard_is_saved_and_survives_a_regrade(graded, review, pag
     assert (results / "marks.json").read_bytes() == marks
 
 
+def test_a_chosen_file_stays_chosen_and_the_panel_follows(graded, review, page, tmp_path):
+    grade(save(tmp_path / "again/abe/chapter8.ipynb", SWAPPED), "--out", tmp_path / "results")
+    page.goto(review)
+    page.locator("#rows .uncounted a").click()
+    page.get_by_text("Count this file").click()
+    expect(page.get_by_text("Count this file")).to_be_hidden()
+    expect(page.locator("#history")).to_contain_text("counts yes")
+    page.get_by_role("button", name="Save and go on").click()
+    expect(page.locator("#mark p b")).to_have_text("sato")
+    expect(page.locator("#rows .uncounted")).to_contain_text("10 / 10")
+    page.locator("#rows tr", has_text="abe").filter(has_text="6 / 10").locator("a").click()
+    page.get_by_text("Clear mark").click()
+    expect(page.locator("#rows .chosen")).to_contain_text("Not counted")
+
+
 def test_the_server_refuses_what_lacks_the_token(review, tmp_path):
     def status(url, body=None):
         try:

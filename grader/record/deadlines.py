@@ -58,7 +58,7 @@ class Marking(msgspec.Struct, kw_only=True, forbid_unknown_fields=True, omit_def
     score: Points | None = None  # stands in place of the sum, and of any late penalty
     comment: str = ""
     handed_in: str = ""  # where the download does not say
-    counts: bool = False  # in place of the student's other hand-ins
+    counts: bool | None = None  # in place of the student's other hand-ins; None leaves that as it is
 
     def __post_init__(self) -> None:
         with_zone(self.handed_in)

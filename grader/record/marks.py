@@ -35,7 +35,7 @@ def new_marks(marking: Marking, history: list[Mark], *, assignment: str, marker:
     changed = {key: wanted.get(key) for key in [*wanted, *now] if wanted.get(key) != now.get(key)}
     if marking.counts:
         changed["counts", ""] = "yes"
-    elif marking.points or marking.score is not None or marking.comment:
+    elif marking.counts is None or marking.points or marking.score is not None or marking.comment:
         changed.pop(("counts", ""), None)  # only clearing everything takes a choice back
     time = datetime.now().astimezone().isoformat("T", "seconds")
     return [

@@ -37,18 +37,28 @@ function showFeedback() {
   if (chosen) $("#feedback").contentWindow.location.replace(encodeURI(chosen));
 }
 
-// Checks that wait on the same cell share one comparison.
+// Checks that wait on the same cell share one comparison. It stays once they are marked.
 function comparisons(row) {
-  const waiting = row.checks.filter(check => check.undecided && check.comparison).map(check => check.comparison);
+  const { points } = markOf(row);
+  const waiting = row.checks.filter(check => (check.undecided || check.id in points) && check.comparison).map(check => check.comparison);
   const side = (title, text) => make("div", {}, make("b", {}, title), make("pre", {}, text || "Nothing."));
   return [...new Map(waiting.map(each => [each.cell, each])).values()].map(({ cell, saved, fresh }) =>
     make("div", { className: "wide comparison" }, side(`Cell ${cell}, as the student saved it`, saved), side("As it ran here", fresh)));
 }
 
-function history(row) {
+function showHistory(row) {
   const lines = row.marks.map(({ time, marker, kind, check, value }) =>
     make("li", {}, `${time.slice(0, 16).replace("T", " ")}, ${marker}: ${check || kind} ${value ?? "cleared"}`));
-  return lines.length ? [make("details", { className: "wide" }, make("summary", {}, "Earlier marks"), make("ul", {}, ...lines))] : [];
+  $("#history").hidden = !lines.length;
+  $("#history ul").replaceChildren(...lines);
+}
+
+// What a save can change. The fields are left alone, as the marker may be typing in one.
+function showState(row) {
+  form.row = row;
+  Object.assign($("#state"), { className: row.status, textContent: row.message });
+  $("#count").hidden = row.counted;
+  showHistory(row);
 }
 
 function choose(row) {
@@ -61,9 +71,8 @@ function choose(row) {
   const points = (name, max, value, placeholder) => ({ type: "number", name, min: 0, max, step: "any", value: value ?? "", placeholder });
   const choices = ["", ...Object.keys(data.max_scores)].map(name => make("option", { selected: name === row.assignment }, name));
   lastSent = "";
-  form.row = row;
   form.replaceChildren(
-    make("p", { className: "wide" }, make("b", {}, who(row)), " ", make("span", { className: row.status }, row.message)),
+    make("p", { className: "wide" }, make("b", {}, who(row)), " ", make("span", { id: "state" })),
     ...comparisons(row),
     ...(row.checks.length ? [] : [make("label", {}, "Assignment", make("select", { name: "assignment" }, ...choices))]),
     ...row.checks.map(check => field(`${check.id} (of ${check.max_points})`,
@@ -72,10 +81,11 @@ function choose(row) {
     field("Comment", { name: "comment", value: mark.comment ?? "" }, "grow"),
     field("Handed in", { type: "datetime-local", name: "handed_in", value: mark.handed_in?.slice(0, 16) ?? "" }),
     make("button", {}, "Save and go on"),
-    ...(row.counted ? [] : [make("button", { type: "button", onclick: () => saveMark(true) }, "Count this file")]),
+    make("button", { id: "count", type: "button", onclick: () => saveMark(true) }, "Count this file"),
     make("button", { type: "button", onclick: clearMark }, "Clear mark"),
     make("button", { type: "button", onclick: () => choose(null) }, "Close"),
-    ...history(row));
+    make("details", { id: "history", className: "wide" }, make("summary", {}, "Earlier marks"), make("ul", {})));
+  showState(row);
   form.elements.comment.setAttribute("list", "comments");
   $(".chosen")?.scrollIntoView({ block: "nearest" });
   showFeedback();
@@ -86,7 +96,8 @@ function edit() {
   input.focus();
 }
 
-function saveMark(counts = false) {
+// `counts` is true to choose this file, false to take that back, and null to leave it.
+function saveMark(counts = null) {
   if (!form.reportValidity()) return Promise.resolve(false);
   const row = form.row, values = Object.fromEntries(new FormData(form));
   const given = row.checks.map(check => [check.id, values[`points:${check.id}`]]).filter(([, text]) => text !== "");
@@ -102,7 +113,7 @@ function saveMark(counts = false) {
 
 function clearMark() {
   for (const input of form.querySelectorAll("input")) input.value = "";
-  saveMark();
+  saveMark(false);
 }
 
 function move(step, wanted = () => true) {
@@ -135,6 +146,8 @@ function deadlineForm(name) {
 }
 
 afterDraw = () => {
+  const open = data.submissions.find(row => row.feedback === chosen);
+  if (open) showState(open);
   const comments = tally(data.submissions.map(row => row.comment).filter(Boolean)).sort((a, b) => b[1] - a[1]);
   $("#comments").replaceChildren(...comments.map(([value]) => make("option", { value })));
 };
@@ -144,7 +157,7 @@ form.onchange = () => saveMark();
 form.onsubmit = async event => {
   event.preventDefault();
   const from = chosen;
-  if (await saveMark(form.row.asks) && chosen === from) move(1, needsPerson) ? edit() : document.activeElement.blur();
+  if (await saveMark(form.row.asks || null) && chosen === from) move(1, needsPerson) ? edit() : document.activeElement.blur();
 };
 $("main").onclick = event => {
   const row = event.target.row || event.target.closest("tr")?.row;
