@@ -1,14 +1,18 @@
 """The text of one cell: how it is written, and which spellings mean the same."""
 
+import functools
 import re
 import unicodedata
+
+FORMULA_SIGNS = tuple("=+-@＝＋－＠")
 
 
 def inert(text: str) -> str:
     """`text` as a CSV field that no spreadsheet takes for a formula."""
-    return "'" + text if text.lstrip().startswith(tuple("=+-@＝＋－＠")) else text
+    return "'" + text if text.lstrip().startswith(FORMULA_SIGNS) else text
 
 
+@functools.lru_cache(maxsize=1024)  # a term's table holds the same few numbers many times
 def decimal(points: float) -> str:
     return f"{points:.2f}".rstrip("0").rstrip(".")
 

@@ -30,6 +30,8 @@ class Choice:
 
 def choose(candidates: list[Candidate], marked: list[tuple[HandIn, Standing]]) -> Choice:
     """`marked` are all the student's hand-ins that have marks, also those that are no longer shown."""
+    if len(candidates) == 1 and not marked:  # most of a term, which is settled anew in every run
+        return Choice(candidates[0], "best")
     own = [each for each in candidates if not each.is_stray] or candidates
     contenders = _latest_of_the_lms(own) + _not_replaced(own)
     best = max(contenders, key=lambda each: each.merit)

@@ -32,13 +32,14 @@ class Record:
     def __init__(self, folder: Path) -> None:
         self.folder, self.state = folder, folder / "state"
         self.path, self.secret_path = self.state / "record.sqlite", self.state / "secret"
+        self._decoded: dict[str, Result] = {}
 
     @contextmanager
     def transaction(self) -> Iterator["Transaction"]:
         """One at a time, across processes. No connection outlives it, so none is inherited by a worker."""
         with self._reported(), closing(self._connect()) as connection:
             connection.execute("BEGIN IMMEDIATE")
-            yield Transaction(connection)
+            yield Transaction(connection, self._decoded)
             connection.execute("COMMIT")
 
     def _connect(self) -> sqlite3.Connection:
@@ -57,7 +58,7 @@ class Record:
         """In memory first, so that a database on disk is always a whole one."""
         with closing(sqlite3.connect(":memory:")) as connection:
             connection.executescript(SCHEMA)
-            draft = Transaction(connection)
+            draft = Transaction(connection, self._decoded)
             draft.save(term.settings, term.students.values(), term.hand_ins.values())
             for hand_in, result in term.results.items():
                 draft.save_result(term.hand_ins[hand_in], result)
@@ -118,19 +119,28 @@ class Record:
 
 
 class Transaction:
-    def __init__(self, connection: sqlite3.Connection) -> None:
+    def __init__(self, connection: sqlite3.Connection, decoded: dict[str, Result]) -> None:
         self.execute, self.execute_many = connection.execute, connection.executemany
+        self._decoded = decoded
 
     def load(self) -> Term:
         term = Term(
             students=dict(self._all("SELECT key, details FROM students", Student)),
             hand_ins=dict(self._all("SELECT id, details FROM hand_ins ORDER BY id", HandIn)),
-            results=dict(self._all("SELECT hand_in, details FROM results", Result)),
+            results=dict(self._results()),
             settings=dict(self._all("SELECT id, details FROM settings", Settings))[1],
         )
         for hand_in, mark in self._all("SELECT hand_in, details FROM marks ORDER BY id", Mark):
             term.marks.setdefault(hand_in, []).append(mark)
         return term
+
+    def _results(self) -> Iterator[tuple[int, Result]]:
+        """They are most of the record and are never edited in place, so each text is decoded only once."""
+        decode = msgspec.json.Decoder(Result).decode
+        for hand_in, details in self.execute("SELECT hand_in, details FROM results"):
+            if details not in self._decoded:
+                self._decoded[details] = decode(details)
+            yield hand_in, self._decoded[details]
 
     def _all(self, query: str, kind: type) -> Iterator[tuple[Any, Any]]:
         decode: Callable[[str], Any] = msgspec.json.Decoder(kind).decode

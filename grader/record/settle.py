@@ -33,13 +33,13 @@ def settle(term: Term, marks_file: MarksFile) -> Results:
     )
 
 
-def rows_of(term: Term, deadlines: Mapping[str, Deadline], only: set[str] | None = None) -> list[Row]:
-    """Of `only` those assignments, or of all. Among a student's rows, the one that counts comes last."""
+def rows_of(term: Term, deadlines: Mapping[str, Deadline]) -> list[Row]:
+    """Among a student's rows, the one that counts comes last."""
     groups: dict[tuple[str, str], list[tuple[HandIn, Student, Standing]]] = defaultdict(list)
     for hand_in in term.hand_ins.values():
         marks = standing(term.marks.get(hand_in.id, ()))
         assignment = str(value_of(marks, "assignment") or hand_in.download_for or hand_in.assignment)
-        for key in hand_in.members or [hand_in.student] if only is None or assignment in only else []:
+        for key in hand_in.members or [hand_in.student]:
             student = term.students[key]
             groups[assignment, f"line {student.person}" if student.person else f"key {key}"].append(
                 (hand_in, student, marks)
@@ -55,7 +55,7 @@ def rows_of(term: Term, deadlines: Mapping[str, Deadline], only: set[str] | None
 
 def _by_person(group: list[tuple[HandIn, Student, Standing]]) -> Iterator[list[tuple[HandIn, Student, Standing]]]:
     """Two whom the LMS tells apart stay apart, even if they fit one line of the roster."""
-    if len({student.key for _, student, _ in group if student.ids}) < 2:
+    if len(group) == 1 or len({student.key for _, student, _ in group if student.ids}) < 2:
         yield group
         return
     for key in dict.fromkeys(student.key for _, student, _ in group):
