@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import Any
 
 HOMES = {
-    "grader.checks.matchers": ["close", "exact", "labels", "up_to_scale", "up_to_sign"],
+    "grader.checks.matchers": ["classes", "close", "exact", "labels", "rows", "symbolic", "up_to_scale", "up_to_sign"],
     "grader.checks.score": ["accuracy", "rmse"],
     "grader.checks.work": ["Line"],
     "grader.course.declarations": [

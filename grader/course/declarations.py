@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from grader.checks import matchers
 from grader.checks.matchers import Matcher, custom
 from grader.checks.rules import Rules
 
@@ -248,7 +249,7 @@ def check(
         raise ValueError(f"{chosen[0]}= cannot be combined with another way of judging")
     if (at_least is not None) + (at_most is not None) != bool(score):
         raise ValueError("score= goes with one of at_least= and at_most=")
-    matcher = in_rows(rows, _matcher(match)) if rows else _matcher(match)
+    matcher = matchers.rows(rows, _matcher(match)) if rows else _matcher(match)
     shared: dict[str, Any] = {"points": points, "extra": extra, "confirm": confirm, "match": matcher}
     shared |= {"rules": _rules(forbid, unless, require), "from_solution": True}
     declared: Declared
@@ -321,10 +322,6 @@ def _idle() -> None:
 
 def _as_calls(calls: Sequence[Any]) -> list[tuple[Any, ...]]:
     return [arguments if isinstance(arguments, tuple) else (arguments,) for arguments in calls]
-
-
-def in_rows(order: str | Sequence[str], matcher: Matcher | None) -> Matcher:
-    raise NotImplementedError
 
 
 def _rules(*lists: Sequence[str]) -> Rules:
