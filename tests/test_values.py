@@ -303,7 +303,7 @@ goals = given([7.0, 9.0, 7.0, 3.0, 1.0])
 def table(goals):
     days = pd.date_range("2024-01-01", periods=5)
     return pd.DataFrame({"team": ["a", "b", None, "a", "c"], "day": days, "goals": goals})
-@answer(points=1, match=rows("any order"))
+@answer(points=1, match=rows("any order"), pinned=True)
 def games(goals): return table(goals)
 @answer(points=1)
 def totals(goals): return table(goals).groupby("team").goals.sum()

@@ -59,7 +59,14 @@ class Matcher:
 
     def difference(self, value: Plain, reference: Plain) -> Reason:
         """How `value` is off. It never quotes the reference's values."""
-        return self.difference_in_order(aligned(value, reference), reference)
+        value = aligned(value, reference)
+        if isinstance(value, Table) and isinstance(reference, Table) and has_same_rows(value, reference):
+            with np.errstate(all="ignore"):
+                groups = next(likely_ties(reference, is_hidden=False), None)
+            if groups is not None:  # so that a tie in another order is not named as the fault
+                own = Table({name: value[name] for name in reference})
+                reference = self.rearranged(reference, own, groups, 1)
+        return self.difference_in_order(value, reference)
 
     def distance_in_order(self, value: Plain, reference: Plain) -> float:
         """Row for row."""

@@ -257,12 +257,17 @@ def _own_columns(frame: Any) -> list[tuple[Any, Any]]:
     """Of several levels of names, those that tell columns apart: a pivot table may repeat the name of its values."""
     if frame.columns.nlevels == 1:
         return list(frame.items())
-    names = [tuple(part for part in name if not isinstance(part, str) or part) for name in frame.columns]
+    names = [(first, *(part for part in rest if not _is_padding(part))) for first, *rest in frame.columns]
     while len({name[0] for name in names if len(name) > 1}) == 1:
         names = [name[1:] or name for name in names]
     return [
         (name[0] if len(name) == 1 else name, column) for name, (_, column) in zip(names, frame.items(), strict=True)
     ]
+
+
+def _is_padding(part: Any) -> bool:
+    """What `reset_index` puts on the lower levels of a column's name."""
+    return part == "" if isinstance(part, str) else type(part).__name__ == "NaTType"
 
 
 def as_labelled(table: Table) -> Table | None:

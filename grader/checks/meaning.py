@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from grader.checks.forms import SET, Array, Plain, Table, as_floats, is_text
+from grader.checks.forms import NESTED, SET, Array, Plain, Table, as_floats, is_text, preview
 from grader.checks.ordering import pairing
 from grader.checks.reason import Reason, because
 from grader.checks.sampling import ENOUGH_POINTS, FRACTIONAL, MAX_LEAVES, POINTS, SLOPE, SYMBOLIC
@@ -39,6 +39,8 @@ def _read(value: Plain) -> Samples | None:
     if SET in value:
         return _constants(value[SET], is_set=True)
     try:
+        if NESTED in value:
+            return _complex_constants(value)
         count = len(value["owners"])
         if max(count, value["items"].size) > MAX_LEAVES:
             return None
@@ -59,10 +61,22 @@ def _read(value: Plain) -> Samples | None:
         return None
 
 
+def _complex_constants(value: Table) -> Samples | None:
+    """Python's own complex numbers, alone or in a flat list or set."""
+    structure = "".join(value[NESTED].tolist())
+    kinds = structure.removeprefix("set").strip("[]()").split(", ")
+    parts = as_floats(value["numbers"]).tolist()[1:]
+    if not set(kinds) <= {"complex", "number"} or len(parts) != len(kinds) + kinds.count("complex"):
+        return None
+    rest = iter(parts)
+    numbers = [complex(next(rest), next(rest) if kind == "complex" else 0) for kind in kinds]
+    return _constants(np.array(numbers), is_set=structure.startswith("set"))
+
+
 def _constants(numbers: Array, *, is_set: bool) -> Samples | None:
     if is_text(numbers) or not 0 < numbers.size <= MAX_LEAVES or numbers.ndim > 2:
         return None
-    grid = np.atleast_1d(as_floats(numbers))
+    grid = np.atleast_1d(numbers if numbers.dtype.kind == "c" else as_floats(numbers))
     width = grid[0].size
     items = np.full(len(grid), f"({', '.join('_' * width)})" if grid.ndim == 2 else "_")
     values = np.repeat(grid.reshape(-1, 1), len(POINTS), axis=1).astype(complex)
@@ -80,23 +94,23 @@ class Meaning:
         if isinstance(value, Table) and SYMBOLIC in value:
             for key in ("unevaluated", "too_intricate"):
                 if value[SYMBOLIC].tolist() == [key]:
-                    return because(key)
+                    return because(key, own=preview(value))
         own, right = _read(value), _read(reference)
         if own is None or right is None:
             return because("should_be_symbolic")
         if len(own.items) != len(right.items):
             return because("other_item_count", count=len(own.items))
         with np.errstate(all="ignore"):
-            return None if self._agree(own, right) else self._hint(own, right)
+            return None if self._agree(own, right) else because(self._hint(own, right), own=preview(value))
 
-    def _hint(self, own: Samples, right: Samples) -> Reason:
+    def _hint(self, own: Samples, right: Samples) -> str:
         if set(own.relations.tolist()) != set(right.relations.tolist()):
-            return because("other_relation")
+            return "other_relation"
         if Meaning(self.up_to_constant, True, self.rtol)._agree(own, right):
-            return because("other_order")
+            return "other_item_order"
         if right.symbols and Meaning(True, self.any_order, self.rtol)._agree(own, right):
-            return because("other_constant")
-        return because("other_expression")
+            return "other_constant"
+        return "other_expression"
 
     def _agree(self, own: Samples, right: Samples) -> bool:
         items = range(len(right.items))
