@@ -88,7 +88,8 @@ def is_labelled(value: Any) -> bool:
         return True
     if not is_a(value, "Series"):
         return False
-    return any(value.index.names) or bool(value.index.dtype.kind != "i")
+    is_tally = value.name in ("count", "proportion") and not is_a(value.index, "RangeIndex")  # of `value_counts`
+    return is_tally or any(value.index.names) or bool(value.index.dtype.kind != "i")
 
 
 def is_record(value: Any) -> bool:
