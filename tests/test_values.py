@@ -103,6 +103,9 @@ NOON = pd.Timestamp("2024-01-05 12:00")
         (GAMES.groupby("day").size(), GAMES.day.value_counts(), True),
         (GAMES[1:].groupby(["team", "day"]).goals.mean().unstack(), PIVOT, True),
         (GAMES[1:].pivot_table(index="team", columns="day", values=["goals"]).reset_index(), PIVOT, True),
+        (pd.Series([5, 5, 7]).value_counts(), pd.Series([4, 4, 7]).value_counts(), False),
+        ({1: 1, 0: 2}, pd.Series([0, 0, 1]).value_counts(), True),
+        (pd.Series([0, 1, 1]).value_counts().sort_index(), pd.Series([0, 1, 1]).value_counts(), True),
         (PIVOT.fillna(0), PIVOT, False),
         (PIVOT, PIVOT.rename_axis(None), True),
         (PIVOT.set_axis(list("xyz")), PIVOT.rename_axis(None), False),
@@ -303,7 +306,7 @@ goals = given([7.0, 9.0, 7.0, 3.0, 1.0])
 def table(goals):
     days = pd.date_range("2024-01-01", periods=5)
     return pd.DataFrame({"team": ["a", "b", None, "a", "c"], "day": days, "goals": goals})
-@answer(points=1, match=rows("any order"))
+@answer(points=1, match=rows("any order"), pinned=True)
 def games(goals): return table(goals)
 @answer(points=1)
 def totals(goals): return table(goals).groupby("team").goals.sum()
