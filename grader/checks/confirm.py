@@ -3,9 +3,10 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from grader.checks.forms import Plain, Table
+from grader.checks.forms import Plain, Table, has
 from grader.checks.matchers import Matcher
 from grader.checks.observations import Observation
+from grader.checks.sampling import SYMBOLIC
 from grader.checks.work import Work
 
 if TYPE_CHECKING:
@@ -20,6 +21,8 @@ DRAWS_AGAINST_GUESSES = 2  # more; the draws' answers lie apart, so that no gues
 
 def draws_for(answer: Plain) -> int:
     """Even a fraction may be right by luck, as the largest value is whenever it is also the farthest from 0."""
+    if has(answer, SYMBOLIC):  # its many entries are one expression's values
+        return DRAWS_AGAINST_LUCK
     columns = answer.values() if isinstance(answer, Table) else [answer]
     return 1 if sum(column.size for column in columns) >= MANY_ENTRIES else DRAWS_AGAINST_LUCK
 

@@ -1,4 +1,4 @@
-"""Why a check came out as it did, before anyone has put it into words. This travels inside handouts."""
+"""Why a check came out as it did, before anyone has put it into words."""
 
 from dataclasses import dataclass, field
 

@@ -1,6 +1,6 @@
 """An assignment, solved on its published data: its checks, with their references."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from grader.checks.criterion import Criterion, CriterionCheck
 from grader.checks.forms import Plain, Table, as_floats, is_text
 from grader.checks.function import FunctionCheck
 from grader.checks.marked import MarkedCheck
-from grader.checks.matchers import Matcher, by_kind
+from grader.checks.matchers import Matcher, by_kind, rows
 from grader.checks.score import Score
 from grader.checks.test import Case, TestCheck
 from grader.checks.value import ValueCheck
@@ -19,7 +19,7 @@ from grader.checks.work import Call, Check, KnownMistake
 from grader.course.declarations import Answer, Declared, Function, Satisfying, Scored, Test
 from grader.course.held_out import read_labels
 from grader.course.outline import Outline
-from grader.course.references import Dataset, Solving
+from grader.course.references import Dataset, Solving, says_nothing
 from grader.course.rows import Rows, read_rows
 from grader.course.solution import Execute, Solution
 from grader.course.solver import Solver
@@ -113,6 +113,8 @@ def _criterion(declared: Declared, published: Dataset, solving: Solving) -> Crit
 
 def _value_check(answer: Answer, reference: Plain, solver: Solver, *, is_drawn: bool) -> ValueCheck:
     matcher = answer.match or by_kind()
+    if says_nothing(reference):
+        raise solver.fault(answer.where, f"the reference {answer.name} is empty or NaN")
     _check_reference(answer, matcher, reference, solver)
     return ValueCheck(
         name=answer.name,
@@ -139,8 +141,11 @@ def _could_match_by_chance(reference: Plain, *, is_drawn: bool) -> bool:
 
 def _function_check(function: Function, calls: list[Call], solver: Solver, *, is_drawn: bool) -> FunctionCheck:
     floats = [call.value for call in calls if not isinstance(call.value, Table) and call.value.dtype.kind == "f"]
-    scale = max((float(np.abs(value).max()) for value in floats), default=1.0)
-    matcher = function.match or by_kind(strict=True, atol=NEAR_ZERO * min(scale, 1))
+    scale = max((float(np.abs(value[np.isfinite(value)]).max(initial=0)) for value in floats), default=1.0)
+    default = by_kind(strict=True, atol=NEAR_ZERO * min(scale, 1))
+    matcher = function.match or default
+    if isinstance(matcher, rows) and matcher.match is None:
+        matcher = replace(matcher, match=default)
     if not calls:
         raise solver.fault(function.where, f"{function.name} has nothing to be called with")
     for call in calls:

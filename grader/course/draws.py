@@ -16,7 +16,7 @@ from grader.checks.search import search
 from grader.checks.value import ValueCheck
 from grader.checks.work import Reference, References
 from grader.course.assignment import Assignment
-from grader.course.references import Dataset
+from grader.course.references import Dataset, says_nothing
 from grader.course.rows import thinned
 from grader.errors import SolverFault
 
@@ -74,9 +74,8 @@ class Draws:
         with suppress(SolverFault):
             data = self.solving.solve(self.solver.read_inputs(files), files)
             self.solving.complete(data)
-            for name, reference in data.references.values.items():
-                check = self.assignment.checks[name]
-                if isinstance(check, ValueCheck) and not check.matcher.matches(reference.value, reference.value):
+            for reference in data.references.values.values():
+                if says_nothing(reference.value):
                     reference.value = NOTHING
             return data
         values = {name: Reference(NOTHING, [], [], lambda _: None) for name in published.references.values}
@@ -141,6 +140,7 @@ class Draws:
     def _objections(self, data: Dataset) -> Iterator[str]:
         """Why a right answer could fail on this draw."""
         yield from data.unsolved.values()
+        yield from (f"{each.name} is empty or NaN" for each in self.values if says_nothing(*_results(each, data)))
         for condition in self.solver.conditions:
             if not self.solver.call(condition, data.scope):
                 yield f"{condition.name} refused it"

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from grader.checks.forms import Plain, Table, as_plain, as_result, is_frame, preview, shape_of
+from grader.checks.forms import SET, TABLE, Plain, Table, as_plain, as_result, has, is_frame, preview, shape_of
 from grader.checks.observations import NOTHING, Observation
 from grader.checks.work import Call, Line, Reference, References
 from grader.course.declarations import Answer, Declared, Function, Recipe, Satisfying
@@ -87,9 +87,9 @@ class Solving:
         found = observed.values.get(name)
         if name in observed.errors or found is None:
             data.unsolved[name] = observed.errors.get(name, f"the solution has no variable {name}")
-        elif 0 in shape_of(found.value):
+        elif says_nothing(found.value):
             advice = "Give a function calls=, and use @test for any other object"
-            data.unsolved[name] = f"{name} is {found.text}, which is empty or no data. {advice}"
+            data.unsolved[name] = f"{name} is {found.text}, which is empty, NaN or no data. {advice}"
         else:
             return found.value
         return NOTHING
@@ -150,10 +150,20 @@ class Solving:
             raise self.solver.fault(recipe.where, message) from None
 
 
+def says_nothing(value: Plain) -> bool:
+    """What a solution gives where there is nothing to work on, and another right one may raise instead."""
+    is_nan = not isinstance(value, Table) and value.dtype.kind == "f" and bool(np.isnan(value).all())
+    return is_nan or 0 in shape_of(value)
+
+
 def natural(value: Plain) -> Any:
     """A value from a notebook, in the type that an instructor's function would expect."""
     if not isinstance(value, Table):
         return value if value.ndim else value.item()
+    if has(value, SET):
+        return set(value[SET].ravel().tolist())
+    if shape_of(value)[:1] != (TABLE,):  # an expression or an uneven container, which only a matcher can read
+        return value
     if shape_of(value)[1] == 1:
         return {label: column.squeeze()[()] for label, column in value.items()}
     import pandas

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any, TypeVar
 
-from grader.checks.forms import MAX_ROWS, Array, Plain, as_plain, as_result, forms_of, outline, preview
-from grader.checks.needs import Calls, Needs
+from grader.checks.forms import MAX_ROWS, Array, Plain, as_plain, as_result, forms_of, outline, preview, shape_of
+from grader.checks.needs import Calls, Needs, Shape
 from grader.checks.observations import NOTHING, Place, Seen
 from grader.checks.search import MANY, Path, as_fraction, pairs, search
 from grader.execute.inside.channel import Channel, Packed, encodable, packed
@@ -39,7 +39,7 @@ class Probe:
         self.open = [True]  # by site
         self.visits: Counter[int] = Counter()  # in the running statement
         self.unsent: list[Sighting] = []
-        self.reported: dict[tuple[str, Path, type], tuple[Packed, str]] = {}  # of the notebook's variables
+        self.reported: dict[tuple[str, Path, type, Shape], tuple[Packed, str]] = {}  # of the notebook's variables
         self.fractions: dict[str, float] = {}  # the latest of those that are single numbers
         self.names_seen = len(namespace)
         self.ipythons = set(namespace)
@@ -107,7 +107,7 @@ class Probe:
         for path, data in finds:
             state = packed(data), "" if path else text
             if not number:
-                key = name, path, type(data)
+                key = name, path, type(data), shape_of(data)
                 if self.reported.get(key) == state and name not in site.bound:
                     continue
                 self.reported[key] = state
