@@ -1,31 +1,64 @@
 """Pickles that other versions of NumPy and pandas can load.
 
 Their own pickles name private modules and layouts, which change. These call only public constructors.
+An author's functions travel as source.
 """
 
+import ast
+import importlib
 import io
 import pickle
 import sys
+import types
 from typing import Any
 
 import numpy as np
+
+from grader.checks.callables import home_of, is_authors, source_of
 
 PROTOCOL = 5  # the newest that Python 3.10 reads
 Array = np.ndarray[Any, Any]
 
 
-def dumps(value: object) -> bytes:
+def dumps(value: object, *, same_libraries: bool = False) -> bytes:
     buffer = io.BytesIO()
-    _Pickler(buffer, PROTOCOL).dump(value)
+    pickler = _FunctionPickler if same_libraries else _Pickler
+    pickler(buffer, PROTOCOL).dump(value)
     return buffer.getvalue()
 
 
-class _Pickler(pickle.Pickler):
+class _FunctionPickler(pickle.Pickler):
+    def reducer_override(self, value: Any) -> Any:
+        if isinstance(value, types.ModuleType):  # one that a function uses
+            return importlib.import_module, (value.__name__,)
+        if isinstance(value, np.ufunc) and (home := home_of(value)):
+            return getattr, (sys.modules[home], value.__name__)
+        if not is_authors(value):
+            return NotImplemented
+        source = source_of(value)
+        text = ast.unparse(source.node)
+        arguments = (text, source.node.name) if isinstance(source.node, ast.FunctionDef) else (f"_ = {text}", "_")
+        # What it uses comes second, as that may be the function itself.
+        return _function, arguments, (source.uses, value.__defaults__, value.__kwdefaults__), None, None, _furnish
+
+
+def _function(text: str, name: str) -> Any:
+    scope: dict[str, Any] = {}
+    exec(text, scope)
+    return scope.pop(name)
+
+
+def _furnish(function: types.FunctionType, state: tuple[dict[str, Any], Any, Any]) -> None:
+    uses, function.__defaults__, function.__kwdefaults__ = state
+    function.__globals__.update(uses)
+
+
+class _Pickler(_FunctionPickler):
     def reducer_override(self, value: Any) -> Any:
         recipe = _numpy_recipe(value)
         if recipe is None and (pandas := sys.modules.get("pandas")):
             recipe = _pandas_recipe(pandas, value)
-        return recipe or NotImplemented
+        return recipe or super().reducer_override(value)
 
 
 def _numpy_recipe(value: Any) -> Any:

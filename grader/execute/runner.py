@@ -2,7 +2,6 @@
 
 import json
 import os
-import pickle
 import subprocess
 import sys
 import tempfile
@@ -129,7 +128,7 @@ class Runner:
             return read_report(report.read(size), job.limits), ending
 
     def _pickled(self, job: Job) -> bytes:
-        return pickle.dumps(job) if self.environment.is_own else portable.dumps(job)
+        return portable.dumps(job, same_libraries=self.environment.is_own)
 
     def close(self) -> None:
         self._warm.terminate()
