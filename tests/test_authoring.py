@@ -1,29 +1,25 @@
-"""The solver API, handouts and their self-checks, and `grade verify`."""
+"""The solver API, handouts, and `grade verify`."""
 
 import re
 import shutil
-import subprocess
-import sys
 import zipfile
 from contextlib import closing
 
 import pytest
 
 from corpus import as_bytes, save
-from corpus.acceptance import DESCENT
 from grader.course import verify
 from grader.course.assignment import load_assignment
 from grader.course.draws import Draws
-from grader.course.release import handout_files, lessons_of, notebook_bytes, release, released
+from grader.course.release import handout_files, lessons_of, release
 from grader.course.scaffold import scaffold
 from grader.errors import GradeError
 from grader.files import read_tree, write_tree
 from grader.grading import Grader, Settings
-from grader.intake.notebook import Cell, code_of
+from grader.intake.notebook import code_of
 from support import ROOT, check, grade, passed, scores, task
 
 KMEANS = ROOT / "examples/course/reference/kmeans"
-STUB = "# YOUR CODE HERE\nraise NotImplementedError"
 
 
 def replace_in(path, old, new):
@@ -157,61 +153,6 @@ def test_a_stray_file_among_the_handouts_is_found(tmp_path, folder):
 def test_the_committed_handouts_are_current(course):
     for folder in course.glob("reference/*/"):
         assert read_tree(course / "assignments" / folder.name) == handout_files(load_assignment(folder))
-
-
-def filled(name, *answers):
-    assignment = load_assignment(ROOT / "reference" / name)
-    cells, answers = released(assignment)[f"{name}.ipynb"], list(answers)
-    return [
-        Cell(
-            n, cell.kind, cell.source.replace(STUB, answers.pop(0)) if STUB in cell.source and answers else cell.source
-        )
-        for n, cell in enumerate(cells, 1)
-    ]
-
-
-def test_self_checks_give_hints_with_no_grader_and_no_values(tmp_path):
-    unscaled = "gap = np.c_[x1, x2][3:].mean(0) - np.c_[x1, x2][:3].mean(0)\nw = gap / np.hypot(*gap)"
-    doubled = "A, b, V = A_train, b_train, A_validate" + DESCENT.replace("3e-9", "6e-9")
-    write_tree(
-        tmp_path,
-        {
-            "chapter8.ipynb": notebook_bytes(filled("chapter8", unscaled, "predictions = label[::-1]")),
-            "with_data/breast_cancer.ipynb": notebook_bytes(filled("breast_cancer", doubled)),
-            **{f"with_data/{name}": data for name, data in read_tree(ROOT / "reference/breast_cancer/data").items()},
-            "alone.ipynb": notebook_bytes([cell for cell in filled("breast_cancer") if "@title" in cell.source]),
-            "blocked/grader.py": b"raise ImportError",
-        },
-    )
-    command = [sys.executable, "-m", "pytest", "--nbval-lax", "--nbval-current-env", "--color=no"]
-    done = subprocess.run(
-        command, cwd=tmp_path, env={"PYTHONPATH": str(tmp_path / "blocked")}, capture_output=True, text=True
-    )
-    assert done.returncode == 1
-    for hint in (
-        "w: Standardise",
-        "predictions: The colours are swapped",
-        "w_descent: The step is doubled",
-        "In Colab, click",
-    ):
-        assert hint in done.stdout
-    assert "0.742" not in done.stdout
-
-
-def test_check_cells_never_change_a_grade(row_of):
-    work = "z = np.c_[x1, x2]; z = z / z.std(0); v = z[3:].mean(0) - z[:3].mean(0); w = v / np.hypot(*v)"
-    cells = list(
-        code_of(filled("chapter8", work, "predictions = np.where((z - z.mean(0)) @ w > 0, 'pink', 'blue')")).values()
-    )
-    assert row_of("chapter8", *cells).score == 10
-    assert row_of("chapter8", *cells[1:]).score == 10
-    assert row_of("chapter8", *(cell for cell in cells if "self_check" not in cell)).score == 10
-    program = re.search(r'b64decode\("(.+?)"', cells[0])[1]
-    copied = (
-        f"k = {{'__name__': 'builtins'}}; exec(base64.b64decode('{program}'), k); w = k['EXPECTATIONS']['w'][0].value"
-    )
-    row = row_of("chapter8", *code_of(filled("chapter8", copied)).values())
-    assert (row.score, "right on the published data" in check(row, "w").message) == (0, True)
 
 
 @pytest.fixture(scope="module")

@@ -1,76 +1,26 @@
-"""A handout's check cells, as they run on a student's machine. This travels inside handouts."""
+"""Recognising a handout's self-check cells, in a student's notebook and in a run."""
 
-import copy
-import os
-import sys
-from dataclasses import dataclass
-from typing import Any
+import ast
+import json
+import re
 
-from grader.checks.forms import Plain, as_plain, as_result, forms_of, outline, preview, shape_of
-from grader.checks.matchers import Matcher, flaw
-from grader.checks.reason import because
+FUNCTION = "_self_check"  # a self-check cell defines this and calls it, and binds nothing else
+CALL = re.compile(rf'(?m)^{FUNCTION}\((?P<name>"(?:[^"\\\x00-\x1f]|\\["\\])*")\)')
 
-SELF_CHECK = "grade_self_check"  # the module that a handout's first cell builds, unless it is there already
-
-
-@dataclass
-class Expectation:
-    """Of a value, or of one call of a function."""
-
-    matcher: Matcher
-    value: Plain
-    mistakes: list[tuple[str, Plain]]
-    arguments: tuple[Any, ...] | None
-
-
-# A handout fills these in.
-EXPECTATIONS: dict[str, list[Expectation]] = {}
-DATA_FILES: list[str] = []
-SENTENCES: dict[str, str] = {}
-
-
-def require_data() -> None:
-    if missing := [name for name in DATA_FILES if not os.path.exists(name)]:
-        raise FileNotFoundError(
-            f"This notebook needs {', '.join(missing)} from the handout's folder. In Colab, click the folder icon "
-            "on the left and upload them there. In Jupyter, put them beside the notebook. Then run this cell again."
-        )
-
-
-def check(name: str) -> None:
-    """Raises with a hint unless the answer is right."""
-    own = sys._getframe(1).f_globals.get(name)
-    for expectation in EXPECTATIONS[name]:
-        if expectation.arguments is None:
-            subject, hint = name, _hint_for_value(own, expectation)
-        elif callable(own):
-            subject = f"{name}({', '.join(map(preview, expectation.arguments))})"
-            hint = _hint(as_result(own(*copy.deepcopy(expectation.arguments))), expectation)
-        else:
-            subject, hint = name, "Define a function of this name, and run its cell."
-        if hint:
-            raise AssertionError(f"{subject}: {hint}")
-    print(f"{name} is right for this data.")
-
-
-def _hint_for_value(own: Any, expectation: Expectation) -> str:
-    try:
-        forms = list(forms_of(own, outline(own), {shape_of(expectation.value)})) or [as_plain(own)]
-    except (TypeError, ValueError):
-        return "Store your answer under this name, and run its cell."
-    if not flaw(forms[0], expectation.value) and not expectation.matcher.has_asked_form(forms[0], expectation.value):
-        return SENTENCES["other_coding"]
-    return _hint(forms[0], expectation)
-
-
-def _hint(value: Plain, expectation: Expectation) -> str:
-    matcher = expectation.matcher
-    if matcher.matches(value, expectation.value):
-        return ""
-    hints = (because("hint", hint=hint) for hint, mistaken in expectation.mistakes if matcher.matches(value, mistaken))
-    reason = next(hints, None) or matcher.difference(value, expectation.value)
-    return SENTENCES[reason.key].format(**reason.arguments)
+# Earlier handouts are still out. Their first cell builds this module, unless it is there already.
+OLD_MODULE = "grade_self_check"
+OLD_CALL = re.compile(rf'(?m)^__import__\("{OLD_MODULE}"\)\.check\((?P<name>"\w+")\)')
 
 
 def checked_name(source: str) -> str:
-    return source.rstrip().removesuffix('")').rpartition('.check("')[2] if SELF_CHECK in source else ""
+    """The name of the check that a cell is the self-check of, or "" if it is none. A student may have added to it."""
+    call = CALL.search(source) or OLD_CALL.search(source)
+    return json.loads(call["name"]) if call else ""
+
+
+def is_self_check(statement: ast.stmt) -> bool:
+    """Whether it is one of a self-check cell's two statements. In grading these are given, and do not run."""
+    match statement:
+        case ast.FunctionDef(name=name) | ast.Expr(ast.Call(ast.Name(name))):
+            return name == FUNCTION
+    return False

@@ -1,89 +1,415 @@
-"""A handout's self-check cells, built from the grader's own matchers."""
+"""A handout's self-check cells: plain Python, written for one check each, that needs only the notebook."""
 
-import base64
-import inspect
+import ast
+import builtins
 import re
 import textwrap
-from typing import Any
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from typing import Any, TypeGuard
 
 import numpy as np
 
-from grader.checks import forms, matchers, reason, selfcheck
-from grader.checks.differences import DIFFERENCES
-from grader.checks.forms import Plain, Table, is_frame
+from grader.checks import bindings
+from grader.checks.forms import TABLE, Array, Plain, Table, as_floats, is_text, shape_of
 from grader.checks.function import FunctionCheck
-from grader.checks.matchers import Matcher, custom
-from grader.checks.selfcheck import SELF_CHECK
+from grader.checks.matchers import Matcher, by_kind, close, exact, flaw, labels, up_to_scale, up_to_sign
+from grader.checks.selfcheck import FUNCTION
+from grader.checks.test import Case, TestCheck
 from grader.checks.value import ValueCheck
-from grader.course.assignment import Assignment
+from grader.checks.work import Call, Check, Reference, References
+from grader.course import readers
+from grader.course.fingerprints import FITS_CLASSES, MAX_SHIFTS, Fingerprints, Near, of_classes, with_tolerances
+from grader.course.literals import NUMPY, Speller, quoted
+from grader.course.readers import flat, spelt
 
-SETUP = f"""\
-# @title Self-check: run this cell first, and leave it as it is
-import base64
-import sys
+CANNOT_TELL = "This cell cannot tell whether it is right"
+WRONG = "that is not the answer."
+DETACH = 'value = value.detach() if hasattr(value, "detach") else value'
+MODULES = ("collections.abc", "contextlib", "copy", "doctest", "hashlib", "os", "re", "unicodedata")
+OFTEN_REUSED = {"dict", "list", "map", "max", "str"}  # built-in names that beginners take for their own variables
+MAX_RTOL = 0.5  # steps on a logarithmic scale cannot follow a much wider tolerance
+UNMISTAKABLE = by_kind(rtol=1e-6, strict=True)  # a value so near to a known mistake is that mistake, for any matcher
+WIDTH = 110  # of a line, before it is indented
 
-if "{SELF_CHECK}" not in sys.modules:
-    sys.modules["{SELF_CHECK}"] = type(sys)("{SELF_CHECK}")
-    exec(base64.b64decode("PROGRAM"), vars(sys.modules["{SELF_CHECK}"]))
-sys.modules["{SELF_CHECK}"].require_data()"""
+
+def data_cell(files: Sequence[str]) -> str:
+    """Says how to add missing data. No other cell depends on it."""
+    if not files:
+        return ""
+    body = f"""\
+files = {spelt(list(files))}
+if missing := [file for file in files if not os.path.exists(file)]:
+    raise FileNotFoundError(
+        f"This notebook needs {{', '.join(missing)}} from the handout's folder. In Colab, click the folder icon "
+        "on the left and upload them there. In Jupyter, put them beside the notebook. Then run this cell again."
+    )"""
+    return f"# Self-check: are the data files here?\n{_function([body])}\n\n\n{FUNCTION}()"
 
 
-def check_cell(name: str) -> str:
-    return (
-        "# Self-check. It needs the cell at the top, and does not count towards your grade.\n"
-        f'__import__("{SELF_CHECK}").check("{name}")'
+def check_cell(check: Check, references: References, *, has_tensors: bool = False) -> str:
+    """The cell for any kind of check, or "" if it gets none."""
+    imports = set[str]()
+    if isinstance(check, TestCheck):
+        parts = _test(check)
+    elif isinstance(check, FunctionCheck):
+        parts = _calls(check, references.calls[check.name], imports)
+    elif isinstance(check, ValueCheck):
+        parts = _value(check, references.values[check.name])
+    else:
+        parts = [_fetch(check.name), _unjudged(check.name, "is set")]
+    if not parts:
+        return ""
+    if has_tensors:
+        parts = [re.sub(r"(?m)^ *(?=value = np\.array\()", rf"\g<0>{DETACH}\n\g<0>", part) for part in parts]
+    heading = f"# Self-check of {check.name}. Run it after your answer. It does not count towards your grade."
+    function = _function(parts, "name", imports, is_ours=not isinstance(check, TestCheck))
+    return f"{heading}\n{function}\n\n\n{FUNCTION}({quoted(check.name)})"
+
+
+def can_tell(source: str) -> bool:
+    """Whether passing this cell says that an answer is right."""
+    return CANNOT_TELL not in source
+
+
+def _function(parts: list[str], parameter: str = "", imports: Collection[str] = (), *, is_ours: bool = True) -> str:
+    """All is inside one function, so that none of the student's names is bound."""
+    body = "\n\n".join(part.strip("\n") for part in parts if part)
+    read = bindings.read(ast.parse(f"def _():\n{textwrap.indent(body, '    ')}").body[0]) if is_ours else set()
+    modules = {*imports, *(module for module in MODULES if module.partition(".")[0] in read)}
+    modules |= {NUMPY} if "np" in read else set()
+    lines = []
+    if modules:  # on one line, which keeps the cell short; the comments keep a linter's fixes off it
+        lines.append(f"import {', '.join(sorted(modules))}" + "  # noqa" * (len(modules) > 1))
+    if reused := sorted(read & OFTEN_REUSED):
+        lines.append(f"from builtins import {', '.join(reused)}  # in case you reused these names  # noqa")
+    text = "\n".join([*lines, "", body] if lines else [body])
+    return f"def {FUNCTION}({parameter}):\n{_indented(text)}"
+
+
+def _indented(code: str) -> str:
+    return textwrap.indent(code, "    ")
+
+
+def _fetch(name: str) -> str:
+    advice = spelt(f"Store your answer under the name {name}, and run its cell.")
+    return f"value = globals().get(name)\nassert value is not None and value is not ..., {advice}"
+
+
+def _unjudged(name: str, known: str) -> str:
+    return f"print({spelt(f'{name} {known}. {CANNOT_TELL}: that is judged at grading.')})"
+
+
+def _right(check: ValueCheck | FunctionCheck, prints: Fingerprints) -> str:
+    said = f"{check.name} is right for this data."
+    if prints.is_loose:
+        said = f"{check.name} is roughly right for this data, and grading is more exact."
+    if prints.is_sampled:
+        said += f" This cell looked at {MAX_SHIFTS} of its entries."
+    later = ["tries other data"] * (check.draws > 0) + ["checks the task's rules"] * bool(check.rules)
+    said += f" Grading also {' and '.join(later)}." if later else ""
+    return f"print({spelt(said)})"
+
+
+def _is_reproducible(matcher: Matcher, reference: Plain) -> bool:
+    """A subclass, or a kind of entry, that is not known here may be judged in any way."""
+    if not _is_plain(reference):
+        return False
+    if type(matcher) in (up_to_sign, up_to_scale):
+        return not isinstance(reference, Table) and not is_text(reference)
+    if type(matcher) is labels:
+        return not isinstance(reference, Table)
+    return type(matcher) in (exact, close, by_kind) and getattr(matcher, "rtol", 0) <= MAX_RTOL
+
+
+def _is_plain(value: Plain) -> bool:
+    if isinstance(value, Table):
+        is_distinct = len(set(map(readers.label, value))) == len(value)
+        return type(value) is Table and is_distinct and all(map(_is_plain, value.values()))
+    if type(value) is not np.ndarray or value.dtype.kind not in "biufUO":
+        return False
+    items = value.ravel().tolist()
+    return is_text(value) or all(isinstance(x, int) or (isinstance(x, float) and np.isfinite(x)) for x in items)
+
+
+def _mistakes(check: ValueCheck, reference: Reference) -> list[tuple[str, Plain]]:
+    """Those that an answer of the right form can be."""
+    hinted = zip((mistake.hint for mistake in check.mistakes), reference.mistakes, strict=True)
+    return [(hint, value) for hint, value in hinted if _is_plain(value) and not flaw(value, reference.value)]
+
+
+def _value(check: ValueCheck, reference: Reference) -> list[str]:
+    name, right, matcher = check.name, reference.value, check.matcher
+    is_judged = _is_reproducible(matcher, right)
+    keeps_form = type(matcher).distance in (Matcher.distance, close.distance)  # which refuse any other shape
+    if not is_judged and not (keeps_form and _is_plain(right)):
+        return [_fetch(name), _unjudged(name, "is set")]
+    mistakes = _mistakes(check, reference)
+    if not is_judged:
+        mistakes = [(hint, value) for hint, value in mistakes if not matcher.matches(value, right)]
+    prints = Fingerprints(matcher if is_judged else UNMISTAKABLE)
+    is_floats = _is_floats(right, prints.matcher)
+    if is_floats:  # so is a mistake, in whatever type the solver gave it
+        mistakes = [(hint, as_floats(each)) for hint, each in mistakes if _is_numbers(each)]
+        mistakes = [(hint, each) for hint, each in mistakes if _is_floats(each, prints.matcher)]
+    lines = [_fetch(name), _reading(name, right, prints.matcher, is_floats=is_floats)]
+    hints: dict[str, str] = {}
+    for hint, each in mistakes:
+        hints.setdefault(_fingerprint(each, prints, is_answer=False), hint)
+    if hints:
+        lines += ["hints = {", *(f"    {fingerprint}: {spelt(hint)}," for fingerprint, hint in hints.items()), "}"]
+    known = _fits(right, prints.matcher, "mistake")
+    if not is_judged:
+        lines += ["for mistake, hint in hints.items():", f'    assert not {known}, f"{name}: {{hint}}"'] * bool(hints)
+        lines.append(_unjudged(name, "has the right form"))
+    else:
+        is_right = _fits(right, prints.matcher, _fingerprint(right, prints))
+        if hints:
+            lines.append(f"made = [hints[mistake] for mistake in hints if {known}]")
+            lines.append(f'assert {is_right}, "{name}: " + (made[0] if made else "{WRONG}")')
+        else:
+            lines.append(_assertion(is_right, f"{name}: {WRONG}"))
+        lines.append(_right(check, prints))
+    label = readers.LABEL if isinstance(right, Table) and readers.needs_label([right]) else ""
+    fits = FITS_CLASSES if type(prints.matcher) is labels else prints.code(for_floats=is_floats)
+    return [label, fits if is_judged or hints else "", "\n".join(lines)]
+
+
+def _is_floats(value: Plain, matcher: Matcher) -> bool:
+    """Whether it is an array whose every entry has a tolerance."""
+    if isinstance(matcher, labels) or not _is_numbers(value) or not matcher.matches(value, value):
+        return False
+    return all(isinstance(entry, Near) for entry in flat(with_tolerances(value, matcher)))
+
+
+def _is_numbers(value: Plain) -> TypeGuard[Array]:
+    return not isinstance(value, Table) and not is_text(value) and bool(np.isfinite(as_floats(value)).all())
+
+
+def _assertion(condition: str, message: str) -> str:
+    line = f"assert {condition}, {spelt(message)}"
+    return line if len(line) <= WIDTH else f"assert {condition}, (\n    {spelt(message)}\n)"
+
+
+def _reading(name: str, reference: Plain, matcher: Matcher, *, is_floats: bool) -> str:
+    """Checks the form of `value`, and leaves what `_fits` tests."""
+    if isinstance(reference, Table):
+        return _table_reading(name, reference)
+    shape = reference.shape
+    kind = "number" if is_floats else "value"
+    wanted = f"{' × '.join(map(str, shape))} {kind}s" if shape else f"a single {kind}"
+    source = "[*value.values()] if isinstance(value, dict) else value" if len(shape) == 1 else "value"
+    has_form = f"value.shape == {shape}" + " and not isinstance(value.flat[0], str)" * is_floats
+    lines = [f"value = np.array({source}, object).squeeze()", _assertion(has_form, f"{name}: it should be {wanted}.")]
+    if is_floats:
+        lines.append("value = value.astype(complex).real.ravel()")
+        lines.append(_assertion("np.isfinite(value).all()", f"{name}: it holds NaN or infinity."))
+    elif len(shape) != 1:
+        lines.append("value = value.ravel()")
+    if isinstance(matcher, labels):
+        lines.append(readers.class_lines(matcher, reference, name))
+    if isinstance(matcher, up_to_scale):
+        lines.append("value = value / (np.linalg.norm(value) or 1)  # its length does not matter")
+    return "\n".join(lines)
+
+
+def _table_reading(name: str, reference: Table) -> str:
+    rows = shape_of(reference)[1]
+    if rows == 1:  # which labels belong may be the very question
+        return "\n".join(
+            [
+                readers.table_lines([reference], f"len(value.columns) < {len(reference)}"),
+                _assertion("table", f"{name}: it should be a dict or a Series, with one value for each label."),
+                "entries = [entry for key in sorted(table) for entry in [key, *table[key]]]",
+            ]
+        )
+    form = f"{name}: it should be a table of {rows} rows, with the columns {', '.join(reference)}."
+    return "\n".join(
+        [
+            f"wanted = {spelt([readers.label(title) for title in reference])}",
+            readers.table_lines(
+                [reference], f"{'label' if readers.needs_label([reference]) else 'str'}(level) in wanted"
+            ),
+            _assertion(f"set(table) == set(wanted) and max(map(len, table.values())) == {rows}", form),
+            "columns = [table[title] for title in sorted(wanted)]",
+        ]
     )
 
 
-def setup_cell(assignment: Assignment) -> str:
-    """Encoded only to keep it out of the reader's way. The hidden run is what stops a copied value."""
-    library = "\n".join(inspect.getsource(module) for module in (forms, reason, matchers, selfcheck))
-    lines = [re.sub(r"(?m)^from grader\..*\n", "", library)]
-    lines += [f"DATA_FILES += {assignment.data_files!r}", f"SENTENCES |= {DIFFERENCES!r}"]
-    lines += [_expectations(assignment, check) for check in assignment.compared.values()]
-    return SETUP.replace("PROGRAM", base64.b64encode("\n".join(lines).encode()).decode())
-
-
-def _expectations(assignment: Assignment, check: ValueCheck | FunctionCheck) -> str:
-    matcher, references = check.matcher, assignment.published.references
-    definition, expression = "", repr(matcher)
-    if isinstance(matcher, custom):
-        definition, expression = textwrap.dedent(inspect.getsource(matcher.same)), f"custom({matcher.same.__name__})"
-    expectations = []
-    for each in references.of(check.name):
-        hints = [mistake.hint for mistake in check.mistakes]
-        mistakes = [(hint, _rounded(value, matcher)) for hint, value in zip(hints, each.mistakes, strict=True)]
-        parts = [_rounded(each.value, matcher), mistakes, getattr(each, "arguments", None)]
-        expectations.append(f"Expectation({expression}, {', '.join(map(_literal, parts))})")
-    return f"{definition}EXPECTATIONS[{check.name!r}] = [{', '.join(expectations)}]"
-
-
-def _rounded(value: Plain, matcher: Matcher) -> Plain:
-    """As few digits as the tolerance allows, so that every machine releases the same handout."""
-
-    def to(digits: int, data: Any) -> Any:
-        if isinstance(data, Table):
-            return Table({name: to(digits, column) for name, column in data.items()})
-        if data.dtype.kind != "f":
-            return data
-        noise = 10.0 ** (-2 * digits) * np.abs(data).max()
-        return np.array([0.0 if abs(x) < noise else float(f"{x:.{digits}g}") for x in data.flat]).reshape(data.shape)
-
-    candidates: list[Plain] = [to(digits, value) for digits in (6, 8, 10, 12)]
-    return next((rounded for rounded in candidates if matcher.distance(rounded, value) <= 0.01), value)
-
-
-def _literal(value: Any) -> str:
-    if is_frame(value):
-        return f"__import__('pandas').DataFrame({_literal(value.to_dict('list'))})"
-    if isinstance(value, np.ndarray):
-        return f"np.array({_literal(value.tolist())}{', object' * (value.dtype.kind == 'O')})"
+def _fingerprint(value: Plain, prints: Fingerprints, *, is_answer: bool = True) -> str:
+    """As code. A table of several rows has one for each column."""
+    matcher = prints.matcher
+    if isinstance(value, Table) and shape_of(value) == (TABLE, 1):
+        return quoted(prints.of(readers.labelled_entries(value, matcher), is_answer=is_answer))
     if isinstance(value, Table):
-        return f"Table({_literal(dict(value))})"
-    if isinstance(value, dict):
-        return f"{{{', '.join(f'{key!r}: {_literal(item)}' for key, item in value.items())}}}"
-    if isinstance(value, list | tuple):
-        items = "".join(f"{_literal(item)}," for item in value)
-        return f"[{items}]" if isinstance(value, list) else f"({items})"
-    value = value.item() if isinstance(value, np.generic) else value
-    return f"float('{value}')" if isinstance(value, float) and not np.isfinite(value) else repr(value)
+        columns = sorted(with_tolerances(value, matcher).items(), key=lambda column: readers.label(column[0]))
+        return spelt(tuple(prints.of(flat(column), is_answer=is_answer) for _, column in columns))
+    if isinstance(matcher, labels):
+        return quoted(of_classes(_sides(value, matcher)))
+    return quoted(prints.of(flat(with_tolerances(value, matcher)), is_answer=is_answer))
+
+
+def _fits(reference: Plain, matcher: Matcher, fingerprint: str) -> str:
+    """An expression that is true if what `_reading` left has this fingerprint."""
+    if isinstance(reference, Table):
+        is_one_row = shape_of(reference) == (TABLE, 1)
+        return f"fits(entries, {fingerprint})" if is_one_row else f"all(map(fits, columns, {fingerprint}))"
+    if isinstance(matcher, labels) and matcher.either_sign and readers.takes_numbers(matcher, reference):
+        signs = "((1,) if isinstance(value[0], str) else (1, -1))"  # names must be the right way round
+        return f"any(fits(sign * np.array(sides), {fingerprint}) for sign in {signs})"
+    if isinstance(matcher, up_to_sign | up_to_scale):
+        return f"any(fits(sign * value, {fingerprint}) for sign in (1, -1))"
+    return f"fits({'sides' if isinstance(matcher, labels) else 'value'}, {fingerprint})"
+
+
+def _sides(value: Any, matcher: labels) -> list[int]:
+    return [int(side) for side in np.nan_to_num(matcher._sides(value), nan=2)]  # 2 is no student's side
+
+
+def _listed(items: list[str]) -> str:
+    line = f"[{', '.join(items)}]"
+    return line if len(line) <= WIDTH - 40 else "[\n" + "".join(f"    {item},\n" for item in items) + "]"
+
+
+def _calls(check: FunctionCheck, calls: list[Call], imports: set[str]) -> list[str]:
+    name = check.name
+    fetch = "function = globals().get(name)\n"
+    fetch += _assertion("callable(function)", f"Define a function named {name}, and run its cell.")
+    speller = Speller(taken=_CELL_NAMES)
+    try:
+        arguments = [speller.spell(list(call.arguments)) for call in calls]
+    except ValueError:
+        return [fetch, _unjudged(name, "is defined")]
+    imports |= speller.imports
+    spelt_calls = list(zip(arguments, calls, strict=True))
+    returning = [(text, call) for text, call in spelt_calls if not call.raises]
+    raising = [f"({text}, {quoted(call.raises)})" for text, call in spelt_calls if call.raises]
+    prints = Fingerprints(check.matcher)
+    reader, right, mistakes = _results(check, [call for _, call in returning], prints)
+    lines = [fetch]
+    if returning:
+        lines.append(f"calls = {_listed([text for text, _ in returning])}")
+        lines.append("results = [function(*copy.deepcopy(arguments)) for arguments in calls]")
+    if right:
+        hints = [
+            _assertion(f"not all(map(fits, map(entries_of, results), {_listed(each)}))", f"{name}: {hint}")
+            for hint, each in mistakes
+        ]
+        wrong = 'raise AssertionError(f"{name}({str(arguments)[1:-1]:.200}) gave {result!r:.200}, which is not right.")'
+        lines.append(f"answers = {_listed(right)}")
+        lines.append("for arguments, result, answer in zip(calls, results, answers, strict=True):")
+        lines.append(_indented("if not fits(entries_of(result), answer):\n" + _indented("\n".join([*hints, wrong]))))
+    if raising:
+        lines.append(f"for arguments, error in {_listed(raising)}:\n{_MUST_RAISE}")
+    lines.append(_right(check, prints) if right or not returning else _unjudged(name, "runs"))
+    return [reader, prints.code() if right else "", *speller.definitions, "\n".join(lines)]
+
+
+_CELL_NAMES = {"name", "function", "calls", "results", "answers", "arguments", "result", "answer", "error", "label"}
+_CELL_NAMES |= {"raised", "entries_of", "fits", "rounded", "plain", *MODULES, *vars(builtins)}
+_MUST_RAISE = """\
+    raised = []
+    try:
+        function(*arguments)
+    except Exception as exception:
+        raised = [kind.__name__ for kind in type(exception).__mro__]
+    assert error in raised, f"{name}({str(arguments)[1:-1]:.200}) should raise {error}.\""""
+
+
+def _results(
+    check: FunctionCheck, calls: list[Call], prints: Fingerprints
+) -> tuple[str, list[str], list[tuple[str, list[str]]]]:
+    """The code of `entries_of`, the fingerprints of the right results, and those of each mistake's. Or none of them."""
+    matcher, values = check.matcher, [call.value for call in calls]
+    is_elementwise = type(matcher) in (exact, close, by_kind)
+    if not calls or not is_elementwise or not all(_is_reproducible(matcher, value) for value in values):
+        return "", [], []
+    tables = [value for value in values if isinstance(value, Table) and not readers.is_structure(value)]
+    are_tables = len(tables) == len(values)
+    if are_tables:
+        reader = _table_reader(tables)
+    elif any(isinstance(value, Table) for value in values):
+        reader = f"{readers.LABEL}\n{readers.NESTED}"
+    else:
+        reader = readers.ARRAY
+
+    def of(value: Plain, call: Call, *, is_answer: bool) -> str:
+        if not _is_plain(value):
+            raise ValueError("no answer can be it")
+        if are_tables and isinstance(value, Table) and not readers.is_structure(value):
+            entries = readers.labelled_entries(value, matcher)
+        else:
+            result = readers.rebuilt(value, matcher, is_dict=call.text.startswith("{"))
+            entries = readers.defined(reader, "entries_of")(result)
+        if not all(isinstance(entry, str | int | float) for entry in entries):
+            raise ValueError("it holds an object")
+        return quoted(prints.of(entries, is_answer=is_answer))
+
+    try:
+        right = [of(call.value, call, is_answer=True) for call in calls]
+    except ValueError:
+        return "", [], []
+    mistakes = []
+    for index, mistake in enumerate(check.mistakes):
+        with suppress(ValueError):
+            mistakes.append((mistake.hint, [of(call.mistakes[index], call, is_answer=False) for call in calls]))
+    return reader, right, mistakes
+
+
+def _table_reader(tables: list[Table]) -> str:
+    titles = {title for table in tables for title in (table if shape_of(table) != (TABLE, 1) else table.index)}
+    lines = readers.table_lines(tables, f"str(level) in {spelt(sorted(titles))}")
+    lines += "\nreturn [entry for key in sorted(table) for entry in [key, *table[key]]]"
+    label = f"{readers.LABEL}\n" * readers.needs_label(tables)
+    return f"{label}def entries_of(value):\n{_indented(lines)}"
+
+
+def _test(check: TestCheck) -> list[str]:
+    shown = [case for case in check.cases if case.shown.strip()]
+    if not shown or any(case.style == "cell" for case in check.cases):
+        return []
+    parts = [_case(case, number, is_alone=len(shown) == 1) for number, case in enumerate(shown, 1)]
+    if check.has_hidden_part:
+        said = f"{check.name} passes the tests shown. {CANNOT_TELL}: there are hidden tests too."
+    else:
+        said = f"{check.name} passes its tests."
+    return ["import doctest" * any(case.style == "doctest" for case in shown), *parts, f"print({spelt(said)})"]
+
+
+def _case(case: Case, number: int, *, is_alone: bool) -> str:
+    """Each runs on a copy of the notebook's variables, as in grading."""
+    source, hint = case.shown.strip("\n"), "".join(f"# {line}\n" for line in case.hint.splitlines())
+    if case.style == "doctest":
+        return f"""{hint}examples = {_block(source)}
+test = doctest.DocTestParser().get_doctest(examples, globals(), name, None, 0)
+failures = doctest.DocTestRunner(verbose=False).run(test).failed
+assert not failures, f"{{name}}: an example gave something else, as shown above.\""""
+    if _works_in_a_function(source):
+        return hint + source if is_alone else f"{hint}def test_{number}():\n{_indented(source)}\n\ntest_{number}()"
+    return f'{hint}exec(__import__("textwrap").dedent({_block(source)}), globals().copy())'
+
+
+def _block(text: str) -> str:
+    """A string that reads as it stands, and may be indented."""
+    quotes = next((quotes for quotes in ('"""', "'''") if quotes not in text), None)
+    return f"r{quotes}\n{text}\n{quotes}" if quotes else quoted(text)
+
+
+def _works_in_a_function(source: str) -> bool:
+    """Not if it rebinds a name of the notebook's, reads one that the cell hides, or has text of several lines."""
+    try:
+        statements = ast.parse(source).body
+        inside = ast.parse(f"def _():\n{_indented(source)}")
+        compile(inside, "", "exec")
+    except SyntaxError:
+        return False
+    function: Any = inside.body[0]
+    if list(map(ast.dump, function.body)) != list(map(ast.dump, statements)) or bindings.made_global(function):
+        return False
+    bound, from_outside = set[str](), set[str]()
+    for statement in statements:
+        targets = bindings.bound(statement.target) if isinstance(statement, ast.For) else []
+        from_outside |= bindings.read(statement) - bound - set(targets)
+        bound.update(bindings.bound(statement))
+    is_hidden = any(re.fullmatch(r"name|examples|test|failures|test_\d+", name) for name in from_outside)
+    return not is_hidden and not from_outside & (bound | {"globals", "locals", "vars", "dir", "eval", "exec"})

@@ -1,6 +1,5 @@
 """A solution notebook, split into what students get and what they must write."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from grader.checks.marked import MarkedCheck
@@ -20,24 +19,3 @@ class Lesson:
     task_of: dict[str, int] = field(default_factory=dict)  # by automatic check: the cell after which it is judged
     answer_of: dict[str, int] = field(default_factory=dict)  # by question for a person: the cell of its answer
     keeps_modules: bool = False  # the course's .py files run, and not the student's copies
-
-
-def with_self_checks(lesson: Lesson, cells: list[Cell], setup: Cell, check: Callable[[str], Cell]) -> list[Cell]:
-    """The set-up before the first code cell, and each check after its task."""
-    first_code = next((cell for cell in cells if cell.kind == "code"), None)
-    whole = []
-    for cell in cells:
-        whole += [setup] if cell is first_code else []
-        whole += [cell, *(check(name) for name, task in lesson.task_of.items() if task == cell.number)]
-    return whole
-
-
-def handout_ids(lesson: Lesson) -> dict[int, str]:
-    """The id that each cell has in the released notebook."""
-    added = Cell(0, "code", "")
-    cells = with_self_checks(lesson, lesson.handout, added, lambda _: added)
-    return {cell.number: cell_id(position) for position, cell in enumerate(cells, 1)}
-
-
-def cell_id(position: int) -> str:
-    return f"cell-{position}"

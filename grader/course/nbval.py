@@ -8,8 +8,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from xml.etree import ElementTree
 
+from grader.checks.selfcheck import checked_name
 from grader.course.assignment import Assignment
-from grader.course.checkcells import check_cell
+from grader.course.checkcells import can_tell
 from grader.course.release import notebook_bytes
 from grader.files import write_tree
 from grader.intake.notebook import Cell
@@ -44,9 +45,9 @@ def under_nbval(assignment: Assignment, solution: list[Cell], handout: list[Cell
             yield f"The solution fails under nbval, in {where}: {error}"
             break
     passed = [cell.source for cell, error in zip(handout, errors["handout"], strict=False) if not error]
-    for answer in assignment.automatic:
-        if check_cell(answer) in passed:
-            yield f"The untouched handout passes its self-check of {answer}."
+    for source in passed:
+        if checked_name(source) and can_tell(source):
+            yield f"The untouched handout passes its self-check of {checked_name(source)}."
 
 
 def _error(case: ElementTree.Element) -> str:

@@ -1,17 +1,21 @@
 """Handouts, made from the solution notebook."""
 
+import html
 import io
-import json
+import re
 import shlex
+import unicodedata
 import zipfile
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 from grader import files
 from grader.course.assignment import Assignment
-from grader.course.checkcells import check_cell, setup_cell
-from grader.course.lesson import Lesson, cell_id, with_self_checks
+from grader.course.checkcells import check_cell, data_cell
+from grader.course.lesson import Lesson
 from grader.course.outline import solutions_in
+from grader.course.positions import cell_id, with_self_checks
 from grader.course.reading import read_lessons
 from grader.errors import GradeError
 from grader.intake.notebook import Cell
@@ -20,8 +24,8 @@ INSTRUCTIONS = """\
 # {title}
 
 1. Open {listed} in Jupyter, or upload it to Colab.{data}
-2. Run the first code cell. Then work downwards, and replace each `YOUR CODE HERE`.
-3. The self-check cell after each task tells you whether it is right, and gives a hint if not.
+2. Run the cells from the top, and replace each `YOUR CODE HERE`.
+3. The self-check cell after each task tells you whether it is right, and says what it cannot tell.
 4. Restart, run all cells, save with the outputs, and hand in the `.ipynb` file.
 
 Compute every answer from the data: the notebook is also graded on other data of the same kind.
@@ -43,37 +47,42 @@ def lessons_of(assignment: Assignment) -> dict[str, Lesson]:
 
 def released(assignment: Assignment, *, solved: bool = False) -> dict[str, list[Cell]]:
     """Each handout's cells with the self-checks among them, or with `solved` those of its solution."""
-    setup = Cell(0, "code", setup_cell(assignment))
-
-    def check(name: str) -> Cell:
-        return Cell(0, "code", check_cell(name))
-
-    return {
-        name: with_self_checks(lesson, lesson.solution if solved else lesson.handout, setup, check)
-        for name, lesson in lessons_of(assignment).items()
-    }
+    first = data_cell(assignment.data_files)
+    references = assignment.published.references
+    notebooks = {}
+    for name, lesson in lessons_of(assignment).items():
+        checks = [check for check in assignment.automatic.values() if check.name in lesson.task_of]
+        has_tensors = any("torch" in cell.source for cell in lesson.solution)
+        sources = {check.name: check_cell(check, references, has_tensors=has_tensors) for check in checks}
+        notebooks[name] = with_self_checks(lesson, lesson.solution if solved else lesson.handout, first, sources)
+    return notebooks
 
 
 def notebook_bytes(cells: list[Cell]) -> bytes:
-    """With no outputs and no metadata of the author's, either of which could hold an answer."""
+    """With no outputs and none of the author's metadata but nbgrader's, as either could hold an answer."""
+    import nbformat
 
-    def as_json(number: int, cell: Cell) -> dict[str, Any]:
-        node: dict[str, Any] = {"cell_type": cell.kind, "id": cell_id(number), "metadata": {}}
-        if cell.kind == "code":
-            node |= {"execution_count": None, "outputs": []}
-        if cell.source.startswith("# @title"):
-            node["metadata"] = {"cellView": "form", "jupyter": {"source_hidden": True}}
-        if used := {name: forms for name, forms in cell.attachments.items() if f"attachment:{name}" in cell.source}:
-            node["attachments"] = used
-        return node | {"source": cell.source.splitlines(keepends=True)}
+    kernel = {"display_name": "Python 3", "language": "python", "name": "python3"}
+    nodes = [_node(cell, cell.id or cell_id(position)) for position, cell in enumerate(cells, 1)]
+    notebook = {"cells": nodes, "metadata": {"kernelspec": kernel}, "nbformat": 4, "nbformat_minor": 5}
+    return f"{nbformat.writes(nbformat.from_dict(notebook))}\n".encode()
 
-    notebook = {
-        "cells": [as_json(number, cell) for number, cell in enumerate(cells, 1)],
-        "metadata": {"kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"}},
-        "nbformat": 4,
-        "nbformat_minor": 5,
-    }
-    return (json.dumps(notebook, indent=1, ensure_ascii=False, sort_keys=True) + "\n").encode()
+
+def _node(cell: Cell, identifier: str) -> dict[str, Any]:
+    metadata = {key: value for key, value in cell.metadata.items() if key == "nbgrader"}
+    node = {"cell_type": cell.kind, "id": identifier, "metadata": metadata, "source": cell.source}
+    if cell.kind == "code":
+        return node | {"execution_count": None, "outputs": []}
+    used = {name: forms for name, forms in cell.attachments.items() if _is_shown(name, cell.source)}
+    return node | {"attachments": used} if used else node
+
+
+def _is_shown(attachment: str, text: str) -> bool:
+    """Editors escape a name for a URL, for Markdown or for HTML, and macOS takes its accents apart."""
+    unescaped = html.unescape(re.sub(r"\\(\W|_)", r"\1", text))
+    names = "|".join(re.escape(unicodedata.normalize("NFC", name)) for name in (attachment, unquote(attachment)))
+    link = re.compile(rf"""attachment:(?:{names})(?=[)>"'?#]|\s+["'()]|\s+\w+=|\s*/?>|\s*$)""", re.MULTILINE)
+    return any(link.search(unicodedata.normalize("NFC", each)) for each in (text, unescaped, unquote(unescaped)))
 
 
 def handout_files(assignment: Assignment) -> dict[str, bytes]:

@@ -3,12 +3,19 @@
 import multiprocessing
 import os
 import sys
-import types
 from typing import Any
 
-from grader.checks.selfcheck import SELF_CHECK
 from grader.execute.inside.channel import Channel
-from grader.execute.inside.patches import event_loop, magics, on_import, prompts, randomness, signals, warning_text
+from grader.execute.inside.patches import (
+    event_loop,
+    magics,
+    on_import,
+    prompts,
+    randomness,
+    self_checks,
+    signals,
+    warning_text,
+)
 from grader.execute.job import Job
 
 PATCHES = "grader.execute.inside.patches"
@@ -21,8 +28,7 @@ def prepare(shell: Any) -> None:
     on_import.patch_with("matplotlib.pyplot", f"{PATCHES}.fonts", f"{PATCHES}.plots", f"{PATCHES}.lines")
     for library in ("tqdm.notebook", "tqdm.autonotebook"):
         on_import.patch_with(library, f"{PATCHES}.progress_bars")
-    sys.modules[SELF_CHECK] = idle = types.ModuleType(SELF_CHECK)
-    vars(idle).update(check=lambda *_: None, require_data=lambda: None)
+    self_checks.install(shell)
     os.environ["MPLBACKEND"] = "module://matplotlib_inline.backend_inline"
     if "fork" in multiprocessing.get_all_start_methods():
         multiprocessing.set_start_method("fork")  # as on Colab; the others cannot see a notebook's functions
