@@ -18,12 +18,25 @@ import nbformat
 import numpy as np
 import pandas as pd
 import pytest
+import sympy
 
 from corpus.acceptance import DESCENT
 from grader.checks import test as tests
 from grader.checks.forms import as_plain, as_result, forms_of, outline, preview, shape_of
 from grader.checks.function import FunctionCheck
-from grader.checks.matchers import Matcher, by_kind, close, custom, exact, labels, up_to_scale, up_to_sign
+from grader.checks.matchers import (
+    Matcher,
+    by_kind,
+    classes,
+    close,
+    custom,
+    exact,
+    labels,
+    rows,
+    symbolic,
+    up_to_scale,
+    up_to_sign,
+)
 from grader.checks.needs import Calls, Needs
 from grader.checks.selfcheck import checked_name
 from grader.checks.value import ValueCheck
@@ -87,7 +100,7 @@ def passes(cell, value):
 def distance(matcher, value, right):
     """As the grader judges a task's name."""
     right = as_plain(right)
-    forms = [form for form in forms_of(value, outline(value), {shape_of(right)}) if type(form) is type(right)]
+    forms = list(forms_of(value, outline(value), {shape_of(right)}))
     fitting = [form for form in forms if matcher.distance(form, right) > 1 or matcher.has_asked_form(form, right)]
     return min((matcher.distance(form, right) for form in fitting), default=np.inf)
 
@@ -128,8 +141,8 @@ def test_it_agrees_with_the_grader_on_classes(either_sign):
         right = np.array(coding)[sides]
         cell = value_cell(right, matcher)
         for own in codings:
-            for rows in (sides, 1 - sides, rng.integers(2, size=6), sides * 0, sides * 0 + 1):
-                value = np.array(own)[rows]
+            for chosen in (sides, 1 - sides, rng.integers(2, size=6), sides * 0, sides * 0 + 1):
+                value = np.array(own)[chosen]
                 assert passes(cell, value) == (distance(matcher, value, right) <= 1), (right, value)
 
 
@@ -159,6 +172,39 @@ def test_it_agrees_with_the_grader_on_forms(right, values):
         assert passes(cell, value) == (distance(by_kind(), value, right) <= 1), value
 
 
+GAPS = TEAMS.assign(team=["Ajax", None], rate=[np.nan, 0.052])
+DATED = TEAMS.assign(day=pd.date_range("2024-02-28", periods=2))
+TIED = pd.DataFrame({"goals": [9, 7, 7, 5], "team": ["b", "c", "a", "d"], "rate": [0.5, np.nan, 0.25, 0.75]})
+SUMMARY = TEAMS.set_index("team").describe()
+KINDS = [  # the matcher, the answer, others that are right, and some that the cell must fail
+    (by_kind(), GAPS, [GAPS.convert_dtypes()], [TEAMS, GAPS.fillna({"rate": 0})]),
+    (by_kind(), [1.5, np.nan, np.inf], [[1.5, None, np.inf]], [[1.5, 0, np.inf], [1.5, np.nan, -np.inf]]),
+    (by_kind(), DATED, [DATED.assign(day=DATED.day.dt.date)], [DATED.assign(goals=1), TEAMS]),
+    (by_kind(), DATED.day.to_numpy(), [list(DATED.day)], [DATED.day[:1]]),
+    (by_kind(), DATED.set_index("day").rate, [DATED[["day", "rate"]]], [DATED.set_index("day").fans]),
+    (by_kind(), TIED, [TIED.iloc[[0, 2, 1, 3]]], [TIED.assign(rate=0.5)]),
+    (by_kind(), SUMMARY, [SUMMARY.reset_index(), SUMMARY.rename_axis("what")], [SUMMARY * 2]),
+    (by_kind(), BY_YEAR.reset_index(), [BY_YEAR], [BY_YEAR.reset_index()[:1]]),
+    (by_kind(), {"a", "B"}, [frozenset("aB")], [["a", "B"], {"a", "c"}, {"a"}]),
+    (by_kind(), [[1], [2, 3]], [((1,), (2, 3))], [None]),
+    (rows("any order"), TIED, [TIED[::-1]], [TIED.assign(team="a")]),
+    (rows("any order"), [2.5, 1.5], [[1.5, 2.5], {1.5, 2.5}], [[1.5, 1.5]]),
+    (rows("goals"), TIED, [TIED.iloc[[0, 2, 1, 3]]], [TIED[:3]]),
+    (classes(any_names=True), [0.0, 1.0, 2.0], [["b", "a", "c"]], [[0, 1]]),
+    (symbolic(), sympy.Symbol("x") * 2, [sympy.Symbol("x") + sympy.Symbol("x")], [...]),
+    (by_kind(), 2**70, [sympy.Integer(2**70)], [sympy.Integer(2**70 + 1)]),
+]
+
+
+@pytest.mark.parametrize(("matcher", "right", "alike", "wrong"), KINDS, ids=range(len(KINDS)))
+def test_gaps_dates_sets_and_row_orders(matcher, right, alike, wrong):
+    cell = value_cell(right, matcher)
+    for value in [right, *alike]:
+        assert distance(matcher, value, right) <= 1 and passes(cell, value), value
+    for value in wrong:
+        assert distance(matcher, value, right) > 1 and not passes(cell, value), value
+
+
 def test_a_long_value_is_sampled_and_the_cell_says_so():
     right = np.random.default_rng(1).normal(size=(400, 2))
     cell = value_cell(right)
@@ -176,7 +222,7 @@ def test_hints_and_reused_names():
     assert said(value_cell([1.5, 2.5], up_to_scale(), [[0, 0]]), x=[0, 0]).startswith("FAILED")
     assert said(value_cell(3, mistakes=[2.5]), x=2.5) == "FAILED x: Hint 0."
     assert "Store your answer" in said(cell, y=[1.5, 2.5])
-    assert "is right" in said(cell, x=[1.5, 2.5], np=1, dict=1, str=1, sum=1, max=1, list=1, value=1, name=1)
+    assert "x is right" in said(cell, x=[1.5, 2.5], np=1, dict=1, str=1, sum=1, max=1, list=1, value=1, name=1)
 
 
 def test_the_answer_cannot_be_read_off_and_last_bits_change_nothing():
@@ -224,6 +270,7 @@ FUNCTIONS = [
     (lambda n: [[1.5] * k for k in range(n)], lambda n: [(1.5,) * k for k in range(n)], lambda n: [[1.5]] * n),
     (lambda n: ("a", n) if n else None, lambda n: ["a", n] if n else None, lambda n: ("A", n) if n else None),
     (lambda n: TEAMS.assign(fans=n), lambda n: TEAMS.assign(fans=n).set_index("team"), lambda n: TEAMS),
+    (lambda n: {n: [n, [0.5]]}, lambda n: {float(n): (n, [0.5])}, lambda n: {n + 1: [n, [0.5]]}),
     (lambda n: np.eye(2) * n, lambda n: [[n, 0], [0, n]], lambda n: [n, 0, 0, n]),
 ]
 
@@ -231,7 +278,7 @@ FUNCTIONS = [
 @pytest.mark.parametrize(("right", "alike", "wrong"), FUNCTIONS, ids=range(len(FUNCTIONS)))
 def test_functions(right, alike, wrong):
     cell = function_cell(right, [(0,), (1,), (3,)], wrong)
-    assert "is right" in said(cell, x=right) and "is right" in said(cell, x=alike)
+    assert "x is right" in said(cell, x=right) and "x is right" in said(cell, x=alike)
     assert said(cell, x=wrong) == "FAILED x: A hint."
     assert said(cell, x=lambda n: 17) == "FAILED x(0) gave 17, which is not right."
 
@@ -271,7 +318,7 @@ def functions(tmp_path):
 
 
 def test_functions_as_arguments(functions, runner):
-    assert "is right" in said(function_cell(lambda f: f(4), [(f,) for f in functions]), x=lambda f: f(4))
+    assert "x is right" in said(function_cell(lambda f: f(4), [(f,) for f in functions]), x=lambda f: f(4))
     expected = [function(4) for function in functions]
     assert [function(4) for function in pickle.loads(portable.dumps(functions))] == expected
     calls = Calls("x", 1, 0, [(function,) for function in functions])

@@ -6,14 +6,30 @@ import re
 import textwrap
 from collections.abc import Collection, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any, TypeGuard
 
 import numpy as np
 
 from grader.checks import bindings
-from grader.checks.forms import TABLE, Array, Plain, Table, as_floats, is_text, shape_of
+from grader.checks.flaws import gaps
+from grader.checks.forms import SET, TABLE, UNNAMED, Array, Plain, Table, as_floats, has, is_text, row_count, shape_of
 from grader.checks.function import FunctionCheck
-from grader.checks.matchers import Matcher, by_kind, close, exact, flaw, labels, up_to_scale, up_to_sign
+from grader.checks.matchers import (
+    Matcher,
+    by_kind,
+    classes,
+    close,
+    custom,
+    exact,
+    flaw,
+    labels,
+    up_to_scale,
+    up_to_sign,
+)
+from grader.checks.ordering import likely_ties
+from grader.checks.rows import ANY_ORDER, rows
+from grader.checks.sampling import SYMBOLIC
 from grader.checks.selfcheck import FUNCTION
 from grader.checks.test import Case, TestCheck
 from grader.checks.value import ValueCheck
@@ -26,7 +42,7 @@ from grader.course.readers import flat, spelt
 CANNOT_TELL = "This cell cannot tell whether it is right"
 WRONG = "that is not the answer."
 DETACH = 'value = value.detach() if hasattr(value, "detach") else value'
-MODULES = ("collections.abc", "contextlib", "copy", "doctest", "hashlib", "os", "re", "unicodedata")
+MODULES = ("collections.abc", "contextlib", "copy", "doctest", "hashlib", "numbers", "os", "re", "unicodedata")
 OFTEN_REUSED = {"dict", "list", "map", "max", "str"}  # built-in names that beginners take for their own variables
 MAX_RTOL = 0.5  # steps on a logarithmic scale cannot follow a much wider tolerance
 UNMISTAKABLE = by_kind(rtol=1e-6, strict=True)  # a value so near to a known mistake is that mistake, for any matcher
@@ -100,6 +116,10 @@ def _unjudged(name: str, known: str) -> str:
     return f"print({spelt(f'{name} {known}. {CANNOT_TELL}: that is judged at grading.')})"
 
 
+def _unread(name: str) -> str:
+    return f"print({spelt(f'{name} has a layout that this cell cannot read, so it is left to grading.')})"
+
+
 def _right(check: ValueCheck | FunctionCheck, prints: Fingerprints) -> str:
     said = f"{check.name} is right for this data."
     if prints.is_loose:
@@ -113,66 +133,120 @@ def _right(check: ValueCheck | FunctionCheck, prints: Fingerprints) -> str:
 
 def _is_reproducible(matcher: Matcher, reference: Plain) -> bool:
     """A subclass, or a kind of entry, that is not known here may be judged in any way."""
-    if not _is_plain(reference):
+    if not _is_plain(reference) or _opaque(reference):
         return False
     if type(matcher) in (up_to_sign, up_to_scale):
-        return not isinstance(reference, Table) and not is_text(reference)
+        return _is_numbers(reference)
     if type(matcher) is labels:
-        return not isinstance(reference, Table)
+        return not isinstance(reference, Table) and not gaps(reference).any()
     return type(matcher) in (exact, close, by_kind) and getattr(matcher, "rtol", 0) <= MAX_RTOL
 
 
 def _is_plain(value: Plain) -> bool:
-    if isinstance(value, Table):
-        is_distinct = len(set(map(readers.label, value))) == len(value)
-        return type(value) is Table and is_distinct and all(map(_is_plain, value.values()))
-    if type(value) is not np.ndarray or value.dtype.kind not in "biufUO":
+    """Whether it is an array, or a table with names of its own."""
+    if not isinstance(value, Table):
+        return True
+    is_distinct = len(set(map(readers.label, value))) == len(value)
+    has_made_up_names = any(name == UNNAMED or name.startswith("level_") for name in value)
+    return shape_of(value)[:1] == (TABLE,) and is_distinct and not has_made_up_names
+
+
+def _opaque(value: Plain) -> bool:
+    return any(map(readers.is_opaque, value.values() if isinstance(value, Table) else [value]))
+
+
+def _compared(table: Table) -> Table:
+    return Table({title: column for title, column in table.items() if not readers.is_opaque(column)})
+
+
+def _has_ties(value: Plain) -> bool:
+    """Whether the grader would let some of its rows change places."""
+    if not isinstance(value, Table) or value.source or row_count(value) < 2:
         return False
-    items = value.ravel().tolist()
-    return is_text(value) or all(isinstance(x, int) or (isinstance(x, float) and np.isfinite(x)) for x in items)
+    return next(likely_ties(value, is_hidden=False), None) is not None
+
+
+@dataclass
+class Comparison:
+    """As much of a check's comparison as its cell makes."""
+
+    matcher: Matcher  # entry by entry
+    is_sorted: bool = False  # each column is sorted first, since the rows may come in other orders
+    leaves_out: str = ""  # what else the grader compares
+
+
+def _comparison(matcher: Matcher, right: Plain) -> Comparison | None:
+    order = matcher.order if type(matcher) is rows else None
+    inner = (matcher.match or by_kind()) if type(matcher) is rows else matcher
+    is_table = isinstance(right, Table) and row_count(right) > 1
+    compared = _compared(right) if isinstance(right, Table) and is_table else right
+    if not isinstance(inner, Matcher) or not _is_plain(right) or not _is_reproducible(inner, compared):
+        return None
+    if is_table and not len(compared):
+        return None
+    left_out = ["the dates or bands"] * _opaque(right)
+    is_sorted = _has_ties(right) or (order is not None and shape_of(right) != (TABLE, 1))
+    columns = right.values() if isinstance(right, Table) else [right]
+    if is_sorted and (type(inner) not in (exact, close, by_kind) or any(each.dtype.kind == "O" for each in columns)):
+        return None
+    if is_sorted and len(shape_of(right)) > 1:
+        left_out.append("how the values make up rows")
+    if order not in (None, ANY_ORDER) or (order is None and is_sorted):
+        left_out.append("the order")
+    return Comparison(inner, is_sorted, " and ".join(left_out))
 
 
 def _mistakes(check: ValueCheck, reference: Reference) -> list[tuple[str, Plain]]:
     """Those that an answer of the right form can be."""
     hinted = zip((mistake.hint for mistake in check.mistakes), reference.mistakes, strict=True)
-    return [(hint, value) for hint, value in hinted if _is_plain(value) and not flaw(value, reference.value)]
+    fitting = [(hint, value) for hint, value in hinted if not flaw(value, reference.value)]
+    return [(hint, value) for hint, value in fitting if not check.matcher.matches(value, reference.value)]
 
 
 def _value(check: ValueCheck, reference: Reference) -> list[str]:
     name, right, matcher = check.name, reference.value, check.matcher
-    is_judged = _is_reproducible(matcher, right)
-    keeps_form = type(matcher).distance in (Matcher.distance, close.distance)  # which refuse any other shape
-    if not is_judged and not (keeps_form and _is_plain(right)):
+    mistakes, lines = _mistakes(check, reference), [_fetch(name)]
+    is_any_order = type(matcher) is rows and matcher.order == ANY_ORDER
+    if isinstance(right, Table) and SET in right and (is_any_order or type(matcher) in (exact, close, by_kind)):
+        if not is_any_order:
+            lines.append(_assertion("isinstance(value, collections.abc.Set)", f"{name}: it should be a set."))
+            matcher = rows(ANY_ORDER, matcher)
+        right, is_any_order = right[SET].squeeze(), True
+        mistakes = [(hint, each[SET].squeeze()) for hint, each in mistakes if isinstance(each, Table)]
+    if is_any_order and not isinstance(right, Table):
+        lines.append("value = [*value] if isinstance(value, collections.abc.Set) else value")
+    comparison = _comparison(matcher, right)
+    refuses_other_shapes = type(matcher) in (custom, classes, exact, close, by_kind, labels, up_to_sign, up_to_scale)
+    if not comparison and not (refuses_other_shapes and _is_plain(right)):
         return [_fetch(name), _unjudged(name, "is set")]
-    mistakes = _mistakes(check, reference)
-    if not is_judged:
-        mistakes = [(hint, value) for hint, value in mistakes if not matcher.matches(value, right)]
-    prints = Fingerprints(matcher if is_judged else UNMISTAKABLE)
-    is_floats = _is_floats(right, prints.matcher)
+    prints = Fingerprints(comparison.matcher if comparison else UNMISTAKABLE)
+    is_sorted = bool(comparison and comparison.is_sorted)
+    is_floats = _is_floats(right, prints.matcher) and type(matcher) is not classes
     if is_floats:  # so is a mistake, in whatever type the solver gave it
         mistakes = [(hint, as_floats(each)) for hint, each in mistakes if _is_numbers(each)]
         mistakes = [(hint, each) for hint, each in mistakes if _is_floats(each, prints.matcher)]
-    lines = [_fetch(name), _reading(name, right, prints.matcher, is_floats=is_floats)]
+    lines.append(_reading(name, right, prints.matcher, is_floats=is_floats, is_sorted=is_sorted))
     hints: dict[str, str] = {}
-    for hint, each in mistakes:
-        hints.setdefault(_fingerprint(each, prints, is_answer=False), hint)
+    for hint, each in mistakes if comparison or not _opaque(right) else []:
+        hints.setdefault(_fingerprint(each, prints, is_sorted=is_sorted, is_answer=False), hint)
     if hints:
         lines += ["hints = {", *(f"    {fingerprint}: {spelt(hint)}," for fingerprint, hint in hints.items()), "}"]
     known = _fits(right, prints.matcher, "mistake")
-    if not is_judged:
+    if not comparison:
         lines += ["for mistake, hint in hints.items():", f'    assert not {known}, f"{name}: {{hint}}"'] * bool(hints)
         lines.append(_unjudged(name, "has the right form"))
     else:
-        is_right = _fits(right, prints.matcher, _fingerprint(right, prints))
+        is_right = _fits(right, prints.matcher, _fingerprint(right, prints, is_sorted=is_sorted))
         if hints:
             lines.append(f"made = [hints[mistake] for mistake in hints if {known}]")
             lines.append(f'assert {is_right}, "{name}: " + (made[0] if made else "{WRONG}")')
         else:
             lines.append(_assertion(is_right, f"{name}: {WRONG}"))
-        lines.append(_right(check, prints))
+        partly = f"{name} has the right values. {CANNOT_TELL}: grading also checks {comparison.leaves_out}."
+        lines.append(f"print({spelt(partly)})" if comparison.leaves_out else _right(check, prints))
     label = readers.LABEL if isinstance(right, Table) and readers.needs_label([right]) else ""
     fits = FITS_CLASSES if type(prints.matcher) is labels else prints.code(for_floats=is_floats)
-    return [label, fits if is_judged or hints else "", "\n".join(lines)]
+    return [label, readers.ORDER * is_sorted, fits if comparison or hints else "", "\n".join(lines)]
 
 
 def _is_floats(value: Plain, matcher: Matcher) -> bool:
@@ -191,16 +265,20 @@ def _assertion(condition: str, message: str) -> str:
     return line if len(line) <= WIDTH else f"assert {condition}, (\n    {spelt(message)}\n)"
 
 
-def _reading(name: str, reference: Plain, matcher: Matcher, *, is_floats: bool) -> str:
+def _reading(name: str, reference: Plain, matcher: Matcher, *, is_floats: bool, is_sorted: bool) -> str:
     """Checks the form of `value`, and leaves what `_fits` tests."""
     if isinstance(reference, Table):
-        return _table_reading(name, reference)
+        layout = readers.other_layout(reference)
+        unread = f"if {layout}:\n    return {_unread(name)}\n" if layout else ""
+        return unread + _table_reading(name, reference, is_sorted=is_sorted)
     shape = reference.shape
     kind = "number" if is_floats else "value"
     wanted = f"{' × '.join(map(str, shape))} {kind}s" if shape else f"a single {kind}"
     source = "[*value.values()] if isinstance(value, dict) else value" if len(shape) == 1 else "value"
     has_form = f"value.shape == {shape}" + " and not isinstance(value.flat[0], str)" * is_floats
     lines = [f"value = np.array({source}, object).squeeze()", _assertion(has_form, f"{name}: it should be {wanted}.")]
+    if is_sorted:
+        lines.append("value = np.array(sorted(value.flat, key=order), object)")
     if is_floats:
         lines.append("value = value.astype(complex).real.ravel()")
         lines.append(_assertion("np.isfinite(value).all()", f"{name}: it holds NaN or infinity."))
@@ -213,9 +291,9 @@ def _reading(name: str, reference: Plain, matcher: Matcher, *, is_floats: bool) 
     return "\n".join(lines)
 
 
-def _table_reading(name: str, reference: Table) -> str:
-    rows = shape_of(reference)[1]
-    if rows == 1:  # which labels belong may be the very question
+def _table_reading(name: str, reference: Table, *, is_sorted: bool) -> str:
+    count = shape_of(reference)[1]
+    if count == 1:  # which labels belong may be the very question
         return "\n".join(
             [
                 readers.table_lines([reference], f"len(value.columns) < {len(reference)}"),
@@ -223,30 +301,36 @@ def _table_reading(name: str, reference: Table) -> str:
                 "entries = [entry for key in sorted(table) for entry in [key, *table[key]]]",
             ]
         )
-    form = f"{name}: it should be a table of {rows} rows, with the columns {', '.join(reference)}."
+    column = "sorted(table[title], key=order)" if is_sorted else "table[title]"
+    titles = spelt(sorted(map(readers.label, _compared(reference)))) if _opaque(reference) else "sorted(wanted)"
+    form = f"{name}: it should be a table of {count} rows, with the columns {', '.join(reference)}."
     return "\n".join(
         [
             f"wanted = {spelt([readers.label(title) for title in reference])}",
             readers.table_lines(
                 [reference], f"{'label' if readers.needs_label([reference]) else 'str'}(level) in wanted"
             ),
-            _assertion(f"set(table) == set(wanted) and max(map(len, table.values())) == {rows}", form),
-            "columns = [table[title] for title in sorted(wanted)]",
+            _assertion(f"set(table) == set(wanted) and max(map(len, table.values())) == {count}", form),
+            f"columns = [{column} for title in {titles}]",
         ]
     )
 
 
-def _fingerprint(value: Plain, prints: Fingerprints, *, is_answer: bool = True) -> str:
+def _fingerprint(value: Plain, prints: Fingerprints, *, is_sorted: bool, is_answer: bool = True) -> str:
     """As code. A table of several rows has one for each column."""
     matcher = prints.matcher
+
+    def of(items: Any) -> str:
+        return prints.of(sorted(flat(items), key=readers.order) if is_sorted else flat(items), is_answer=is_answer)
+
     if isinstance(value, Table) and shape_of(value) == (TABLE, 1):
         return quoted(prints.of(readers.labelled_entries(value, matcher), is_answer=is_answer))
     if isinstance(value, Table):
         columns = sorted(with_tolerances(value, matcher).items(), key=lambda column: readers.label(column[0]))
-        return spelt(tuple(prints.of(flat(column), is_answer=is_answer) for _, column in columns))
+        return spelt(tuple(of(column) for title, column in columns if title in _compared(value)))
     if isinstance(matcher, labels):
         return quoted(of_classes(_sides(value, matcher)))
-    return quoted(prints.of(flat(with_tolerances(value, matcher)), is_answer=is_answer))
+    return quoted(of(with_tolerances(value, matcher)))
 
 
 def _fits(reference: Plain, matcher: Matcher, fingerprint: str) -> str:
@@ -291,6 +375,9 @@ def _calls(check: FunctionCheck, calls: list[Call], imports: set[str]) -> list[s
         lines.append(f"calls = {_listed([text for text, _ in returning])}")
         lines.append("results = [function(*copy.deepcopy(arguments)) for arguments in calls]")
     if right:
+        tables = [each for _, call in returning if isinstance(each := call.value, Table) and _is_plain(each)]
+        if layout := next(filter(None, (readers.other_layout(table, "result") for table in tables)), ""):
+            lines.append(f"if any({layout} for result in results):\n    return {_unread(name)}")
         hints = [
             _assertion(f"not all(map(fits, map(entries_of, results), {_listed(each)}))", f"{name}: {hint}")
             for hint, each in mistakes
@@ -322,7 +409,7 @@ def _results(
     """The code of `entries_of`, the fingerprints of the right results, and those of each mistake's. Or none of them."""
     matcher, values = check.matcher, [call.value for call in calls]
     is_elementwise = type(matcher) in (exact, close, by_kind)
-    if not calls or not is_elementwise or not all(_is_reproducible(matcher, value) for value in values):
+    if not calls or not is_elementwise or not all(_can_judge_result(matcher, value) for value in values):
         return "", [], []
     tables = [value for value in values if isinstance(value, Table) and not readers.is_structure(value)]
     are_tables = len(tables) == len(values)
@@ -334,7 +421,7 @@ def _results(
         reader = readers.ARRAY
 
     def of(value: Plain, call: Call, *, is_answer: bool) -> str:
-        if not _is_plain(value):
+        if has(value, SYMBOLIC):
             raise ValueError("no answer can be it")
         if are_tables and isinstance(value, Table) and not readers.is_structure(value):
             entries = readers.labelled_entries(value, matcher)
@@ -354,6 +441,12 @@ def _results(
         with suppress(ValueError):
             mistakes.append((mistake.hint, [of(call.mistakes[index], call, is_answer=False) for call in calls]))
     return reader, right, mistakes
+
+
+def _can_judge_result(matcher: Matcher, result: Plain) -> bool:
+    if readers.is_structure(result):
+        return not (has(result, SET) and _opaque(result)) and _is_reproducible(matcher, np.array(0))
+    return _is_reproducible(matcher, result) and not _has_ties(result)
 
 
 def _table_reader(tables: list[Table]) -> str:

@@ -13,8 +13,12 @@ from typing import Any
 
 import numpy as np
 
+from grader.checks.comparing import ROUNDING
+from grader.checks.entries import MISSING
+from grader.checks.flaws import filled, gaps
 from grader.checks.forms import Array, Plain, Table, as_floats, is_text
-from grader.checks.matchers import NOISE, ROUNDING, Matcher, by_kind, close, up_to_scale, up_to_sign
+from grader.checks.matchers import Matcher, by_kind, close, up_to_scale, up_to_sign
+from grader.checks.tolerances import NOISE
 
 DIGITS = "0123456789abcdefghijklmnopqrstuvwxyz"
 EXACT = "="  # in place of a shift
@@ -25,6 +29,7 @@ MAX_SHIFTS = 199  # of a longer value, so many entries are looked at; a prime, s
 NO_FLOOR = 1e-30
 LOOSE = 3  # a cell that would pass an error of more tolerances than this says that it cannot tell
 DIGEST = 10  # hexadecimal digits
+IS_MISSING = 'str(entry) in ("nan", "None", "<NA>", "NaT")'
 WHY = "a hash, so that this cell does not give the answer away"
 HASH = f"hashlib.sha256(ascii([len(entries), *rounded]).encode()).hexdigest()[:{DIGEST}]"
 FITS_CLASSES = f"""\
@@ -42,20 +47,22 @@ def with_tolerances(value: Plain, matcher: Matcher) -> Any:
     """As nested lists, or a dict of them, in which each number that has a tolerance is `Near`."""
     if not isinstance(value, Table):
         return _with_tolerances(value, matcher, 0)
-    scale = max((np.abs(column).max() for column in value.values() if column.dtype.kind == "f"), default=0)
+    scale = max((np.abs(filled(column)).max() for column in value.values() if column.dtype.kind == "f"), default=0)
     return {name: _with_tolerances(column, matcher, NOISE * scale) for name, column in value.items()}
 
 
 def _with_tolerances(value: Array, matcher: Matcher, noise: float) -> Any:
     items = np.array(value.ravel().tolist(), object)
     if is_text(value):
-        return value.tolist()
+        items[items == MISSING] = math.nan
+        return items.reshape(value.shape).tolist()
     if isinstance(matcher, up_to_sign | up_to_scale) or type(matcher) is close:
         is_near = np.full(items.size, True)
     elif isinstance(matcher, by_kind):
         is_near = np.array([isinstance(item, float) for item in items])
     else:
-        is_near = np.array([abs(item - round(item)) > 0 for item in items])
+        is_near = np.array([item % 1 > 0 for item in items])
+    is_near &= gaps(value).ravel() == 0
     numbers = as_floats(items[is_near])
     if isinstance(matcher, up_to_scale):
         numbers = numbers / np.linalg.norm(numbers)
@@ -81,7 +88,7 @@ class Fingerprints:
     """Makes those of one cell, and then the code that tests them, with no line that they do not need."""
 
     matcher: Matcher
-    kinds: set[str] = field(default_factory=set)  # of the entries so far: "text", "whole" or "near"
+    kinds: set[str] = field(default_factory=set)  # of the entries so far: "text", "gap", "whole" or "near"
     has_bare_digest: bool = False  # a fingerprint with no tolerance in it
     is_sampled: bool = False
     is_loose: bool = False
@@ -136,6 +143,9 @@ class Fingerprints:
         return math.copysign(math.log1p(self.rtol * abs(number) / floor), number) / self.step
 
     def _exact(self, entry: Any) -> str:
+        if isinstance(entry, float) and not math.isfinite(entry):
+            self.kinds.add("gap")
+            return str(entry)
         if not isinstance(entry, str):
             self.kinds.add("whole")
             return hex(round(entry))
@@ -178,14 +188,19 @@ def fits(entries, fingerprint):  # {WHY}
         if "text" in self.kinds:
             text = "str(entry)" if self._is_strict else 'unicodedata.normalize("NFKC", entry).strip().casefold()'
             lines += ["if isinstance(entry, str):", f"    return {text}"]
+        if "gap" in self.kinds:
+            lines += [
+                f"if {IS_MISSING} or entry in (np.inf, -np.inf):",
+                f'    return "nan" if {IS_MISSING} else str(entry)',
+            ]
         if "whole" in self.kinds:
             whole = f'return f"{{round(entry.real):#x}}" if abs(entry - round(entry.real)) <= {ROUNDING} else None'
-            steps = ["entry = entry if isinstance(entry, int | np.integer) else complex(entry + 0)", whole]
+            steps = ["entry = int(entry) if isinstance(entry, numbers.Integral) else complex(entry + 0)", whole]
             lines += [f'if shift == "{EXACT}":', *(f"    {step}" for step in steps)] if has_near else steps
         if has_near:
             lines.append("number = complex(entry + 0).real")
             lines.append(f"return round({self._scaled('number')} - int(shift, 36) / 36)")
-        if self.kinds <= {"text"}:
+        if self.kinds <= {"text", "gap"}:
             lines.append("return None")
         return "\n    ".join(["def plain(entry, shift, floor):" if has_near else "def plain(entry):", *lines])
 

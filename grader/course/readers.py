@@ -10,16 +10,26 @@ from typing import Any
 
 import numpy as np
 
-from grader.checks.forms import TABLE, Array, Plain, Table, is_text, shape_of
-from grader.checks.matchers import CLASS_CODES, Matcher, labels
-from grader.course.fingerprints import with_tolerances
+from grader.checks import forms
+from grader.checks.classes import CLASS_CODES
+from grader.checks.entries import TIME_MARK
+from grader.checks.forms import ROW_LABELS, SET, TABLE, Array, Plain, Table, has, is_text, shape_of
+from grader.checks.matchers import Matcher, labels
+from grader.course.fingerprints import IS_MISSING, with_tolerances
 from grader.course.literals import Speller
 
 SCORES = np.array([-0.5, 0.5])  # numbers that are no way of writing classes
 
 LABEL = """\
 def label(key):  # 1 and 1.0 are one label
-    return re.sub(r"\\.0\\b|[()']", "", ", ".join(map(str, key)) if isinstance(key, tuple) else str(key))
+    return re.sub(r"\\.0\\b|[()']| 00:00:00", "", ", ".join(map(str, key)) if isinstance(key, tuple) else str(key))
+"""
+
+ORDER = f"""\
+def order(entry):
+    if isinstance(entry, str):
+        return 0, unicodedata.normalize("NFKC", entry).strip().casefold(), entry
+    return (2,) if {IS_MISSING} else (1, entry)
 """
 
 ARRAY = """\
@@ -38,7 +48,7 @@ def entries_of(value):
     value = np.asarray(value).tolist() if hasattr(value, "__array__") else value
     if isinstance(value, collections.abc.Sequence) and not isinstance(value, str):
         return [entry for item in value for entry in entries_of(item)]
-    return ["None" if value is None else value]
+    return [np.nan if value is None else value]
 """.format(is_labelled='(value.ndim > 1 or any(value.index.names) or value.index.dtype.kind != "i")')
 
 
@@ -48,13 +58,29 @@ def spelt(value: object) -> str:
 
 def defined(code: str, name: str) -> Callable[..., Any]:
     """One of a cell's own functions, so that the reference is read as an answer will be."""
-    scope: dict[str, Any] = {"np": np, "re": re, "collections": collections}
+    scope: dict[str, Any] = {"np": np, "re": re, "unicodedata": unicodedata, "collections": collections}
     exec(code, scope)
     function: Callable[..., Any] = scope[name]
     return function
 
 
-label = defined(LABEL, "label")
+label, order = defined(LABEL, "label"), defined(ORDER, "order")
+
+
+def is_opaque(column: Array) -> bool:
+    """Whether it holds dates or the bands of `pd.cut`, which have too many forms for a short cell to read."""
+    words = column.ravel().tolist() if is_text(column) else []
+    return any(word.endswith(TIME_MARK) or re.fullmatch(r"[\[(].+, .+[])]", word) for word in words)
+
+
+def other_layout(reference: Table, value: str = "value") -> str:
+    """An expression that is true of a pandas object that the grader may read as this table, and a self-check cannot."""
+    if shape_of(reference) == (TABLE, 1):
+        return f'hasattr({value}, "columns")' if reference.source else ""
+    odd_index = f'None in {value}.index.names and {value}.index.dtype.kind != "i"'
+    if ROW_LABELS in reference:
+        odd_index = f"any({value}.index.names)"
+    return f'hasattr({value}, "iloc") and ({value}.ndim == 1 or {value}.columns.nlevels > 1 or ({odd_index}))'
 
 
 def is_record(table: Table) -> bool:
@@ -66,9 +92,14 @@ def is_record(table: Table) -> bool:
 def table_lines(tables: Sequence[Table], wanted_level: str) -> str:
     """From `value` to `table`, a dict of columns. `wanted_level` says if an index's `level` counts as a column."""
     other = "enumerate(np.array(value, object, ndmin=2).T)" if any(map(is_record, tables)) else "[]"
+    if any(ROW_LABELS in table and shape_of(table) != (TABLE, 1) for table in tables):
+        is_column = f'(level or "{ROW_LABELS}") not in value.columns'
+        wanted_level = f"level is None or {wanted_level}"
+    else:
+        is_column = "level and level not in value.columns"
     return f"""\
 if hasattr(value, "columns"):  # a DataFrame's index may hold a column
-    levels = [level for level in value.index.names if level and level not in value.columns]
+    levels = [level for level in value.index.names if {is_column}]
     value = value.reset_index([level for level in levels if {wanted_level}])
 parts = value.items() if hasattr(value, "items") else {other}
 table = {{{"label" if needs_label(tables) else "str"}(key): np.array(part, object).ravel() for key, part in parts}}"""
@@ -76,7 +107,7 @@ table = {{{"label" if needs_label(tables) else "str"}(key): np.array(part, objec
 
 def needs_label(tables: Sequence[Table]) -> bool:
     """Whether a label may stand for a number or a tuple, which Python has several spellings of."""
-    return any(label(name) != name or re.fullmatch(r"-?\d+", name) for table in tables for name in table)
+    return any(label(name) != name or re.match(r"-?\d", name) for table in tables for name in table)
 
 
 def labelled_entries(table: Table, matcher: Matcher) -> list[Any]:
@@ -90,7 +121,7 @@ def flat(items: Any) -> list[Any]:
 
 def is_structure(value: Plain) -> bool:
     """Whether it is a function's result that made no array or table."""
-    return isinstance(value, Table) and list(value) == ["structure", "numbers"]
+    return has(value, forms.NESTED) or has(value, SET)
 
 
 def rebuilt(value: Plain, matcher: Matcher, *, is_dict: bool) -> Any:
@@ -98,9 +129,12 @@ def rebuilt(value: Plain, matcher: Matcher, *, is_dict: bool) -> Any:
     parts = with_tolerances(value, matcher)
     if not isinstance(value, Table):
         return parts
+    if SET in value:
+        return _as_set(parts[SET])
     if is_structure(value):
         try:
-            structure = ast.parse(parts["structure"][0], mode="eval").body
+            text = re.sub(r"number (-?0x[0-9a-f]+):", r"\1:", parts[forms.NESTED][0])  # a whole number as a key
+            structure = ast.parse(text, mode="eval").body
         except SyntaxError:
             raise ValueError("it holds an object") from None
         return _from_structure(structure, iter(flat(parts["numbers"])[1:]))
@@ -115,21 +149,26 @@ def _from_structure(node: ast.expr | None, numbers: Iterator[Any]) -> Any:
     match node:
         case ast.Name("number"):
             return next(numbers)
+        case ast.Name("missing"):
+            return None
         case ast.List(items):
             return tuple(_from_structure(item, numbers) for item in items)
         case ast.Dict(keys, items):
-            return {_key(key): _from_structure(item, numbers) for key, item in zip(keys, items, strict=True)}
+            return {
+                _from_structure(key, iter(())): _from_structure(item, numbers)
+                for key, item in zip(keys, items, strict=True)
+            }
         case ast.Call(ast.Name("set"), items):
-            return set(map(_key, items))
+            return _as_set([_from_structure(item, numbers) for item in items])
     return ast.literal_eval(node) if node else None
 
 
-def _key(node: ast.expr | None) -> Any:
-    """The grader rounds fractions in keys and sets, and takes True for 1. A self-check leaves those to it."""
-    key = _from_structure(node, iter(()))
-    if any(isinstance(part, float) for part in (key if isinstance(key, tuple) else [key])):
-        raise ValueError("a key is a fraction")
-    return key
+def _as_set(items: list[Any]) -> set[Any]:
+    """A self-check compares a set's items by their spelling, which suits only text and whole numbers."""
+    parts = [part for item in items for part in (item if isinstance(item, tuple) else [item])]
+    if not all(type(part) in (str, int) for part in parts):
+        raise ValueError("it holds more than text and whole numbers")
+    return set(items)
 
 
 def class_lines(matcher: labels, reference: Array, name: str) -> str:
