@@ -269,7 +269,7 @@ def _reading(name: str, reference: Plain, matcher: Matcher, *, is_floats: bool, 
     """Checks the form of `value`, and leaves what `_fits` tests."""
     if isinstance(reference, Table):
         layout = readers.other_layout(reference)
-        unread = f"if {layout}:\n    return {_unread(name)}\n" if layout else ""
+        unread = f"if {layout}:\n    {_unread(name)}\n    return\n" if layout else ""
         return unread + _table_reading(name, reference, is_sorted=is_sorted)
     shape = reference.shape
     kind = "number" if is_floats else "value"
@@ -377,7 +377,7 @@ def _calls(check: FunctionCheck, calls: list[Call], imports: set[str]) -> list[s
     if right:
         tables = [each for _, call in returning if isinstance(each := call.value, Table) and _is_plain(each)]
         if layout := next(filter(None, (readers.other_layout(table, "result") for table in tables)), ""):
-            lines.append(f"if any({layout} for result in results):\n    return {_unread(name)}")
+            lines.append(f"if any({layout} for result in results):\n    {_unread(name)}\n    return")
         hints = [
             _assertion(f"not all(map(fits, map(entries_of, results), {_listed(each)}))", f"{name}: {hint}")
             for hint, each in mistakes
