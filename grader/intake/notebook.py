@@ -23,6 +23,7 @@ class Cell:
     errors: frozenset[str] = frozenset()  # the classes of its saved errors
     stdout: str = ""
     results: list[tuple[str, str]] = field(default_factory=list)  # its other saved outputs as (MIME type, text)
+    value: str = ""  # the saved value of its last line, as plain text
     attachments: dict[str, dict[str, str]] = field(default_factory=dict)
     metadata: dict[str, Any] = field(default_factory=dict)
 
@@ -103,6 +104,7 @@ def _cell(number: int, cell: dict[str, Any]) -> Cell:
     attachments = _dict(cell.get("attachments"))
     count = cell.get("execution_count", cell.get("prompt_number"))
     streams = [output for output in outputs if output.get("output_type") == "stream"]
+    values = [output for output in outputs if output.get("output_type") == "execute_result"]
     return Cell(
         number,
         "markdown" if kind == "heading" else kind or ("code" if "outputs" in cell else "raw"),
@@ -113,6 +115,7 @@ def _cell(number: int, cell: dict[str, Any]) -> Cell:
         errors=frozenset(_text(each.get("ename")) for each in outputs if each.get("output_type") in ("error", "pyerr")),
         stdout="".join(_text(each.get("text")) for each in streams if each.get("name") != "stderr"),
         results=[result for output in outputs if (result := _result(_dict(output.get("data"))))],
+        value="".join(_text(_dict(each.get("data")).get("text/plain")) for each in values),
         attachments={
             name: {kind: _text(data) for kind, data in _dict(forms).items()} for name, forms in attachments.items()
         },
