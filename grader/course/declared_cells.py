@@ -14,6 +14,7 @@ DECORATORS = {"test", "hidden", "fair", "figure", "answer", "function"}
 METHODS = {"mistake", "shown_by"}
 WITH_POINTS = {"check", "marked", "test", "answer", "function"}  # a lesson's own `check(x)` has none
 UNPARSED = re.compile(r"(?m)^\s*(@hidden\b|(@test|check)\(.*points)")
+MARKER_WORDS = re.compile(r"(?i:SOLUTION|(BEGIN|END)[ _]+(HIDDEN|MARK|IGNORE))|HIDDEN|IGNORE|PROMPT")
 
 
 @dataclass
@@ -139,5 +140,5 @@ def _is_library(statement: Statement) -> bool:
 
 
 def _is_comment(line: str) -> bool:
-    """One that is no marker of a solution."""
-    return line.lstrip().startswith("#") and "SOLUTION" not in line.upper()
+    """One that is no marker."""
+    return line.lstrip().startswith("#") and not MARKER_WORDS.search(line)
