@@ -37,12 +37,19 @@ def scaffold(course: Path, name: str) -> list[Path]:
         f"reference/{name}/{SOLVER}": (TEMPLATES / "solver.txt").read_bytes(),
         f"reference/{name}/{SOLUTION}": notebook_bytes([Cell(0, kind, source) for kind, source in LESSON]),
     }
-    for path, template in {} if is_course(course) else COURSE_FILES.items():
-        if not (course / path).exists():
-            new[path] = (TEMPLATES / template).read_bytes().replace(b"INSTALLED_FROM", _installed_from().encode())
+    new |= course_files(course)
     write_tree(course, new)
     with for_authoring(course) as opened:
         return [*(course / path for path in new), release(opened.load(name))]
+
+
+def course_files(course: Path) -> dict[str, bytes]:
+    """What a folder lacks of a new course. Nothing if it is a course already."""
+    lacking = (
+        {} if is_course(course) else {path: name for path, name in COURSE_FILES.items() if not (course / path).exists()}
+    )
+    origin = _installed_from().encode()
+    return {path: (TEMPLATES / name).read_bytes().replace(b"INSTALLED_FROM", origin) for path, name in lacking.items()}
 
 
 def _installed_from() -> str:
