@@ -16,6 +16,7 @@ COMMANDS = {
     "review": "mark in the browser what needs a person",
     "export": "fill in a gradebook that the LMS gave you",
     "new": "start an assignment, and a course if there is none",
+    "import": "take an assignment over from nbgrader or otter",
     "release": "write the handouts in assignments/",
     "verify": "check the course, as its CI does",
     "gradescope": "build a Gradescope autograder zip",
@@ -74,6 +75,8 @@ def _parser(command: str | None) -> argparse.ArgumentParser:
             add("--feedback-zip", type=Path, metavar="FILE", help="also write Moodle's feedback zip")
         case "new":
             add("name", metavar="NAME")
+        case "import":
+            add("source", type=Path, metavar="SOURCE", help="an nbgrader source folder, or an otter master notebook")
         case "release" | "verify":
             add("names", nargs="*", metavar="NAME", help="(default: every assignment)")
         case "gradescope":
@@ -106,8 +109,9 @@ def main() -> int:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the cores are shared out by notebook
     gc.set_threshold(50_000)  # most of what we allocate is imports, which are never garbage
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
+    function = "import_" if command == "import" else command or "grade"
     try:
-        status: int = getattr(commands, command or "grade")(options)
+        status: int = getattr(commands, function)(options)
     except GradeError as error:
         print(f"grade: {error}", file=sys.stderr)
     except OSError as error:

@@ -91,6 +91,14 @@ def new(options: Namespace) -> int:
     return 0
 
 
+def import_(options: Namespace) -> int:
+    from grader.course.importing import import_assignment
+    from grader.course.locate import nearest_course
+
+    print(*import_assignment(options.source, options.course or nearest_course() or Path()), sep="\n")
+    return 0
+
+
 def release(options: Namespace) -> int:
     from grader.course.locate import for_authoring, own_course
     from grader.course.release import release, release_zip

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import Literal
 
 from grader.checks.marked import MarkedCheck
 from grader.checks.test import TestCheck
@@ -20,6 +21,21 @@ class Lesson:
     task_of: dict[str, int] = field(default_factory=dict)  # by automatic check: the cell after which it is judged
     answer_of: dict[str, int] = field(default_factory=dict)  # by question for a person: the cell of its answer
     keeps_modules: bool = False  # the course's .py files run, and not the student's copies
+    tool: Literal["", "nbgrader", "otter"] = ""  # in whose format it is written, if not in ours
+    answer_ends: dict[str, int] = field(default_factory=dict)  # the last cell of an answer that has several
+    locked: set[int] = field(default_factory=set)  # code cells that run as they were given, whatever a student did
+    test_cells: dict[str, int] = field(default_factory=dict)  # by check: the handout's cell that is the test itself
+    otter_questions: dict[str, tuple[str, bool]] = field(
+        default_factory=dict
+    )  # otter's name, and if it has a check cell
+    before_each_cell: str = ""  # code that sets seeds
+    remarks: list[str] = field(default_factory=list)  # for whoever imports it
+
+    def add(self, solution: Cell, handout: Cell, secret_lines: list[str], *, is_task: bool) -> None:
+        self.solution.append(solution)
+        self.handout.append(handout)
+        self.secret_lines += secret_lines
+        self.tasks |= {solution.number} if is_task else set()
 
 
 def with_self_checks(lesson: Lesson, cells: list[Cell], setup: Cell, check: Callable[[str], Cell]) -> list[Cell]:
@@ -28,7 +44,8 @@ def with_self_checks(lesson: Lesson, cells: list[Cell], setup: Cell, check: Call
     whole = []
     for cell in cells:
         whole += [setup] if cell is first_code else []
-        whole += [cell, *(check(name) for name, task in lesson.task_of.items() if task == cell.number)]
+        due = (name for name, task in lesson.task_of.items() if task == cell.number and name not in lesson.test_cells)
+        whole += [cell, *map(check, due)]
     return whole
 
 

@@ -1,55 +1,75 @@
-"""From solution notebooks to lessons."""
+"""From solution notebooks to lessons, whether they are written our way, nbgrader's or otter's."""
 
-import re
-from collections.abc import Mapping
-from dataclasses import replace
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 
+from grader.course import markers, nbgrader, otter
 from grader.course.declared_cells import find_declarations
 from grader.course.lesson import Lesson
+from grader.course.markers import MarkerFault, Split
 from grader.errors import GradeError, Unreadable
 from grader.intake.notebook import Cell, code_of, read_notebook
 from grader.limits import Limits
 
-MARKER = re.compile(r"[\s#=<!%*-]*[#=-][\s#=]*(BEGIN|END)[ _]+(SOLUTION|HIDDEN TESTS|MARK SCHEME)\b", re.IGNORECASE)
-STUBS = {"code": ["# YOUR CODE HERE", "raise NotImplementedError"], "markdown": ["YOUR ANSWER HERE"]}
+OTTER_SOLUTION_TAG = "otter_assign_solution_cell"  # in the solution notebooks that `otter assign` writes
 
 
 def read_lessons(paths: Mapping[str, Path]) -> dict[str, Lesson]:
     """By the name of each handout."""
-    return {name: _read(path) for name, path in paths.items()}
+    notebooks = {name: read_cells(path) for name, path in paths.items()}
+    uses: Counter[str] = Counter()
+    for name, cells in notebooks.items():
+        with blamed_on(paths[name]):
+            uses.update(otter.question_names(cells) if otter.is_otter(cells) else nbgrader.graded_ids(cells))
+    repeated = {check for check, count in uses.items() if count > 1}
+    lessons = {}
+    for name, cells in notebooks.items():
+        with blamed_on(paths[name]):
+            lessons[name] = _read(cells, paths[name], repeated)
+    return lessons
 
 
-def _read(path: Path) -> Lesson:
+def read_cells(path: Path) -> list[Cell]:
     try:
-        cells = read_notebook(path.read_bytes(), Limits())
+        return read_notebook(path.read_bytes(), Limits())
     except (Unreadable, FileNotFoundError) as error:
         raise GradeError(f"{path}: {getattr(error, 'strerror', error)}") from None
-    declarations = find_declarations(code_of(cells), {cell.number: _split(cell, path)[1] for cell in cells})
-    solution = [declarations.removed_from(cell) for cell in cells]
-    lesson = Lesson(solution=solution, handout=[], tasks=set(), secret_lines=[], declarations=declarations)
-    for cell in solution:
-        shown, secret = _split(cell, path)
-        lesson.handout.append(replace(cell, source=shown))
-        lesson.secret_lines += [line for index, line in enumerate(cell.source.split("\n")) if index in secret]
-        lesson.tasks |= {cell.number} if secret else set()
+
+
+@contextmanager
+def blamed_on(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except MarkerFault as fault:
+        raise GradeError(f"{path}, {fault}") from None
+
+
+def _read(cells: list[Cell], path: Path, repeated: set[str]) -> Lesson:
+    is_otter = otter.is_otter(cells)
+    is_nbgrader = not is_otter and nbgrader.is_nbgrader(cells)
+    split = nbgrader.split if is_nbgrader else _split
+    solution_lines = {cell.number: split(cell).solution_lines for cell in cells if cell.kind == "code"}
+    declarations = find_declarations(code_of(cells), solution_lines)
+    cells = [declarations.removed_from(cell) for cell in cells]
+    if is_otter:
+        lesson = otter.read(cells, path.parent, path.stem, repeated)
+    elif is_nbgrader:
+        lesson = nbgrader.read(cells, path.stem, repeated)
+    else:
+        lesson = Lesson(solution=[], handout=[], tasks=set(), secret_lines=[])
+        for parts in map(_split, cells):
+            lesson.add(parts.solution, parts.handout, parts.secret_lines, is_task=parts.is_task)
+    if lesson.tool:  # its tool gave out the same text, and tests often share lines with each other and with solutions
+        given = "\n".join(cell.source for cell in lesson.handout)
+        given += "".join(case.shown for check in lesson.imported for case in getattr(check, "cases", ()))
+        lesson.secret_lines = [line for line in lesson.secret_lines if line.strip() not in given]
+    lesson.declarations = declarations
     return lesson
 
 
-def _split(cell: Cell, path: Path) -> tuple[str, set[int]]:
-    """What students see of a cell, and the lines that they do not."""
-    shown, secret, region = list[str](), set[int](), ""
-    for index, line in enumerate(cell.source.split("\n")):
-        if not (marker := MARKER.match(line)):
-            secret.add(index) if region else shown.append(line)
-        elif (marker[1].upper(), region) == ("BEGIN", ""):
-            region, indent = marker[2].upper(), line[: len(line) - len(line.lstrip())]
-            if region == "SOLUTION":
-                shown += [indent + text for text in STUBS.get(cell.kind, STUBS["markdown"])]
-        elif (marker[1].upper(), region) == ("END", marker[2].upper()):
-            region = ""
-        else:
-            raise GradeError(f"{path}, cell {cell.number}: {line.strip()} is out of place.")
-    if region:
-        raise GradeError(f"{path}, cell {cell.number}: BEGIN {region} has no END {region}.")
-    return "\n".join(shown), secret
+def _split(cell: Cell) -> Split:
+    if cell.kind == "markdown" and OTTER_SOLUTION_TAG in otter.tags(cell):
+        return markers.whole(cell, "solution", markers.TEXT_STUB)
+    return markers.split(cell)

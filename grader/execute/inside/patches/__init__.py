@@ -21,4 +21,5 @@ standins/ is first on the path of every Python of a run:
 sitecustomize           os.cpu_count, os.path.exists, multiprocessing's locks and heap, psutil; finds lent packages;
                         gives rewritten functions an idle probe in joblib's workers
 google.colab, japanize_matplotlib, pip      replace those packages
+otter, nose             an imported notebook needs neither: otter's calls do nothing, and nose.tools is unittest's
 """
