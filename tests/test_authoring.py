@@ -9,15 +9,14 @@ import pytest
 
 from corpus import as_bytes, save
 from grader.course import verify
-from grader.course.assignment import load_assignment
 from grader.course.draws import Draws
+from grader.course.locate import for_authoring
 from grader.course.release import handout_files, lessons_of, release
-from grader.course.scaffold import scaffold
 from grader.errors import GradeError
 from grader.files import read_tree, write_tree
 from grader.grading import Grader, Settings
 from grader.intake.notebook import code_of
-from support import ROOT, check, grade, passed, scores, task
+from support import ROOT, check, grade, lesson, passed, scores, solved, task
 
 KMEANS = ROOT / "examples/course/reference/kmeans"
 
@@ -30,26 +29,36 @@ def replace_in(path, old, new):
 
 @pytest.fixture
 def folder(tmp_path):
-    scaffold(tmp_path, "hw")
+    """An assignment with a solver."""
+    data = "import numpy as np\nx = np.array([1.0, 2.0, 3.0, 4.0, 5.0, 6.0])\ny = np.array([2.9, 5.2, 6.8, 9.4, 10.7, 13.3])"
+    notebook = lesson("md:# A line", data, "md:Fit it.", solved("line = np.polyfit(x, y, 1)"))
+    solver = (ROOT / "tests/line_solver.txt").read_bytes()
+    write_tree(tmp_path / "reference/hw", {"solution.ipynb": notebook, "solver.py": solver})
+    release(load_assignment(tmp_path / "reference/hw"))
     return tmp_path / "reference/hw"
+
+
+def load_assignment(folder):
+    with for_authoring(folder.parents[1]) as course:
+        return course.load(folder.name)
 
 
 def test_empty_folder_to_graded_class_in_three_commands(tmp_path):
     grade("new", "hw1", cwd=tmp_path)
     grade("release", "--zip", cwd=tmp_path)
     with zipfile.ZipFile(tmp_path / "dist/hw1.zip") as archive:
-        assert sorted(archive.namelist()) == ["hw1/README.md", "hw1/hw1.ipynb"]
+        assert sorted(archive.namelist()) == ["hw1/README.md", "hw1/hw1.ipynb", "hw1/spring.csv"]
         handout = archive.read("hw1/hw1.ipynb")
-    work = {"right": b"b, a = np.linalg.lstsq(np.c_[x**0, x], y)[0]", "turned": b"line = np.polyfit(x, y, 1)[::-1]"}
-    work |= {"typed": b"line = [2.0314, 0.94]", "idle": b"pass"}
-    work["right"] += b"; print(a, b)"
-    write_tree(
-        tmp_path / "submissions",
-        {f"{name}.ipynb": handout.replace(b"raise NotImplementedError", code) for name, code in work.items()},
-    )
+    function = b"return np.polyval(line, load) if load >= 0 else int('no')"
+    lines = {"right": b"np.linalg.lstsq(np.c_[spring.load, np.ones(len(spring))], spring.length)[0]"}
+    lines |= {"typed": b"[2.01084, 0.98788]"}
+    work = {name: handout.replace(b"line = ...", b"line = " + code) for name, code in lines.items()}
+    work = {name: text.replace(b"raise NotImplementedError", function) for name, text in work.items()}
+    write_tree(tmp_path / "submissions", {f"{name}.ipynb": text for name, text in (work | {"idle": handout}).items()})
+    assert grade("verify", cwd=tmp_path).stdout == "hw1: ok\n"
     grade("submissions", cwd=tmp_path)
-    assert scores(tmp_path / "results") == {"right": 10, "turned": 5, "typed": 0, "idle": 0}
-    assert len((tmp_path / "reference/hw1/solver.py").read_bytes().splitlines()) < 40
+    assert scores(tmp_path / "results") == {"right": 10, "typed": 4, "idle": 0}
+    assert not (tmp_path / "reference/hw1/solver.py").exists()
     assert (tmp_path / ".github/workflows/course.yml").exists()
     assert "already exists" in grade("new", "hw1", cwd=tmp_path, status=2).stderr
     assert "cannot name" in grade("new", "../up", cwd=tmp_path, status=2).stderr
@@ -62,12 +71,11 @@ def test_empty_folder_to_graded_class_in_three_commands(tmp_path):
         ("def line(x, y):", "def line(x, z):", 12, "parameter z must be one of: x, y"),
         ("    return np.polyfit(x, y, 1)\n", "    return np.polyfi(x, y, 1)\n", 15, "AttributeError"),
         ("    return np.polyfit(x, y, 1)\n", "    pass\n", 12, "must return"),
-        ("    return np.polyfit(x, y, 1)\n", "    return np.nan\n", 12, "NaN"),
+        ("    return np.polyfit(x, y, 1)\n", "    return np.nan\n", 12, "empty or NaN"),
         ("points=10", "points=-1", 12, "0 or more"),
         ("close(rtol=1e-3)", "close", 12, "with its brackets"),
         ("credit=0.5", "credit=5", 18, "share of the points"),
         ("@hidden", "@answer(points=1)\ndef line(x): return x\n@hidden", 24, "line is defined twice"),
-        ("@hidden", "", 12, "add a @hidden draw"),
         ('{"y":', '{"z":', 23, "keys are among: x, y"),
         ("x.shape), 1)", "x.shape), 1)[1:]", 23, "shape"),
         ("import answer", "import data_file\nd = data_file('d.csv')\nfrom grader import answer", 6, "no data/d.csv"),
@@ -115,7 +123,7 @@ BREAKS = {
     "the handout has the answer": (
         "reference/hw/solution.ipynb",
         '"### BEGIN',
-        f'"{SOLVE}\\n", "### BEGIN',
+        f'"{SOLVE}\\n### BEGIN',
         ["passes its self-check", "holds a line of the solution"],
     ),
     "the handout is edited": (
@@ -125,12 +133,6 @@ BREAKS = {
         ["out of date", "holds saved outputs"],
     ),
     "a mistake is right": ("reference/hw/solver.py", "[::-1]", "", ["cannot be told from", "none of 300 hidden draws"]),
-    "the draw changes nothing": (
-        "reference/hw/solver.py",
-        'return {"y"',
-        'return {} and {"y"',
-        ["too near its published"],
-    ),
 }
 
 
@@ -142,6 +144,11 @@ def test_verify_names_what_is_broken(tmp_path, folder, name):
         release(load_assignment(folder))
     output = grade("verify", cwd=tmp_path, status=1).stdout
     assert [message for message in messages if message not in output] == []
+
+
+def test_a_draw_that_changes_nothing_is_a_warning(tmp_path, folder):
+    replace_in(folder / "solver.py", 'return {"y"', 'return {} and {"y"')
+    assert "line can be typed in" in grade("verify", cwd=tmp_path).stdout
 
 
 def test_a_stray_file_among_the_handouts_is_found(tmp_path, folder):

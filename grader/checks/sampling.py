@@ -154,7 +154,7 @@ def _item(value: Any, depth: int) -> tuple[str, list[Leaf]]:
             raise NoAnswer("unevaluated")
         parts, name = list(value.args), getattr(value, "name", type(value).__name__)
         is_unordered = is_a(value, "Union", "Intersection", "And", "Or")
-    if len(parts) > MAX_LEAVES:
+    if parts is None or len(parts) > MAX_LEAVES:
         raise NoAnswer("too_intricate")
     items = [_item(part, depth - 1) for part in parts]
     if is_unordered:
@@ -193,7 +193,7 @@ def _unknowns(expression: Any) -> set[Any]:
 def _coordinate(name: str, index: int) -> Fraction:
     digest = hashlib.sha256(f"{index} {name}".encode()).digest()
     share = Fraction(2 * int.from_bytes(digest[:3], "big") + 1, 2**25)
-    sign, whole, positive = (-1) ** digest[3], Fraction(1 + digest[4] % 9), Fraction(1, 8) + 6 * share**2
+    sign, whole, positive = -1 if digest[3] % 2 else 1, Fraction(1 + digest[4] % 9), Fraction(1, 8) + 6 * share**2
     return {
         "small": share,
         "positive": positive,
@@ -237,7 +237,7 @@ def _leaf(expression: Any, relation: str) -> Leaf:
                 rise = Evaluation(names, point | {name: point[name] + STEP}, noise).result(expression) - value
                 slopes[name].append(0 if abs(rise) <= VANISHING * abs(value) else complex(rise / STEP))
     samples = np.resize(np.array(values), len(POINTS))
-    defined = np.all([~np.isnan(samples), *map(_allowed, unknowns)], axis=0)
+    defined = np.array([~np.isnan(samples), *map(_allowed, unknowns)]).all(axis=0)
     real = defined & np.resize(stays_real, len(POINTS))
     is_real_function = real.sum() >= ENOUGH_POINTS and not expression.has(sympy.I)
     return Leaf(relation, samples, real if is_real_function else defined, slopes)

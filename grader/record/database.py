@@ -12,6 +12,7 @@ import msgspec
 
 from grader import files
 from grader.errors import GradeError
+from grader.record.evidence import Evidence
 from grader.record.rows import Mark
 from grader.record.term import HandIn, Result, Settings, Student, Term
 
@@ -112,6 +113,16 @@ class Record:
 
     def _stored(self, sha256: str) -> Path:
         return self.state / "files" / sha256
+
+    def save_evidence(self, hand_in: int, evidence: Evidence) -> None:
+        files.replace(self.state / "evidence" / f"{hand_in}.json", msgspec.json.encode(evidence), sync=False)
+
+    def evidence(self, hand_in: int) -> Evidence:
+        """Empty where there is none, as for a result from format 1. Grading it again brings it back."""
+        try:
+            return msgspec.json.decode((self.state / "evidence" / f"{hand_in}.json").read_bytes(), type=Evidence)
+        except (FileNotFoundError, msgspec.DecodeError):
+            return Evidence()
 
     def rendered(self, hand_in: int) -> Path:
         """The notebook's part of a hand-in's feedback."""

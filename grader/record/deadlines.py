@@ -90,7 +90,7 @@ def penalise(row: Row, deadline: Deadline, unclear_time: str) -> None:
     if row.handed_in:
         overdue = time_of(row.handed_in).replace(second=0) - time_of(extension or deadline.due)
         days = math.ceil(overdue / timedelta(days=1))
-        row.late = days > 0
+        row.late, row.days_late = days > 0, max(days, 0)
     elif unclear_time and row.status == "graded":
         row.hold(f"Its time, {unclear_time}, cannot be read for certain. Enter the time that it was handed in.")
     elif row.late and row.status == "graded" and (deadline.percent_per_day or (extension and deadline.percent)):

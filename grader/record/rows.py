@@ -73,6 +73,7 @@ class Row(msgspec.Struct, kw_only=True):
     attempt: str = ""  # later attempts sort later
     handed_in: str = ""  # ISO 8601, with its zone
     late: bool = False
+    days_late: int = 0  # that have begun; 0 where the time is not known
     penalty: float = 0  # points already taken off `score` for lateness
     feedback: str = ""  # the page, relative to the results folder
     sha256: str = ""
@@ -101,6 +102,23 @@ class Row(msgspec.Struct, kw_only=True):
         self.status, self.score, self.message = "review", None, message
 
 
+class Passage(msgspec.Struct):
+    """Code that two students share, as each of them wrote it."""
+
+    cells: tuple[int, int]
+    code: tuple[str, str]
+
+
+class Similar(msgspec.Struct, kw_only=True):
+    """Two hand-ins that share rare passages. It says nothing of why."""
+
+    assignment: str
+    students: tuple[str, str]
+    hand_ins: tuple[int, int]
+    share: float  # of the shorter one's own code
+    passages: list[Passage]
+
+
 class Results(msgspec.Struct, kw_only=True):
     format: Literal[1] = 1
     submissions: list[Row]
@@ -108,6 +126,7 @@ class Results(msgspec.Struct, kw_only=True):
     absent_from: dict[str, list[str]] = {}  # the same by assignment
     changes: list[Change] = []  # by the latest run
     unfinished: list[str] = []  # assignments with hand-ins that a stopped run left ungraded
+    similar: list[Similar] = []
     notices: list[str] = []  # about the class as a whole
 
 

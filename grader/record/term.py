@@ -99,6 +99,7 @@ class Settings(msgspec.Struct, kw_only=True):
     expected: dict[str, str] = {}  # who should hand in: the label for each line of the roster
     notices: list[str] = []  # of the latest run
     has_secret: bool = False
+    language: str = "en"  # of the feedback
 
 
 @dataclass
