@@ -1,11 +1,19 @@
 """A handout's self-checks do nothing in grading."""
 
 import ast
+import re
 import sys
 import types
 from typing import Any
 
-from grader.checks.selfcheck import OLD_MODULE, is_self_check
+from grader.checks.selfcheck import FUNCTION, OLD_MODULE, is_self_check
+
+DEFINITION = re.compile(rf"(?m)^def {FUNCTION}\(\w*\):\n(?:(?:    .*)?\n)+(?={FUNCTION}\()")
+
+
+def without_body(cell: str) -> str:
+    """Parsing a self-check takes longer than running most cells. Line numbers stay."""
+    return DEFINITION.sub(lambda found: f"def {FUNCTION}(): pass" + "\n" * found[0].count("\n"), cell, count=1)
 
 
 class WithoutSelfChecks(ast.NodeTransformer):
@@ -16,6 +24,8 @@ class WithoutSelfChecks(ast.NodeTransformer):
 
 
 def install(shell: Any) -> None:
+    transform = shell.transform_cell
+    shell.transform_cell = lambda cell: transform(without_body(cell))
     shell.ast_transformers.append(WithoutSelfChecks())
     sys.modules[OLD_MODULE] = idle = types.ModuleType(OLD_MODULE)
     vars(idle).update(check=lambda *_: None, require_data=lambda: None)
