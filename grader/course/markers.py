@@ -175,11 +175,21 @@ def _hide_commented(found: Split, stub: str) -> None:
             headings.append(index)
         elif not is_alone and SOLUTION_COMMENT.search(comment):
             _hide_statement(found, lines, index)
-    for index in headings:  # with no other marker to say what is meant, it heads the rest of the cell
-        if not found.is_task:
-            found.hide(range(index, len(found.lines)), "solution", stub)
-        elif index not in found.fates:
-            found.hide(range(index, index + 1), "solution")
+    for index in headings:
+        _hide_headed(found, index, stub)
+
+
+def _hide_headed(found: Split, index: int, stub: str) -> None:
+    """`# SOLUTION` on a line of its own heads the rest of the cell, unless other markers say what is meant."""
+    line = found.lines[index]
+    if index in found.fates or LOOKS_LIKE_A_MARKER.search(line):
+        return
+    if not found.is_task:
+        found.hide(range(index, len(found.lines)), "solution", stub)
+    elif index + 1 in found.fates:
+        found.hide(range(index, index + 1), "solution")
+    else:
+        raise MarkerFault(found.cell, f"it is unclear which lines {line.strip()} marks. Put it at the end of each.")
 
 
 def _hide_statement(found: Split, lines: Lines, index: int) -> None:
