@@ -29,6 +29,7 @@ class TestRun:
     after: int  # a code cell; 0 for before the first
     style: TestStyle
     source: str
+    reseeds: bool = False  # otter sets its seed once for each question, so this is a check's first case
 
 
 @dataclass(frozen=True)

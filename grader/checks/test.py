@@ -46,11 +46,11 @@ class TestCheck:
 
     def runs(self, notebook: Notebook, *, in_full: bool) -> tuple[TestRun, ...]:
         sources = [case.source if in_full else case.shown for case in self.cases]
+        due = [index for index, source in enumerate(sources) if source.strip() or in_full]
         return tuple(
-            TestRun(self._key(end, index), end, case.style, source)
+            TestRun(self._key(end, index), end, self.cases[index].style, sources[index], reseeds=index == due[0])
             for end in self._ends(notebook)
-            for index, (case, source) in enumerate(zip(self.cases, sources, strict=True))
-            if source.strip() or in_full
+            for index in due
         )
 
     def is_answer(self, value: Plain, published: References) -> bool:

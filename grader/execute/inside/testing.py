@@ -38,6 +38,8 @@ class Tester:
         with redirect_stdout(Printed()), redirect_stderr(Printed()) as complaints, warnings.catch_warnings():
             warnings.showwarning = lambda *_, **__: None
             try:
+                if test.reseeds:
+                    exec(self.shell.job.before_each_cell, self.shell.user_ns)
                 score, error = way(test.source)
             except Stopped:
                 raise
@@ -50,7 +52,6 @@ class Tester:
         return TestResult(test.key, self.guard.exposed or "passed", score)
 
     def _as_cell(self, source: str) -> tuple[float | None, str]:
-        exec(self.shell.job.before_each_cell, self.shell.user_ns)
         result = self.shell.run_cell(source, store_history=True)
         result.raise_error()
         with suppress(ValueError):  # nbgrader reads the text that the cell shows
