@@ -15,6 +15,8 @@ from grader.course.release import notebook_bytes
 from grader.files import write_tree
 from grader.intake.notebook import Cell
 
+NO_CODE = 5  # pytest's status where there is nothing to run, as in a notebook of essays
+
 
 def under_nbval(assignment: Assignment, solution: list[Cell], handout: list[Cell]) -> Iterator[str]:
     """The instructor's own notebooks on a real kernel, by the command that students use."""
@@ -30,7 +32,7 @@ def under_nbval(assignment: Assignment, solution: list[Cell], handout: list[Cell
             "handout/handout.ipynb",
         ]
         done = subprocess.run(command, cwd=folder, capture_output=True, check=False)
-        if done.returncode not in (0, 1) or not (folder / "report.xml").exists():
+        if done.returncode not in (0, 1, NO_CODE) or not (folder / "report.xml").exists():
             yield f"nbval did not run: {(done.stdout + done.stderr).decode(errors='replace').strip()[-300:]}"
             return
         cases = list(ElementTree.parse(folder / "report.xml").iter("testcase"))

@@ -33,13 +33,14 @@ def verify(course: Course, names: Sequence[str], grade: Grade) -> Iterator[tuple
         try:
             faults += [*_stale(assignment), *_leaks(assignment), *_blurred_mistakes(assignment)]
             solutions, handouts = released(assignment, solved=True), released(assignment)
-            for name in handouts:
-                faults += under_nbval(assignment, solutions[name], handouts[name])
+            for name, lesson in lessons_of(assignment).items():
+                # Another tool's notebook may use nose or otter, raise on purpose, or read the history that nbval lacks.
+                (warnings if lesson.tool else faults).extend(under_nbval(assignment, solutions[name], handouts[name]))
             draws = [Draws(assignment, bytes([number])) for number in range(SECRETS if assignment.solver.draw else 1)]
             for each in draws:
                 each[0]
             warnings += _open_to_typing(assignment, draws[0])
-            faults += _scores(grade, assignment, [solutions, handouts])
+            faults += _scores(grade, assignment, [solutions, handouts], warnings)
         except GradeError as error:
             faults.append(str(error))
         yield assignment.name, faults, warnings
@@ -111,7 +112,10 @@ def _changes(check: Check, published: References, hidden: References) -> bool:
     return not hidden.conditions[check.name](pairs[0][0].value)
 
 
-def _scores(grade: Grade, assignment: Assignment, versions: Sequence[dict[str, list[Cell]]]) -> Iterator[str]:
+def _scores(
+    grade: Grade, assignment: Assignment, versions: Sequence[dict[str, list[Cell]]], warnings: list[str]
+) -> Iterator[str]:
+    imported = {check.name for lesson in assignment.lessons.values() for check in lesson.imported}
     solution, handout = (
         grade({name: notebook_bytes(cells) for name, cells in notebooks.items()}, assignment.name)
         for notebooks in versions
@@ -120,8 +124,12 @@ def _scores(grade: Grade, assignment: Assignment, versions: Sequence[dict[str, l
         if not row.checks:
             yield f"The {what} could not be graded. {row.message}"
     for check in solution.checks:
-        if check.id in assignment.automatic and not check.passed:
+        if check.id in imported and not check.passed and not check.undecided and check.points == check.max_points:
+            warnings.append(f"The solution fails a test that has no points. {check.id}: {check.message}")
+        elif check.id in assignment.automatic and not check.passed:
             yield f"The solution does not score in full. {check.id}: {check.message}"
     for check in handout.checks:
-        if check.passed or check.points:
+        if check.id in imported and check.points:  # as it did in its own tool
+            warnings.append(f"The untouched handout earns {check.points:g} for {check.id}.")
+        elif check.id not in imported and (check.passed or check.points):
             yield f"The untouched handout does not score 0. {check.id}: {check.message}"
