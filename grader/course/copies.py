@@ -1,5 +1,6 @@
 """Finding a student's copies of a handout's cells, whichever tool made the handout."""
 
+import functools
 import re
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
@@ -37,10 +38,24 @@ class Copies:
         """That the notebook began from this handout. Ids may repeat in another, so the text counts too."""
         return len(self.named) + sum(map(self.is_unchanged, self.of))
 
+    @property
+    def share(self) -> float:
+        """Of the lines of the handout's given cells, those in cells that the notebook has unchanged."""
+        sizes = {
+            cell.number: len(lines_of(cell)) for cell in self.lesson.handout if cell.number not in self.lesson.tasks
+        }
+        kept = sum(size for number, size in sizes.items() if number in self.of and self.is_unchanged(number))
+        return kept / max(sum(sizes.values()), 1)
+
 
 def lines_of(cell: Cell) -> tuple[str, ...]:
     """Less spaces, and what otter adds to a handout's text."""
-    return tuple(filter(None, ("".join(line.split()) for line in OTTER_COMMENT.sub("", cell.source).splitlines())))
+    return _lines(cell.source)
+
+
+@functools.lru_cache(maxsize=1024)
+def _lines(source: str) -> tuple[str, ...]:
+    return tuple(filter(None, ("".join(line.split()) for line in OTTER_COMMENT.sub("", source).splitlines())))
 
 
 def find_copies(lesson: Lesson, cells: list[Cell]) -> Copies:

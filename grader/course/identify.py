@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Collection, Sequence
 from pathlib import PurePosixPath
 
+from grader.course.copies import find_copies
 from grader.course.locate import Course
 from grader.course.outline import Outline
 from grader.course.typed import NUMBER, columns_of, replace_typed
@@ -14,6 +15,7 @@ from grader.intake.notebook import Cell, code_of
 
 UNKNOWN = "Neither its name nor its content tells which assignment it is for"
 SHORT_NAME = 5  # letters, which may stand inside another word by chance, as lda does in Hilda
+SHARED_CELLS = 0.5  # of a handout's given text; less may be a header that the whole course has
 SHARED_NUMBERS = 4  # long ones, such as a worked example's, that mark a notebook as following a lesson
 
 
@@ -73,8 +75,8 @@ def _share_of_data(assignment: Outline, cells: list[Cell]) -> float:
     return (used + len(replace_typed(code, typed, typed).found)) / max(len(words) + len(typed), 1)
 
 
-def _evidence(assignment: Outline, cells: list[Cell]) -> tuple[float, int, bool]:
-    """From the strongest: its data, its checks' names, and its title or worked example."""
+def _evidence(assignment: Outline, cells: list[Cell]) -> tuple[float, float, int, bool]:
+    """From the strongest: an imported handout's cells, its data, its checks' names, and its title or worked example."""
     text, stems = "\n".join(cell.source for cell in cells), _files(assignment)
     own_names = sum(
         f"def {name}(" in text if name in assignment.solver.functions else "_" in name and name in text
@@ -86,7 +88,13 @@ def _evidence(assignment: Outline, cells: list[Cell]) -> tuple[float, int, bool]
         or any(file.suffix in text and file.stem.partition("_")[0] in text for file in stems if file.suffix != ".csv")
         or len(_long_numbers(text) & _lesson_numbers(assignment)) >= SHARED_NUMBERS
     )
-    return _share_of_data(assignment, cells), own_names, is_alike
+    return _share_of_imported(assignment, cells), _share_of_data(assignment, cells), own_names, is_alike
+
+
+def _share_of_imported(assignment: Outline, cells: list[Cell]) -> float:
+    """Such a notebook is named after itself, and seldom after its assignment."""
+    shares = (find_copies(lesson, cells).share for lesson in assignment.lessons.values() if lesson.tool)
+    return max((share for share in shares if share > SHARED_CELLS), default=0)
 
 
 def _long_numbers(text: str) -> set[str]:
