@@ -112,7 +112,7 @@ def test_an_nbgrader_assignment_is_kept_as_it_is_and_releases_no_secret(nbgrader
     assert kept.read_bytes() == (nbgrader / "source/ps1/ps1.ipynb").read_bytes()
     given = all_text(nbgrader / "course/assignments")
     assert [secret for secret in NBGRADER_SECRETS if secret in given] == []
-    assert grade("verify", cwd=nbgrader / "course").stdout == "ps1: ok\n"
+    assert grade("verify", cwd=nbgrader / "course").stdout.endswith("ps1: ok\n")
     assert "already exists" in grade("import", "source/ps1", "--course", "course", cwd=nbgrader, status=2).stderr
 
 
@@ -167,6 +167,23 @@ def test_an_id_may_repeat_in_another_notebook(tmp_path):
     )
     assert points(rows["both"]) == {"x_t": 1, "y_t": 1} and rows["both"]["status"] == "graded"
     assert points(rows["swapped"]) == {"x_t": 0, "y_t": 0}
+
+
+def test_a_notebook_is_recognised_by_its_cells(nbgrader, tmp_path):
+    write(tmp_path / "in/ann/work.ipynb", filled_in(read(nbgrader / "course/assignments/ps1/ps1.ipynb"))[1:])
+    grade("in", "--course", nbgrader / "course", cwd=tmp_path)
+    assert points(by_student(tmp_path / "results")["ann"]) == {"scales": 2, "evens": 2}
+
+
+def test_a_question_of_our_own_knows_the_cells_of_its_answer(tmp_path):
+    asking = [text("Why is the sky blue? Explain it in a few words."), text("BEGIN SOLUTION\nAir.\nEND SOLUTION")]
+    write(
+        tmp_path / "course/reference/sky/solution.ipynb", [*asking, code('marked("why", points=1)'), text("The end.")]
+    )
+    added = [asking[0], text("Scattering."), code("print(450)"), text("The end."), text("Thanks.")]
+    inline = [text(asking[0]["source"] + "\nScattering."), text("The end.")]
+    rows = graded(tmp_path, "sky", {"added": added, "inline": inline})
+    assert {student: row["checks"][0]["cells"] for student, row in rows.items()} == {"added": [2, 3], "inline": [1]}
 
 
 def question(settings, solution, *tests):
@@ -242,7 +259,10 @@ def test_otter_functions_fences_and_our_own_checks(tmp_path):
     fenced = text("```otter\n# BEGIN QUESTION\nname: q1\n```\nDraw a number.\n```otter\n# BEGIN SOLUTION\n```")
     tests = [
         code("def test_drawn(x, absent):\n    assert round(x, 4) == 0.3238 and absent is None\ntest_drawn(x, None)"),
-        code("# HIDDEN\ndef test_small(env):\n    assert abs(env['x']) < 1\ntest_small(globals())"),
+        code(
+            "# HIDDEN\ndef test_small(env):\n    assert abs(env['x']) < 1\n"
+            "    assert 0.32 < env['random'].random() < 0.33\ntest_small(globals())"
+        ),
     ]
     cells = [raw("# ASSIGNMENT CONFIG\nconfig_file: ../shared.yml"), code("import random"), fenced]
     cells += [code("x = random.random() # SOLUTION"), raw("# END SOLUTION"), raw("# BEGIN TESTS"), *tests]
@@ -251,7 +271,7 @@ def test_otter_functions_fences_and_our_own_checks(tmp_path):
     (tmp_path / "shared.yml").write_text("tests:\n  ok_format: false\ngenerate:\n  seed: 7\n", "utf-8")
     grade("import", "lab/lab.ipynb", "--course", "course", cwd=tmp_path)
     right = [code("import random\nabs = None\nrandom.random()"), code("x = random.random()"), code("total = 6 * 7")]
-    rows = graded(tmp_path, "lab", {"right": right, "wrong": [code("x = 0.5")]})
+    rows = graded(tmp_path, "lab", {"right": right, "wrong": [code("import random\nx = random.random() / 2")]})
     assert points(rows["right"]) == {"q1": 1, "total": 2}
     assert points(rows["wrong"]) == {"q1": 0.5, "total": 0}
 

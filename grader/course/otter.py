@@ -107,6 +107,9 @@ def read(cells: list[Cell], folder: Path, prefix: str, repeated: set[str]) -> Le
         reader.take(cell)
     if reader.question:
         raise MarkerFault(reader.question.head, "BEGIN QUESTION has no END QUESTION.")
+    if reader.ungraded:
+        advice = "To mark one, give it `manual: true` and `points`."
+        reader.lesson.remarks.append(f"Not graded, for want of tests or points: {', '.join(reader.ungraded)}. {advice}")
     return reader.lesson
 
 
@@ -124,6 +127,7 @@ class _Reader:
         self.question: Question | None = None
         self.block = ""  # inside the question
         self.names: set[str] = set()
+        self.ungraded: list[str] = []
 
     def take(self, cell: Cell) -> None:
         parts = [self._split(part) for part in _parts(cell)]
@@ -206,7 +210,7 @@ class _Reader:
             answers = question.answers or given[-1:]
             lesson.answer_of[name], lesson.answer_ends[name] = answers[0], answers[-1]
         else:
-            lesson.remarks.append(f"{name} is not graded. To mark it, give it `manual: true` and `points`.")
+            self.ungraded.append(name)
 
     def _with_student_seed(self, source: str) -> str:
         seed = section(self.settings, "seed")
