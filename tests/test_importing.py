@@ -235,6 +235,7 @@ def test_otter_scores(tmp_path):
     grade("release", cwd=tmp_path / "course")
     given = all_text(tmp_path / "course/assignments")
     assert [secret for secret in ("86420", "key.txt", "[7, 8]", "linear", "4711", "* 2") if secret in given] == []
+    assert "passes its self-check" not in grade("verify", cwd=tmp_path / "course").stdout
     right = ("x = 86420", "x = 4712", "y = [7, 8]")
     ours = read(tmp_path / "course/assignments/hw/hw.ipynb")
     for stub, answer in zip(("y = ...", "x = ...", "x = ..."), reversed(right), strict=True):

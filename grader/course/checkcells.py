@@ -473,8 +473,10 @@ def _case(case: Case, number: int, *, is_alone: bool) -> str:
     """Each runs on a copy of the notebook's variables, as in grading."""
     source, hint = case.shown.strip("\n"), "".join(f"# {line}\n" for line in case.hint.splitlines())
     if case.style == "doctest":
-        return f"""{hint}examples = {_block(source)}
-test = doctest.DocTestParser().get_doctest(examples, globals(), name, None, 0)
+        # IPython takes >>> off the start of a line, even inside a string, and no example would be left to fail.
+        lines = "".join(f"    {line!r},\n" for line in source.split("\n"))
+        return f"""{hint}examples = [\n{lines}]
+test = doctest.DocTestParser().get_doctest("\\n".join(examples), globals(), name, None, 0)
 failures = doctest.DocTestRunner(verbose=False).run(test).failed
 assert not failures, f"{{name}}: an example gave something else, as shown above.\""""
     if _works_in_a_function(source):
