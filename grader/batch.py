@@ -22,8 +22,9 @@ from grader.pages.publish import publish
 from grader.pages.terminal import with_progress
 from grader.record import changes, opening
 from grader.record.notices import listing
-from grader.record.rows import Results
+from grader.record.rows import Results, Similar
 from grader.record.settle import rows_of
+from grader.record.similar import read_pieces, save_pieces, similar_pairs
 from grader.record.term import Evidence, HandIn, Result, RosterFile, Term
 
 
@@ -214,7 +215,12 @@ class Batch:
         return ClusterPool(Grading(settings), self.cluster)
 
     def _save(self, hand_in: HandIn, outcome: Outcome) -> None:
-        files.replace(self.record.rendered(hand_in.id), outcome.page, sync=False)
+        judged = outcome.judged
+        files.replace(self.record.rendered(hand_in.id), judged.page.encode(), sync=False)
+        self.record.save_evidence(hand_in.id, judged.evidence)
+        save_pieces(self.record.state, hand_in.id, judged.pieces)
+        for model in judged.models.values():
+            self.record.store(model)
         result = Result(row=outcome.row, version=self.course.version(hand_in.assignment), conditions=self._conditions)
         with self.record.transaction() as transaction:
             transaction.save_result(hand_in, result)
@@ -224,5 +230,15 @@ class Batch:
     def _finish(self, term: Term, results: Results) -> None:
         settings = term.settings
         results.changes = settings.changes = changes.changes(settings.before, results.submissions, term)
+        results.similar = settings.similar = self._similar(term, results)
         if not results.unfinished:
             settings.state, settings.before = "finished", []
+
+    def _similar(self, term: Term, results: Results) -> list[Similar]:
+        """Anew for the assignments that this run saw."""
+        seen = {term.hand_ins[number].assignment for number in self.touched}
+        pairs = [pair for pair in term.settings.similar if pair.assignment not in seen]
+        for name in sorted(seen):
+            rows = [row for row in results.submissions if row.assignment == name and row.counted]
+            pairs += similar_pairs(rows, {row.hand_in: read_pieces(self.record.state, row.hand_in) for row in rows})
+        return pairs

@@ -16,7 +16,7 @@ from grader.execute.requirements import environment_for
 from grader.execute.runner import Runner
 from grader.files import read_tree
 from grader.intake.notebook import code_of, read_notebook
-from grader.judging import Judge
+from grader.judging import Judge, Judged
 from grader.record.rows import Row
 
 
@@ -44,7 +44,7 @@ class Task:
 @dataclass
 class Outcome:
     row: Row  # without its student
-    page: bytes = b""  # the notebook's part of the feedback
+    judged: Judged = field(default_factory=Judged)
 
 
 def failed(message: str) -> Outcome:
@@ -103,7 +103,7 @@ class Grader:
         notebooks = {name: read_notebook(content, assignment.limits) for name, content in task.notebooks.items()}
         self.runner.preload(modules_for(source for cells in notebooks.values() for source in code_of(cells).values()))
         row = Row(student="", file="", sandbox=self.sandbox, versions=versions(self.runner.environment))
-        return Outcome(row, self.judge.grade(row, assignment, notebooks, task.files).encode())
+        return Outcome(row, self.judge.grade(row, assignment, notebooks, task.files))
 
     def close(self) -> None:
         self.runner.close()

@@ -1,10 +1,12 @@
 """One hand-in from its notebooks' cells to its verdicts."""
 
 import functools
-from collections.abc import Mapping
-from dataclasses import dataclass
+import hashlib
+from dataclasses import dataclass, field, replace
 
-from grader.checks.observations import Run
+from grader.checks.code import Code
+from grader.checks.passages import Piece, pieces_of
+from grader.checks.selfcheck import checked_name
 from grader.checks.verdict import Verdict
 from grader.checks.work import Work
 from grader.course import identify
@@ -14,6 +16,7 @@ from grader.course.locate import Course
 from grader.course.placing import place
 from grader.execute.runner import Runner
 from grader.intake.notebook import Cell, code_of
+from grader.record.evidence import Evidence
 from grader.record.rows import CheckResult, Row
 from grader.runs import Runs
 from grader.wording import worded
@@ -28,9 +31,7 @@ class Attempt:
 
     cells: list[Cell]
     verdicts: dict[str, Verdict]
-    run: Run
-    tasks: set[str]  # the checks whose handout's task it holds
-    answers: Mapping[str, tuple[int, ...]]
+    work: Work
     is_reordered: bool
 
     @property
@@ -38,13 +39,28 @@ class Attempt:
         return sum(verdict.points for verdict in self.verdicts.values())
 
 
+@dataclass
+class Judged:
+    """All that is kept of a hand-in beside its row."""
+
+    page: str = ""  # the notebooks' part of the feedback
+    evidence: Evidence = field(default_factory=Evidence)
+    models: dict[str, bytes] = field(default_factory=dict)  # the model answers that the evidence names, by hash
+    pieces: list[Piece] = field(default_factory=list)  # of its own code, less the solution's
+
+
 class Judge:
     def __init__(self, runner: Runner, course: Course, secret: bytes, timeout: float | None) -> None:
         self.runner, self.course, self.timeout = runner, course, timeout
         self.draws = functools.cache(lambda name: Draws(course.load(name), secret))
+        self.models = functools.cache(self._models)
+        self.idiom = functools.cache(self._idiom)
 
-    def grade(self, row: Row, assignment: Assignment, notebooks: dict[str, list[Cell]], files: dict[str, bytes]) -> str:
-        """Fills in the row, and returns the notebooks' part of the feedback."""
+    def grade(
+        self, row: Row, assignment: Assignment, notebooks: dict[str, list[Cell]], files: dict[str, bytes]
+    ) -> Judged:
+        """Fills in the row."""
+        from grader.evidence import answer_to
         from grader.pages.notebook import notebook_html
 
         shown = {name: name if len(notebooks) > 1 else "" for name in notebooks}
@@ -53,7 +69,7 @@ class Judge:
         verdicts = {check: attempts[name].verdicts[check] for check, name in deciding.items()}
         row.checks = [_result(assignment, check, verdict, deciding[check]) for check, verdict in verdicts.items()]
         for result in row.checks:
-            result.cells = attempts[deciding[result.id]].answers.get(result.id, ())
+            result.cells = attempts[deciding[result.id]].work.notebook.answers.get(result.id, ())
         row.add_up()
         row.notes = list(dict.fromkeys(note for attempt in attempts.values() for note in _notes(attempt)))
         if any(_may_be_a_library(verdict) for verdict in verdicts.values()):
@@ -70,12 +86,40 @@ class Judge:
                 for check, verdict in verdicts.items()
                 if verdict.own and deciding[check] == name
             }
-            pages.append(notebook_html(assignment, own, attempt.cells, attempt.run, name))
-        return "".join(pages)
+            pages.append(
+                notebook_html(assignment, own, attempt.cells, attempt.work.run, name, _given(assignment, attempt))
+            )
+        judged = Judged("".join(pages))
+        for check, name in deciding.items():
+            answer = answer_to(check, assignment, verdicts[check], attempts[name].cells, attempts[name].work)
+            judged.evidence.answers[check] = answer
+            if model := self.models(assignment).get(check):
+                answer.model = hashlib.sha256(model).hexdigest()
+                judged.models[answer.model] = model
+        judged.pieces = [piece for attempt in attempts.values() for piece in self._pieces(assignment, attempt)]
+        return judged
+
+    def _models(self, assignment: Assignment) -> dict[str, bytes]:
+        from grader.evidence import model_answers
+
+        return {name: html.encode() for name, html in model_answers(assignment, self.runner).items()}
+
+    def _idiom(self, assignment: Assignment) -> set[int]:
+        codes = [Code(code_of(lesson.solution)) for lesson in assignment.lessons.values()]
+        pieces = (piece for code in codes for piece in pieces_of(code.statements, code.cells, code.imports))
+        return {window for piece in pieces for window in piece.windows}
+
+    def _pieces(self, assignment: Assignment, attempt: Attempt) -> list[Piece]:
+        notebook, idiom = attempt.work.notebook, self.idiom(assignment)
+        pieces = pieces_of(notebook.own, notebook.code.cells, notebook.code.imports)
+        own = (replace(piece, windows=tuple(each for each in piece.windows if each not in idiom)) for piece in pieces)
+        return [piece for piece in own if piece.windows]
 
     def _best_order(self, assignment: Assignment, cells: list[Cell], files: dict[str, bytes]) -> Attempt:
         attempt = self._attempt(assignment, cells, code_of(cells), files)
-        falls_short = any(attempt.verdicts[name].outcome != "passed" for name in attempt.tasks or assignment.automatic)
+        falls_short = any(
+            attempt.verdicts[name].outcome != "passed" for name in attempt.work.notebook.tasks or assignment.automatic
+        )
         is_imported = any(lesson.imported for lesson in assignment.lessons.values())  # its tool runs from the top
         if falls_short and not is_imported and (reordered := _in_saved_order(cells)):
             second = self._attempt(assignment, cells, reordered, files)
@@ -90,20 +134,27 @@ class Judge:
         limits = assignment.limits.with_timeout(self.timeout)
         runs = Runs(self.runner, assignment, self.draws(assignment.name), notebook, files, limits)
         work = Work(notebook, runs.published, assignment.published.references, runs, assignment.checks)
-        return Attempt(
-            cells, work.judge(), runs.published, set(notebook.tasks), notebook.answers, list(order) != sorted(order)
-        )
+        return Attempt(cells, work.judge(), work, list(order) != sorted(order))
 
 
 def _deciding(check: str, attempts: dict[str, Attempt]) -> str:
     """Of several notebooks, the one that does best at the check, among those that hold its task if any does."""
 
     def merit(name: str) -> tuple[bool, bool, bool, float, bool]:
-        attempt = attempts[name]
-        verdict, has_task = attempt.verdicts[check], check in attempt.tasks or check in attempt.answers
+        notebook = attempts[name].work.notebook
+        verdict, has_task = attempts[name].verdicts[check], check in notebook.tasks or check in notebook.answers
         return verdict.outcome == "passed", has_task, verdict.outcome == "review", verdict.points, bool(verdict.cell)
 
     return max(attempts, key=merit)
+
+
+def _given(assignment: Assignment, attempt: Attempt) -> set[int]:
+    """The cells that are the handout's own, unchanged."""
+    lessons, notebook = assignment.lessons.values(), attempt.work.notebook
+    sources = {cell.source for lesson in lessons for cell in lesson.handout if cell.number not in lesson.tasks}
+    own = {statement.cell for statement in notebook.own}
+    is_given = {cell.number: cell.source in sources or checked_name(cell.source) for cell in attempt.cells}
+    return {number for number, given in is_given.items() if given and number not in own}
 
 
 def _in_saved_order(cells: list[Cell]) -> dict[int, str] | None:
@@ -139,7 +190,7 @@ def _may_be_a_library(verdict: Verdict) -> bool:
 
 
 def _notes(attempt: Attempt) -> list[str]:
-    cells, run = attempt.cells, attempt.run
+    cells, run = attempt.cells, attempt.work.run
     notes = ["Its cells were run in the order of their saved execution counts."] * attempt.is_reordered
     raised = {failure.cell for failure in run.failures}
     unseen = [str(cell.number) for cell in cells if cell.number in raised and not cell.errors]

@@ -30,7 +30,8 @@ def replace_in(path, old, new):
 @pytest.fixture
 def folder(tmp_path):
     """An assignment with a solver."""
-    data = "import numpy as np\nx = np.array([1.0, 2.0, 3.0, 4.0, 5.0, 6.0])\ny = np.array([2.9, 5.2, 6.8, 9.4, 10.7, 13.3])"
+    data = "import numpy as np\nx = np.array([1.0, 2.0, 3.0, 4.0, 5.0, 6.0])\n"
+    data += "y = np.array([2.9, 5.2, 6.8, 9.4, 10.7, 13.3])"
     notebook = lesson("md:# A line", data, "md:Fit it.", solved("line = np.polyfit(x, y, 1)"))
     solver = (ROOT / "tests/line_solver.txt").read_bytes()
     write_tree(tmp_path / "reference/hw", {"solution.ipynb": notebook, "solver.py": solver})
@@ -75,7 +76,7 @@ def test_empty_folder_to_graded_class_in_three_commands(tmp_path):
         ("points=10", "points=-1", 12, "0 or more"),
         ("close(rtol=1e-3)", "close", 12, "with its brackets"),
         ("credit=0.5", "credit=5", 18, "share of the points"),
-        ("@hidden", "@answer(points=1)\ndef line(x): return x\n@hidden", 24, "line is defined twice"),
+        ("@hidden", "@answer(points=1)\ndef line(x): return x\n@hidden", 23, "line is defined twice"),
         ('{"y":', '{"z":', 23, "keys are among: x, y"),
         ("x.shape), 1)", "x.shape), 1)[1:]", 23, "shape"),
         ("import answer", "import data_file\nd = data_file('d.csv')\nfrom grader import answer", 6, "no data/d.csv"),

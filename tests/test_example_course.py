@@ -55,9 +55,7 @@ FILLED = {
         {"last_in_first_out", "many_items", "empty_stack", "drains_lazily"},
     ),
     ("stack", "typed in"): (
-        [
-            "class Stack:\n    def push(self, item): pass\n    def pop(self): return 'b'\n    def __len__(self): return 1"
-        ],
+        ["class Stack:\n def push(self, item): pass\n def pop(self): return 'b'\n def __len__(self): return 1"],
         {"last_in_first_out"},  # the visible test, which is why there are hidden ones
     ),
     ("stack", "always equal"): (
@@ -83,8 +81,8 @@ FILLED = {
     ("calculus", "always equal"): ([f"derivative = {ALWAYS}", f"antiderivative = {ALWAYS}"], set()),
     ("orchard", "other right"): (
         [
-            "from sklearn.ensemble import RandomForestClassifier\n"
-            "predicted = RandomForestClassifier(20, min_samples_leaf=4).fit(train.iloc[:, :2], train.kind).predict(test)"
+            "from sklearn.ensemble import RandomForestClassifier as Forest\n"
+            "predicted = Forest(20, min_samples_leaf=4).fit(train.iloc[:, :2], train.kind).predict(test)"
         ],
         {"predicted"},
     ),

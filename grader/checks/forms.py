@@ -420,6 +420,8 @@ def _spelt(value: Any, depth: int) -> str:
         value = {name: column.squeeze() for name, column in value.items()}
     if not depth:
         return "…"
+    if callable(value) and hasattr(value, "__name__"):
+        return str(value.__name__)
     if is_frame(value) or is_labelled(value):
         brackets, items = "{}", (f"{_spelt(key, 1)}: {_spelt(item, depth - 1)}" for key, item in value.items())
     elif isinstance(value, (*SEQUENCES, np.ndarray)) or (value.__class__.__name__ == "Series"):

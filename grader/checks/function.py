@@ -12,6 +12,7 @@ from grader.checks.needs import Calls, Needs
 from grader.checks.observations import Observation, Run
 from grader.checks.reason import Reason, because
 from grader.checks.rules import Rules
+from grader.checks.selfcheck import checked_name
 from grader.checks.unconfirmed import broke_on_hidden_data
 from grader.checks.verdict import Doubt, Verdict, failed, passed
 from grader.checks.work import Call, KnownMistake, Notebook, References, Work
@@ -87,14 +88,16 @@ class FunctionCheck:
     def _first_wrong(
         self, results: Results, draw: int, calls: list[Call], expected: Callable[[Call], Plain], *, hidden: bool = False
     ) -> tuple[Call, Observation | None] | None:
-        agrees = self.matcher.confirms if hidden else self.matcher.matches
         for index, call in enumerate(calls):
             result = results.get((draw, index))
-            if result is None or result.raised != bool(call.raises):
-                return call, result
-            if not (call.raises in result.value if call.raises else agrees(result.value, expected(call))):
+            if result is None or not self.agrees(result, call, expected(call), hidden=hidden):
                 return call, result
         return None
+
+    def agrees(self, result: Observation, call: Call, expected: Plain, *, hidden: bool) -> bool:
+        if result.raised or call.raises:
+            return result.raised and bool(call.raises) and call.raises in result.value
+        return (self.matcher.confirms if hidden else self.matcher.matches)(result.value, expected)
 
     def _holds_on_hidden_data(self, end: int, work: Work, expected: Callable[[Call], Plain]) -> bool:
         """One run makes the calls of every draw."""
@@ -132,9 +135,7 @@ class FunctionCheck:
 
     def _worked_for_the_student(self, error: str, notebook: Notebook) -> bool:
         """Their saved self-check made the same calls. Without one, only what this machine lacks is not their fault."""
-        checks = [
-            cell for cell, source in notebook.code.cells.items() if source.rstrip().endswith(f'.check("{self.name}")')
-        ]
+        checks = [cell for cell, source in notebook.code.cells.items() if checked_name(source) == self.name]
         if saved := [notebook.saved[cell] for cell in checks if cell in notebook.saved]:
             return any(run.stdout and not run.errors for run in saved)
         seen = {kind for run in notebook.saved.values() for kind in run.errors}

@@ -199,7 +199,7 @@ def _coordinate(name: str, index: int) -> Fraction:
         "positive": positive,
         "signed": sign * positive,
         "negative": -positive,
-        "large": (-1) ** index * (6 + 30 * share),
+        "large": (-1 if index % 2 else 1) * (6 + 30 * share),
         "maybe whole": whole if sign > 0 else positive,
         "whole": whole,
         "signed whole": sign * whole,

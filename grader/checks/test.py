@@ -112,7 +112,7 @@ class TestCheck:
 
     def _why(self, case: Case, result: TestResult, visible: TestResult | None, earned: float) -> Reason:
         """No text from the run of hidden tests is used, since the student's code could have put a test into it."""
-        if visible and visible.error:
+        if visible and visible.error and result.outcome != "passed":
             return because("test_failed", error=visible.error.rstrip(".") + ".")
         if result.outcome in SENTENCE_FOR:
             return because(SENTENCE_FOR[result.outcome])

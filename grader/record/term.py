@@ -6,7 +6,7 @@ from typing import Literal
 
 import msgspec
 
-from grader.record.rows import Change, Mark, Row
+from grader.record.rows import Change, Mark, Row, Similar
 
 
 class Evidence(IntEnum):
@@ -99,6 +99,7 @@ class Settings(msgspec.Struct, kw_only=True):
     expected: dict[str, str] = {}  # who should hand in: the label for each line of the roster
     notices: list[str] = []  # of the latest run
     has_secret: bool = False
+    similar: list[Similar] = []
     language: str = "en"  # of the feedback
 
 
