@@ -216,7 +216,7 @@ class Batch:
 
     def _save(self, hand_in: HandIn, outcome: Outcome) -> None:
         judged = outcome.judged
-        files.replace(self.record.rendered(hand_in.id), judged.page.encode(), sync=False)
+        files.replace(self.record.rendered(hand_in.id), outcome.page, sync=False)
         self.record.save_evidence(hand_in.id, judged.evidence)
         save_pieces(self.record.state, hand_in.id, judged.pieces)
         for model in judged.models.values():

@@ -46,6 +46,10 @@ class Outcome:
     row: Row  # without its student
     judged: Judged = field(default_factory=Judged)
 
+    @property
+    def page(self) -> bytes:
+        return self.judged.page.encode()
+
 
 def failed(message: str) -> Outcome:
     return Outcome(Row(student="", file="", status="error", message=f"The grader failed: {message}"))

@@ -18,8 +18,18 @@ from grader.pages.render import render
 PATIENCE = 10  # seconds of formatting, after which the rest is shown as plain text
 
 
-def notebook_html(assignment: Assignment, own: Mapping[str, Plain], cells: list[Cell], run: Run, name: str) -> str:
+def notebook_html(
+    assignment: Assignment, own: Mapping[str, Plain], cells: list[Cell], run: Run, name: str, given: set[int]
+) -> str:
     """`name` is the notebook's, where the hand-in has several."""
+    return _html(cells, run, name, _figures(assignment, own))
+
+
+def cells_html(cells: list[Cell], run: Run) -> str:
+    return _html(cells, run, "", [])
+
+
+def _html(cells: list[Cell], run: Run, name: str, figures: list[tuple[str, Markup]]) -> str:
     deadline = time.process_time() + PATIENCE
     outputs: dict[int, list[Output]] = defaultdict(list)
     failures: dict[int, list[Failure]] = defaultdict(list)
@@ -39,7 +49,7 @@ def notebook_html(assignment: Assignment, own: Mapping[str, Plain], cells: list[
     return render(
         "notebook.html",
         name=name,
-        figures=_figures(assignment, own),
+        figures=figures,
         cells=[cell for cell in cells if cell.source.strip()],
         outputs=outputs,
         failures=failures,

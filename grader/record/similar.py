@@ -33,7 +33,7 @@ def read_pieces(state: Path, hand_in: int) -> list[Piece]:
 
 
 def similar_pairs(rows: Sequence[Row], pieces: Mapping[int, Sequence[Piece]]) -> list[Similar]:
-    """`rows` are those of one assignment, and `pieces` are by hand-in. The work grows with the class, not its square."""
+    """`rows` are those of one assignment, and `pieces` are by hand-in. No step visits every pair."""
     owners = {row.hand_in: row for row in reversed(rows) if row.counted}  # a group's work stands once
     windows = {number: {window for piece in pieces.get(number, ()) for window in piece.windows} for number in owners}
     holders = defaultdict(list)
