@@ -9,7 +9,7 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 
-def on_kernel(path: str, data: str) -> None:
+def on_kernel(path: str, data: str, saves: bool = False) -> None:
     import nbformat
     from nbclient import NotebookClient
 
@@ -17,6 +17,8 @@ def on_kernel(path: str, data: str) -> None:
         shutil.copytree(data, folder, dirs_exist_ok=True)
         client = NotebookClient(nbformat.read(path, 4), allow_errors=True, resources={"metadata": {"path": folder}})
         client.execute()
+        if saves:
+            nbformat.write(client.nb, path)
 
 
 def kernels(jobs: int, data: str, paths: list[str]) -> None:
