@@ -27,7 +27,8 @@ DIRECTION = [
     "{d} = {z}[3:].mean(axis=0) - {z}[:3].mean(axis=0)\nw = {d} / np.linalg.norm({d})\nprint(w)",
     "{d} = np.mean({z}[3:], 0) - np.mean({z}[:3], 0)\nw = {d} / np.sqrt({d} @ {d})\nw",
     "from scipy.optimize import minimize\n{d} = {z}[3:].mean(0) - {z}[:3].mean(0)\n"
-    "best = minimize(lambda v: -(v @ {d}) / np.linalg.norm(v), [1.0, 0.0])\nw = best.x / np.linalg.norm(best.x)\nprint(w)",
+    "best = minimize(lambda v: -(v @ {d}) / np.linalg.norm(v), [1.0, 0.0])\n"
+    "w = best.x / np.linalg.norm(best.x)\nprint(w)",
 ]
 CLASSES = [
     "predictions = np.where({z} @ w >= 0, 'pink', 'blue')\nprint(predictions)",

@@ -5,6 +5,7 @@ import hashlib
 from dataclasses import dataclass, field, replace
 
 from grader.checks.code import Code
+from grader.checks.observations import Run
 from grader.checks.passages import Piece, pieces_of
 from grader.checks.selfcheck import checked_name
 from grader.checks.verdict import Verdict
@@ -19,6 +20,7 @@ from grader.intake.notebook import Cell, code_of
 from grader.record.evidence import Evidence
 from grader.record.rows import CheckResult, Row
 from grader.runs import Runs
+from grader.shortcuts import judge_in_full, judge_quickly
 from grader.wording import worded
 
 LIBRARY_ADVICE = "If the students' libraries differ from this machine's, list them in reference/requirements.txt"
@@ -32,6 +34,7 @@ class Attempt:
     cells: list[Cell]
     verdicts: dict[str, Verdict]
     work: Work
+    shown: Run  # with saved outputs where the fresh ones were not needed
     is_reordered: bool
 
     @property
@@ -52,6 +55,7 @@ class Judged:
 class Judge:
     def __init__(self, runner: Runner, course: Course, secret: bytes, timeout: float | None) -> None:
         self.runner, self.course, self.timeout = runner, course, timeout
+        self.shortcuts = True  # off only to show that they change no verdict
         self.draws = functools.cache(lambda name: Draws(course.load(name), secret))
         self.models = functools.cache(self._models)
         self.idiom = functools.cache(self._idiom)
@@ -87,7 +91,7 @@ class Judge:
                 if verdict.own and deciding[check] == name
             }
             pages.append(
-                notebook_html(assignment, own, attempt.cells, attempt.work.run, name, _given(assignment, attempt))
+                notebook_html(assignment, own, attempt.cells, attempt.shown, name, _given(assignment, attempt))
             )
         judged = Judged("".join(pages))
         for check, name in deciding.items():
@@ -133,8 +137,9 @@ class Judge:
         notebook = place(assignment.lessons, cells, order, modules)
         limits = assignment.limits.with_timeout(self.timeout)
         runs = Runs(self.runner, assignment, self.draws(assignment.name), notebook, files, limits)
-        work = Work(notebook, runs.published, assignment.published.references, runs, assignment.checks)
-        return Attempt(cells, work.judge(), work, list(order) != sorted(order))
+        judgement = judge_quickly(runs, cells) if self.shortcuts else judge_in_full(runs)
+        shown = judgement.run_to_show(cells)
+        return Attempt(cells, judgement.verdicts, judgement.work, shown, list(order) != sorted(order))
 
 
 def _deciding(check: str, attempts: dict[str, Attempt]) -> str:

@@ -2,6 +2,7 @@
 
 import functools
 import operator
+from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
 
@@ -12,6 +13,7 @@ from grader.checks.confirm import DRAWS_AGAINST_LUCK
 from grader.checks.criterion import CriterionCheck
 from grader.checks.decoys import Disguise
 from grader.checks.forms import Table
+from grader.checks.idle import idle_imports
 from grader.checks.needs import Needs
 from grader.checks.observations import Observation, Run
 from grader.checks.test import TestCheck
@@ -25,13 +27,15 @@ from grader.execute.preloads import modules_for
 from grader.execute.runner import Runner
 from grader.limits import Limits
 
+QUICK = 1  # second. For a slower notebook, a new process for each draw adds little
 MAX_TRANSCRIPT = 100_000  # characters of a cell's saved output
 PLOTTING = ("matplotlib.pyplot", "seaborn")
+OPEN_FIGURE = {"gca", "gcf", "get_fignums"}  # these read what earlier statements drew
 ASKING = ("input", "getpass", "upload")
 
 
 class Runs:
-    """The run on the published data is made at once, and each on hidden data when a check first asks for it."""
+    """Each run on hidden data is made when a check first asks for it."""
 
     def __init__(
         self,
@@ -68,15 +72,34 @@ class Runs:
                 [*cells.values(), *notebook.code.modules.values(), *_libraries_of(published.references), *test_code]
             ),
         )
-        self.published = self._run_with_tests(self.job)
-        self.orders = self._row_orders()
-        _add_reordered(self.published, self.orders)
+        self.published, self.orders = Run(), list[list[int]]()
+        self.idle: set[int] | None = None  # the cells that hidden runs leave out; None switches their shortcuts off
+        self._mere_drawing = functools.cache(self._find_mere_drawing)
         self.runs: dict[int, HiddenRun] = {}
         self.closer_look = functools.cache(self._closer_look)
         self.reseeded = functools.cache(self._reseeded)
         self.shuffled = functools.cache(self._shuffled)
         self.test_results = functools.cache(self._test_results)
         self.is_thinned = draws.is_thinned
+
+    def run_published(self, *, without: Collection[int] = (), undrawn: Collection[int] = ()) -> None:
+        job = self._without(without)
+        self.published = self._run_with_tests(replace(job, undrawn=frozenset(undrawn)))
+        self.orders = self._row_orders(job.cells)
+        _add_reordered(self.published, self.orders)
+
+    def _without(self, idle: Collection[int]) -> Job:
+        if not idle:
+            return self.job
+        code = self.notebook.code
+        cells = {number: source for number, source in code.cells.items() if number not in idle}
+        imports = idle_imports(self.notebook, cells)
+        texts = [each.parsed.text for each in code.statements if each.cell in cells and each not in imports]
+        skipped = frozenset((each.cell, each.step) for each in imports)
+        return replace(self.job, cells=cells, skipped=skipped, modules=modules_for([*texts, *code.modules.values()]))
+
+    def forget_shortcuts(self) -> None:
+        self.idle, self.runs = None, {}
 
     def _run_with_tests(self, job: Job) -> Run:
         disguise = Disguise(job.needs.tests)
@@ -130,12 +153,32 @@ class Runs:
         return self.draws[draw].references
 
     def run(self, draw: int) -> HiddenRun:
+        is_quick = self.published.seconds < QUICK and not self.published.stops
+        if not self.runs and self.idle is not None and is_quick:
+            self._run_all_draws(self.idle)
         if draw not in self.runs:
-            # The first makes the calls of every draw, since a function needs no new run for new arguments.
-            needs = self._needs(self.references, range(draw, DRAWS_AGAINST_LUCK if not draw else draw + 1))
-            needs = replace(needs, tests=(), lines=self.job.needs.lines) if not draw else _values_only(needs)
-            self.runs[draw] = self._hidden_run(self._replacement(draw).cells, self.draws[draw].files, needs)
+            cells = self._replacement(draw).cells
+            self.runs[draw] = self._hidden_run(cells, self.draws[draw].files, self._needs_of(draw))
         return self.runs[draw]
+
+    def _run_all_draws(self, idle: set[int]) -> None:
+        """In one process, and without the idle cells."""
+        draws = [check.draws for check in self.assignment.checks.values() if isinstance(check, ValueCheck)]
+        if not any(draws) or self.job.needs.calls:
+            return
+        lean, jobs = self._without(idle), []
+        for draw in range(max(draws)):
+            cells = replace_typed(lean.cells, self._changed_typed(draw), self.draws[draw].inputs).cells
+            job = self._hidden_job(cells, self.draws[draw].files, self._needs_of(draw))
+            jobs.append(replace(job, skipped=job.skipped | lean.skipped, modules=lean.modules))
+        for draw, run in enumerate(self.runner.run_together(jobs)):
+            _add_reordered(run, self.orders)
+            self.runs[draw] = HiddenRun(self.notebook, run, jobs[draw].cells)
+
+    def _needs_of(self, draw: int) -> Needs:
+        """The first makes the calls of every draw, since a function needs no new run for new arguments."""
+        needs = self._needs(self.references, range(draw, draw + 1 if draw else DRAWS_AGAINST_LUCK))
+        return _values_only(needs) if draw else replace(needs, tests=(), lines=self.job.needs.lines)
 
     def _closer_look(self, draw: int) -> HiddenRun:
         needs = _values_only(self._needs(self.references, range(draw, draw + 1))) | self.column_shapes
@@ -150,39 +193,34 @@ class Runs:
         hidden = self.draws[draw].inputs
         return {name: value for name, value in self.typed.items() if not np.array_equal(value, hidden[name])}
 
-    def _hidden_run(
-        self,
-        cells: dict[int, str],
-        files: dict[str, bytes],
-        needs: Needs,
-        *,
-        keeps_outputs: bool = False,
-        seed: int = 0,
-    ) -> HiddenRun:
-        endings = [failure for failure in self.published.failures if not failure.went_on and failure.cell in cells]
-        interrupted = {each.cell: (each.step, each.message) for each in endings if each.kind == "Stopped"}
-        job = replace(
-            self.job,
-            cells=cells if needs.calls else {cell: cells[cell] for cell in self._cells_that_matter()},
-            files=self._files(files),
-            seed=seed,
-            needs=needs,
-            hidden=True,
-            skipped=self._mere_drawing(needs),
-            keeps_outputs=keeps_outputs,
-            ending_errors=dict.fromkeys(cells, frozenset()) | {each.cell: frozenset([each.kind]) for each in endings},
-            stops=interrupted | {cell: stop for cell, stop in self.published.stops.items() if cell in cells},
-        )
-        run = self.runner.run(job)
+    def _hidden_run(self, cells: dict[int, str], files: dict[str, bytes], needs: Needs, **options: Any) -> HiddenRun:
+        run = self.runner.run(replace(self._hidden_job(cells, files, needs), **options))
         _add_reordered(run, self.orders)
         return HiddenRun(self.notebook, run, cells)
 
-    def _mere_drawing(self, needs: Needs) -> frozenset[tuple[int, int]]:
+    def _hidden_job(self, cells: dict[int, str], files: dict[str, bytes], needs: Needs) -> Job:
+        endings = [failure for failure in self.published.failures if not failure.went_on and failure.cell in cells]
+        interrupted = {each.cell: (each.step, each.message) for each in endings if each.kind == "Stopped"}
+        return replace(
+            self.job,
+            cells=cells if needs.calls else {cell: cells[cell] for cell in self._cells_that_matter() if cell in cells},
+            files=self._files(files),
+            needs=needs,
+            hidden=True,
+            skipped=self._mere_drawing(needs.lines),
+            keeps_outputs=False,
+            ending_errors=dict.fromkeys(cells, frozenset()) | {each.cell: frozenset([each.kind]) for each in endings},
+            stops=interrupted | {cell: stop for cell, stop in self.published.stops.items() if cell in cells},
+        )
+
+    def _find_mere_drawing(self, seeks_lines: bool) -> frozenset[tuple[int, int]]:
         """The plotting that no answer depends on, which would take most of a hidden run's time."""
         notebook = self.notebook
         ends = [statement for name in self.assignment.automatic for statement in blame.way_to_task(name, notebook)]
-        ends += [each for each in notebook.own if needs.lines or not (each.only_shows and each.only_looks)]
+        ends += [each for each in notebook.own if seeks_lines or not (each.only_shows and each.only_looks)]
         needed = set(notebook.code.way_to(ends))
+        if any(statement.parsed.words & OPEN_FIGURE for statement in needed):
+            return frozenset()
         plotting = {name for name, module in notebook.code.imports.items() if module.startswith(PLOTTING)}
         skipped = set()
         for statement in notebook.code.statements:
@@ -198,9 +236,9 @@ class Runs:
         last = max((notebook.code.position[statement.cell] for statement in notebook.own + setting), default=0)
         return list(notebook.code.cells)[: last + 1]
 
-    def _row_orders(self) -> list[list[int]]:
+    def _row_orders(self, cells: dict[int, str]) -> list[list[int]]:
         """Other orders in which the notebook types the rows, or holds a column of distinct values."""
-        typed = replace_typed(self.notebook.code.cells, self.typed, self.typed).orders
+        typed = replace_typed(cells, self.typed, self.typed).orders
         distinct = [column for column in self.columns if len(set(column)) == len(column)]
         shuffled = {
             tuple(map(column.index, held))

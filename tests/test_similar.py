@@ -16,7 +16,8 @@ from support import RIGHT, grade, scores
 ORIGINAL = [
     "def spread(values):\n    centre = sum(values) / len(values)\n"
     "    return (sum((value - centre) ** 2 for value in values) / len(values)) ** 0.5, centre",
-    "def scaled(values):\n    width, centre = spread(values)\n    return [(value - centre) / width for value in values]",
+    "def scaled(values):\n    width, centre = spread(values)\n"
+    "    return [(value - centre) / width for value in values]",
     "table = np.array(list(zip(scaled(x1), scaled(x2))))\ngap = table[3:].sum(axis=0) / 3 - table[:3].sum(axis=0) / 3\n"
     "w = gap / max(abs(gap))\nw = w / (w[0] ** 2 + w[1] ** 2) ** 0.5",
 ]

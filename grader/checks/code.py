@@ -118,13 +118,13 @@ class Code:
     def _add(self, cell: int, step: int, parsed: Parsed) -> None:
         node = parsed.nodes[0] if parsed.nodes else ast.Pass()
         is_definition = isinstance(node, bindings.DEFINITIONS)
-        only_shows = bindings.only_shows(node, self._showing)
+        only_shows, only_repeats, only_calls, only_looks = _manner(node, frozenset(self._showing))
         prepares = is_definition or isinstance(node, ast.Import | ast.ImportFrom | ast.Assert | ast.Raise)
         called = [] if is_definition else self._called(parsed)
         reads = parsed.reads.union(*(function.reads for function in called))
         changes = parsed.binds | parsed.mutates
         changes |= {name for function in called for name in _changed_outside(function)}
-        is_for_effect = bindings.only_calls(node) and not only_shows and not called
+        is_for_effect = only_calls and not only_shows and not called
         if is_for_effect or any(map(_changes_its_arguments, called)):
             changes |= parsed.reads - {name for name in parsed.reads if self._is_defined(name)}
         changes -= self.imports.keys() - parsed.binds  # a call of `np.save` leaves `np` as it was
@@ -138,8 +138,8 @@ class Code:
             changes=changes,
             only_shows=only_shows and not is_definition,
             calls_own_code=bool(called),
-            only_looks=bindings.only_looks(node) and not called and not parsed.binds - {"_"},
-            may_answer=not (prepares or is_idle or bindings.only_repeats(node, self._showing)),
+            only_looks=only_looks and not called and not parsed.binds - {"_"},
+            may_answer=not (prepares or is_idle or only_repeats),
         )
         self.statements.append(statement)
         self.in_cell[cell].append(statement)
@@ -157,9 +157,8 @@ class Code:
         return list(found.values())
 
     def _remember(self, parsed: Parsed, node: ast.stmt, called: list[Parsed], only_shows: bool) -> None:
-        inner = [part for each in parsed.nodes for part in ast.walk(each)]
         makes_object = any(isinstance(function.nodes[0], ast.ClassDef) for function in called)
-        holds_code = makes_object or any(isinstance(part, bindings.SCOPES) for part in inner)
+        holds_code = makes_object or _holds_code(parsed)
         for name in parsed.binds:
             self._showing.discard(name)
             self._functions.pop(name, None)
@@ -168,7 +167,7 @@ class Code:
                 self._functions[name] = parsed
         if only_shows and isinstance(node, bindings.FUNCTIONS):
             self._showing.add(node.name)
-        self.imports |= imports_in(inner)
+        self.imports |= _imports(parsed)
 
     def at(self, cell: int, step: int) -> list[Statement]:
         """The statement that was running, or the whole cell's where the step is before or after them."""
@@ -199,6 +198,23 @@ class Code:
                 ends.add(statement)
                 pending += statement.reads
         return self.way_to(ends)
+
+
+@functools.lru_cache(maxsize=1024)
+def _holds_code(parsed: Parsed) -> bool:
+    return any(isinstance(part, bindings.SCOPES) for node in parsed.nodes for part in ast.walk(node))
+
+
+@functools.lru_cache(maxsize=1024)
+def _imports(parsed: Parsed) -> dict[str, str]:
+    return imports_in(part for node in parsed.nodes for part in ast.walk(node))
+
+
+@functools.lru_cache(maxsize=1024)
+def _manner(node: ast.stmt, showing: frozenset[str]) -> tuple[bool, bool, bool, bool]:
+    """Whether it only shows, only repeats, only calls and only looks."""
+    shows, repeats = bindings.only_shows(node, showing), bindings.only_repeats(node, showing)
+    return shows, repeats, bindings.only_calls(node), bindings.only_looks(node)
 
 
 @functools.lru_cache(maxsize=1024)

@@ -84,5 +84,6 @@ class Run:
     read: set[str] = field(default_factory=set)  # of the data files
     written: set[str] = field(default_factory=set)
     flags: set[str] = field(default_factory=set)
+    seconds: float = 0  # as the watch charged them, to a tenth
     refusal: str = ""  # why the rest of the report was not read
     stops: dict[int, tuple[int, str]] = field(default_factory=dict)

@@ -25,4 +25,6 @@ class Job:
     ending_errors: dict[int, frozenset[str]] = field(default_factory=dict)
     skipped: frozenset[tuple[int, int]] = frozenset()  # statements, as (cell, step)
     stops: dict[int, tuple[int, str]] = field(default_factory=dict)  # cell: (statement that killed a run, and how)
+    undrawn: frozenset[int] = frozenset()  # cells whose figures nobody needs to see
+    later: tuple["Job", ...] = ()  # to follow in the same process, each with fresh variables, files and seeds
     modules: list[str] | None = None  # to import ahead, from `modules_for`; None derives them from the cells

@@ -100,6 +100,7 @@ class Flag(Message):
     name: Literal["overflow", "done"]
 
 
+DONE = b'{"type":"Flag","name":"done"}\n'  # a run's last line
 DECODER = msgspec.json.Decoder(Found | Shown | Raised | Tested | Touched | Flag)
 
 

@@ -18,7 +18,7 @@ from grader.execute import portable
 from grader.execute.cleanup import remove_tree
 from grader.execute.environment import Environment, own_environment
 from grader.execute.job import Job
-from grader.execute.messages import read_report
+from grader.execute.messages import DONE, read_report
 from grader.execute.preloads import modules_for, rungs_for
 from grader.execute.protocol import STANDINS, Ending, Request, Scratch, Setup, encode
 from grader.execute.sandbox.paths import package_folders
@@ -97,8 +97,10 @@ class Runner:
             job = replace(job, modules=modules_for(job.cells.values()))
         stops, seconds, retried = dict(job.stops), job.limits.notebook_seconds, False
         for _ in range(RESTARTS):
-            run, ending = self._attempt(replace(job, stops=stops, limits=replace(job.limits, notebook_seconds=seconds)))
-            run.stops = dict(stops)
+            limits = replace(job.limits, notebook_seconds=seconds)
+            report, ending = self._attempt(replace(job, stops=stops, limits=limits))
+            run = read_report(report, limits)
+            run.stops, run.seconds = dict(stops), ending.seconds
             if "done" in run.flags:
                 return run
             seconds -= ending.seconds
@@ -111,7 +113,13 @@ class Runner:
         run.failures.append(Failure(ending.cell, 0, "Stopped", f"{reason}, and the later cells did not run"))
         return run
 
-    def _attempt(self, job: Job) -> tuple[Run, Ending]:
+    def run_together(self, jobs: Sequence[Job]) -> list[Run]:
+        """In one process, one after the other. Only those that finished are returned."""
+        report, _ = self._attempt(replace(jobs[0], later=tuple(jobs[1:])))
+        finished = report.split(DONE, len(jobs))[:-1]
+        return [read_report(part + DONE, jobs[0].limits) for part in finished]
+
+    def _attempt(self, job: Job) -> tuple[bytes, Ending]:
         if self._warm.poll() is not None:
             self.close()
             self._start()
@@ -125,7 +133,7 @@ class Runner:
         self.sandbox = ending.sandbox
         with self._scratch.report.open("rb") as report:
             size = min(os.fstat(report.fileno()).st_size, job.limits.report_bytes)
-            return read_report(report.read(size), job.limits), ending
+            return report.read(size), ending
 
     def _pickled(self, job: Job) -> bytes:
         return portable.dumps(job, same_libraries=self.environment.is_own)

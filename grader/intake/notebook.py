@@ -9,6 +9,7 @@ from grader.limits import MB, Limits
 
 MAX_PARTS = 10_000_000  # JSON items, which cost far more memory than their text
 MAX_CELLS = 10_000
+SHOWN_TYPES = ["image/png", "image/jpeg", "image/svg+xml", "text/html", "text/latex", "text/markdown", "text/plain"]
 KERNELS = {"ir": "R", "julia": "Julia", "octave": "Octave", "matlab": "MATLAB"}
 
 
@@ -24,6 +25,7 @@ class Cell:
     stdout: str = ""
     results: list[tuple[str, str]] = field(default_factory=list)  # its other saved outputs as (MIME type, text)
     value: str = ""  # the saved value of its last line, as plain text
+    shown: list[tuple[str, str]] = field(default_factory=list)  # all its saved outputs, as a run here reports them
     attachments: dict[str, dict[str, str]] = field(default_factory=dict)
     metadata: dict[str, Any] = field(default_factory=dict)
 
@@ -116,11 +118,19 @@ def _cell(number: int, cell: dict[str, Any]) -> Cell:
         stdout="".join(_text(each.get("text")) for each in streams if each.get("name") != "stderr"),
         results=[result for output in outputs if (result := _result(_dict(output.get("data"))))],
         value="".join(_text(_dict(each.get("data")).get("text/plain")) for each in values),
+        shown=[form for output in outputs if (form := _shown(output))],
         attachments={
             name: {kind: _text(data) for kind, data in _dict(forms).items()} for name, forms in attachments.items()
         },
         metadata=_dict(cell.get("metadata")),
     )
+
+
+def _shown(output: dict[str, Any]) -> tuple[str, str] | None:
+    if output.get("output_type") == "stream":
+        return "stderr" if output.get("name") == "stderr" else "stdout", _text(output.get("text"))
+    forms = _dict(output.get("data"))
+    return next(((kind, _text(forms[kind])) for kind in SHOWN_TYPES if kind in forms), None)
 
 
 def _result(forms: dict[str, Any]) -> tuple[str, str] | None:

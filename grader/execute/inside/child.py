@@ -12,7 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NoReturn
 
-from grader.execute import processes, sandbox
+from grader.execute import cleanup, processes, sandbox
 from grader.execute.inside.patches import redirect, renaming
 from grader.execute.job import Job
 from grader.execute.protocol import PATCHES, Scratch, Setup
@@ -63,9 +63,24 @@ class Child:
                     start.write(f"failed {type(error).__name__}: {error}")
                     raise
                 start.write(f"ready {self.sandbox.name}")
+            variables = dict(self.shell.user_ns)
             self.shell.execute(job, channel)
+            for later in job.later:
+                self._start_over(later, variables, Channel(channel.report, channel.progress, later))
         finally:
             os._exit(0)
+
+    def _start_over(self, job: Job, variables: dict[str, object], channel: Channel) -> None:
+        """Less thorough than a new process, so a run that fails this way is made again alone."""
+        redirect.active = None
+        os.chdir(self.scratch.work)
+        cleanup.empty(self.scratch.work)
+        write_tree(self.scratch.work, job.files)
+        redirect.activate(self.scratch, job.files, channel.touched)
+        habits.begin_again(job, channel)
+        self.shell.user_ns.clear()
+        self.shell.user_ns.update(variables)
+        self.shell.execute(job, channel)
 
     def _enter(self) -> tuple[Job, Channel]:
         scratch = self.scratch

@@ -42,9 +42,13 @@ def rehearse(module: str) -> None:
 
 def begin(shell: Any, job: Job, channel: Channel) -> None:
     """In the run's own process."""
-    randomness.seed()
-    prompts.install(job.transcripts, channel)
+    begin_again(job, channel)
     signals.install(channel)
     event_loop.install(shell)
     sys.argv = ["ipykernel_launcher.py"]
     sys.path.insert(0, "")
+
+
+def begin_again(job: Job, channel: Channel) -> None:
+    randomness.seed()
+    prompts.install(job.transcripts, channel)

@@ -20,7 +20,7 @@ real_draw = Figure.draw
 
 def as_png(figure: Figure) -> bytes | None:
     """Drawn once with a margin and then cropped, since Matplotlib's own tight crop lays everything out twice."""
-    if not figure.axes and not figure.lines:
+    if (not figure.axes and not figure.lines) or _is_unseen():
         return None
     picture = _drawn(figure, figure.bbox_inches.padded(MARGIN))
     ink = ImageChops.invert(picture).getbbox()
@@ -31,6 +31,10 @@ def as_png(figure: Figure) -> bytes | None:
     buffer = io.BytesIO()
     picture.save(buffer, "png", compress_level=2)
     return buffer.getvalue()
+
+
+def _is_unseen() -> bool:
+    return hasattr(shell, "job") and shell.channel.cell in shell.job.undrawn
 
 
 def _drawn(figure: Figure, box: Any) -> Image.Image:
