@@ -1,10 +1,13 @@
-"""A class of filled-in handouts, by grade and by a pool of real kernels: python handouts.py [STUDENTS] [FOLDER]
+"""A class of filled-in handouts, by grade and by a pool of real kernels: python handouts.py [--large]
 
-The kernels run first, and the outputs that they save are what the students hand in.
+The kernels run a sample first. The class is those notebooks with their saved outputs, and copies with other names.
 """
 
 import json
+import os
 import random
+import re
+import shutil
 import sys
 import tempfile
 import time
@@ -17,6 +20,7 @@ from baselines import on_kernel
 from classes import DATA, ROOT, grade
 from grader.execute.pool import cores
 
+SAMPLE = 40
 STUB = "# YOUR CODE HERE\nraise NotImplementedError"
 STANDARDISED = [
     "{z} = np.c_[x1, x2]\n{z} = ({z} - {z}.mean(axis=0)) / {z}.std(axis=0)",
@@ -80,25 +84,41 @@ def filled(name: str, number: int) -> tuple[nbformat.NotebookNode, bool]:
     return notebook, not is_wrong
 
 
-def main(students: int, folder: Path) -> None:
-    right = {}
-    for number in range(students):
-        name, path = list(TASKS)[number % 2], folder / "class" / f"s{number}"
-        notebook, right[path.name] = filled(name, number)
-        path.mkdir(parents=True)
-        nbformat.write(notebook, path / f"{name}.ipynb")
-    paths = [str(path) for path in folder.glob("class/*/*.ipynb")]
+def write_class(folder: Path, students: int) -> tuple[dict[str, bool], float]:
+    """Who is right, and the kernels' seconds for each notebook."""
+    right, paths = {}, []
+    for number in range(SAMPLE):
+        name = list(TASKS)[number % 2]
+        notebook, right[f"s{number}"] = filled(name, number)
+        paths.append(folder / f"s{number}" / f"{name}.ipynb")
+        paths[-1].parent.mkdir(parents=True)
+        nbformat.write(notebook, paths[-1])
     began = time.perf_counter()
     with ProcessPoolExecutor(cores()) as pool:
-        list(pool.map(on_kernel, paths, [str(DATA)] * students, [True] * students))
-    kernels = time.perf_counter() - began
-    ours, _ = grade(folder / "class", folder / "results")
-    rows = json.loads((folder / "results/results.json").read_bytes())["submissions"]
-    as_meant = sum(row["status"] == "graded" and (row["score"] == 10) == right[row["student"]] for row in rows)
-    print(f"{students} handouts on {cores()} cores: kernels {kernels:.1f} s, grade {ours:.1f} s, {kernels / ours:.1f}×")
-    print(f"{as_meant} of {students} graded as they were written")
+        list(pool.map(on_kernel, map(str, paths), [str(DATA)] * SAMPLE, [True] * SAMPLE))
+    each = (time.perf_counter() - began) / SAMPLE
+    for number in range(SAMPLE, students):
+        model = paths[number % SAMPLE]
+        (folder / f"s{number}").mkdir()
+        renamed = re.sub(r"\b(data|step)_\d+", rf"\1_{number}", model.read_text(encoding="utf-8"))
+        (folder / f"s{number}" / model.name).write_text(renamed, encoding="utf-8")
+        right[f"s{number}"] = right[model.parent.name]
+    return right, each
+
+
+def main(folder: Path, *, large: bool) -> None:
+    right, each = write_class(folder / "class", 3000 if large else 300)
+    for students in (30, 300, 3000) if large else (30, 300):
+        for name in list(right)[:students]:
+            shutil.copytree(folder / "class" / name, folder / f"class{students}" / name, copy_function=os.link)
+        ours, _ = grade(folder / f"class{students}", folder / f"results{students}")
+        results = json.loads((folder / f"results{students}/results.json").read_bytes())
+        rows, kernels = results["submissions"], each * students
+        as_meant = sum(row["status"] == "graded" and (row["score"] == 10) == right[row["student"]] for row in rows)
+        print(f"{students} handouts: kernel pool {kernels:.1f} s, grade {ours:.1f} s, {kernels / ours:.1f} times")
+        print(f"  {as_meant} graded as they were written, {len(results['similar'])} similar pairs", flush=True)
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        main(int(sys.argv[1]) if sys.argv[1:] else 300, Path(sys.argv[2] if sys.argv[2:] else scratch))
+        main(Path(scratch), large="--large" in sys.argv)
