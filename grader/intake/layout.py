@@ -16,6 +16,7 @@ from grader.record.term import Evidence
 
 Reading = Literal["outer", "inner"]
 LOOKED_AT = 20  # neighbouring folders, which is enough to tell how a class is laid out
+COURSE_FOLDERS = ("reference", "assignments")
 SHORTEST_NAME = 2  # characters; `a.ipynb` names nobody
 
 
@@ -150,9 +151,11 @@ class Layout:
             return False
         if own and folder.parent == Path.cwd():  # beside it lies whatever else the instructor keeps there
             return False
-        neighbours = [
-            path for path in _folders_in(folder.parent) if path != folder and not self.names.is_generic(path.name)
-        ]
+        within = {self._first_name(path, folder) for path in _notebooks_in(folder)}
+        if within.intersection(self.known) or len(within & {path.name for path in _folders_in(folder)}) > 1:
+            return False
+        beside = (path for path in _folders_in(folder.parent) if path != folder and path.name not in COURSE_FOLDERS)
+        neighbours = [path for path in beside if not self.names.is_generic(path.name)]
         inside = [{self._first_name(path, each) for path in _notebooks_in(each)} for each in neighbours[:LOOKED_AT]]
         return any(inside) and all(names <= own | {""} for names in inside)
 
@@ -171,7 +174,7 @@ def _folders_in(folder: Path) -> list[Path]:
 def _notebooks_in(folder: Path, depth: int = 3) -> list[Path]:
     """Some of them. A course's own folders hold nobody's work."""
     found = [Path(item) for item in _listing(folder) if NOTEBOOK.search(item.name)]
-    inner = (path for path in _folders_in(folder) if path.name not in ("reference", "assignments"))
+    inner = (path for path in _folders_in(folder) if path.name not in COURSE_FOLDERS)
     return found + [
         path for each in islice(inner, LOOKED_AT if depth else 0) for path in _notebooks_in(each, depth - 1)
     ]
