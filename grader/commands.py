@@ -47,10 +47,12 @@ def _run(options: Namespace, **what: Any) -> int:
 
 
 def review(options: Namespace) -> int:
+    import signal
     import webbrowser
 
     from grader.review.server import Review
 
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the views are written on the way out
     with Review(options.results, options.port, options.marker) as server, suppress(KeyboardInterrupt):
         print(f"Review at {server.url}\nEach edit is saved at once. Ctrl-C ends it.", flush=True)
         if not options.no_browser:

@@ -9,11 +9,13 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
+from filelock import FileLock
 
 from grader import files
 from grader.errors import GradeError
 from grader.record.evidence import Evidence
 from grader.record.rows import Mark
+from grader.record.rubric import Item
 from grader.record.term import HandIn, Result, Settings, Student, Term
 
 FORMAT = 2
@@ -38,6 +40,15 @@ class Record:
     @contextmanager
     def transaction(self) -> Iterator["Transaction"]:
         """One at a time, across processes. No connection outlives it, so none is inherited by a worker."""
+        with self._turn(), self.marking() as transaction:
+            yield transaction
+
+    def _turn(self) -> FileLock:
+        return FileLock(self.state / "turn.lock")
+
+    @contextmanager
+    def marking(self) -> Iterator["Transaction"]:
+        """A transaction that does not wait for a `RecordBeingMarked`. It may write only marks and the rubric."""
         with self._reported(), closing(self._connect()) as connection:
             connection.execute("BEGIN IMMEDIATE")
             yield Transaction(connection, self._decoded)
@@ -129,6 +140,18 @@ class Record:
         return self.state / "rendered" / f"{hand_in}.html"
 
 
+class RecordBeingMarked(Record):
+    """For writing the views without holding markers up.
+
+    Its transactions shut out everything but marks. Those are read in one statement, so what is read is still one state.
+    """
+
+    @contextmanager
+    def transaction(self) -> Iterator["Transaction"]:
+        with self._turn(), self._reported(), closing(self._connect()) as connection:
+            yield Transaction(connection, self._decoded)
+
+
 class Transaction:
     def __init__(self, connection: sqlite3.Connection, decoded: dict[str, Result]) -> None:
         self.execute, self.execute_many = connection.execute, connection.executemany
@@ -148,14 +171,14 @@ class Transaction:
     def _results(self) -> Iterator[tuple[int, Result]]:
         """They are most of the record and are never edited in place, so each text is decoded only once."""
         decode = msgspec.json.Decoder(Result).decode
-        for hand_in, details in self.execute("SELECT hand_in, details FROM results"):
+        for hand_in, details in self.execute("SELECT hand_in, details FROM results").fetchall():
             if details not in self._decoded:
                 self._decoded[details] = decode(details)
             yield hand_in, self._decoded[details]
 
     def _all(self, query: str, kind: type) -> Iterator[tuple[Any, Any]]:
         decode: Callable[[str], Any] = msgspec.json.Decoder(kind).decode
-        return ((key, decode(details)) for key, details in self.execute(query))
+        return ((key, decode(details)) for key, details in self.execute(query).fetchall())
 
     def save(self, settings: Settings, students: Iterable[Student] = (), hand_ins: Iterable[HandIn] = ()) -> None:
         self.execute("REPLACE INTO settings VALUES (1, ?)", [_text(settings)])
@@ -174,13 +197,34 @@ class Transaction:
     def add_marks(self, hand_in: int, marks: Iterable[Mark]) -> None:
         self.execute_many("INSERT INTO marks VALUES (NULL, ?, ?)", ((hand_in, _text(mark)) for mark in marks))
 
+    def marks_after(self, number: int) -> list[tuple[int, Mark]]:
+        """Each with its hand-in."""
+        return list(self._all(f"SELECT hand_in, details FROM marks WHERE id > {number:d} ORDER BY id", Mark))
+
+    def stamp(self) -> object:
+        """Changes when a run files or grades anything, and never with a mark."""
+        hand_ins = self.execute("SELECT count(*), total(length(details)) FROM hand_ins").fetchone()
+        return hand_ins, self.execute("SELECT details FROM settings").fetchone()
+
+    def rubric(self) -> dict[int, Item]:
+        if not self.execute("SELECT 1 FROM sqlite_master WHERE name = 'rubric'").fetchone():
+            return {}
+        return dict(self._all("SELECT id, details FROM rubric ORDER BY id", Item))
+
+    def save_item(self, item: Item) -> None:
+        """The table comes with the first item, so a record from before rubrics needs no migration."""
+        self.execute("CREATE TABLE IF NOT EXISTS rubric (id INTEGER PRIMARY KEY, details TEXT NOT NULL)")
+        self.execute("REPLACE INTO rubric VALUES (?, ?)", [item.id, _text(item)])
+
     def page_stamps(self) -> dict[str, str]:
         """What each feedback page was last written from."""
         return dict(self.execute("SELECT name, stamp FROM pages"))
 
     def save_page_stamps(self, stamps: dict[str, str], dropped: Iterable[str]) -> None:
+        self.execute("SAVEPOINT stamps")  # for a `RecordBeingMarked`, which would commit each by itself
         self.execute_many("REPLACE INTO pages VALUES (?, ?)", stamps.items())
         self.execute_many("DELETE FROM pages WHERE name = ?", ([name] for name in dropped))
+        self.execute("RELEASE stamps")
 
 
 def _text(value: object) -> str:

@@ -48,7 +48,7 @@ class Deadline(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
 
 
 class Marking(msgspec.Struct, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):
-    """All that a person says of one hand-in, as the review page sends it and as format 1 kept it."""
+    """All that a person says of one hand-in, as it is written in `marks.json`."""
 
     student: str
     assignment: str

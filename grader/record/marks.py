@@ -22,6 +22,10 @@ def value_of(marks: Standing, kind: str) -> float | str | None:
     return marks[kind, ""].value if (kind, "") in marks else None
 
 
+def time_now() -> str:
+    return datetime.now().astimezone().isoformat("T", "seconds")
+
+
 def new_marks(marking: Marking, history: list[Mark], *, assignment: str, marker: str, run: int) -> list[Mark]:
     """Those that turn what stands into `marking`. `assignment` is the one that the hand-in has by itself."""
     wanted: dict[tuple[str, str], float | str | None] = {
@@ -32,16 +36,22 @@ def new_marks(marking: Marking, history: list[Mark], *, assignment: str, marker:
         **{("points", check): points for check, points in marking.points.items()},
     }
     now = {key: mark.value for key, mark in standing(history).items()}
+    wanted |= {(kind, check): text for (kind, check), text in now.items() if kind == "comment" and check}
     changed = {key: wanted.get(key) for key in [*wanted, *now] if wanted.get(key) != now.get(key)}
     if marking.counts:
         changed["counts", ""] = "yes"
     elif marking.counts is None or marking.points or marking.score is not None or marking.comment:
         changed.pop(("counts", ""), None)  # only clearing everything takes a choice back
-    time = datetime.now().astimezone().isoformat("T", "seconds")
+    time = time_now()
     return [
         Mark(kind=kind, check=check, value=value, marker=marker, time=time, run=run)
         for (kind, check), value in changed.items()
     ]
+
+
+def _comment_on(check: str, marks: Standing) -> str:
+    points, own = marks.get(("points", check)), marks.get(("comment", check))
+    return "\n".join(filter(None, [points.comment if points else "", str(own.value) if own else ""]))
 
 
 def apply_marks(marks: Standing, row: Row) -> None:
@@ -53,6 +63,8 @@ def apply_marks(marks: Standing, row: Row) -> None:
         if check.id in points:
             given = replace(check, points=points[check.id], passed=points[check.id] == check.max_points)
             row.checks[index] = replace(given, undecided=False, reasons=reasons, message=worded(reasons), mistake="")
+        if comment := _comment_on(check.id, marks):
+            row.checks[index] = replace(row.checks[index], comment=comment)
     if row.checks and points:
         row.add_up()
     most = {check.id: check.max_points for check in row.checks}

@@ -23,6 +23,7 @@ class CheckResult(msgspec.Struct, kw_only=True):
     cell: int | None = None  # counts every cell, from 1
     cells: tuple[int, ...] = ()  # of the answer to a question for a person
     notebook: str = ""  # which holds that cell, where the hand-in has several
+    comment: str = ""  # from the marker to the student: the rubric's items, then any words of their own
     mistake: str = ""  # the hint of the known mistake that was recognised
     undecided: bool = False  # a person must give the points
     comparison: Comparison | None = None  # for that person only
@@ -32,12 +33,14 @@ class Mark(msgspec.Struct, kw_only=True):
     """One decision of one person about one hand-in."""
 
     kind: str  # points, score, comment, handed_in, assignment, or counts
-    check: str = ""  # for points
+    check: str = ""  # for points, and for a comment on one answer
     value: float | str | None  # None takes an earlier one back
     marker: str
     time: str  # ISO 8601, with its zone
     run: int  # the latest at that time: what came with a later run, the marker had not seen
     number: int = 0  # among all marks
+    items: tuple[int, ...] = ()  # of the rubric, where they gave the points
+    comment: str = ""  # what those items said
 
 
 class Change(msgspec.Struct):

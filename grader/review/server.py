@@ -1,4 +1,4 @@
-"""`grade review`: the class page on loopback, behind a token, saving each mark at once."""
+"""`grade review`: the marking page and the results folder's pages, on loopback behind a token."""
 
 import getpass
 import secrets
@@ -8,80 +8,61 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
 
+import jinja2
 import msgspec
 
+from grader import pages
 from grader.errors import GradeError
 from grader.limits import MB
-from grader.pages.publish import class_page, page_data, publish
+from grader.pages.publish import publish
 from grader.record import opening
-from grader.record.database import Transaction
-from grader.record.deadlines import Deadline, Marking, write_marks_file
-from grader.record.settle import settle
-from grader.record.term import Term
+from grader.review.desk import Desk, Request
 
-
-class DeadlineEdit(msgspec.Struct):
-    assignment: str
-    deadline: Deadline | None
+TEMPLATES = [Path(__file__).with_name("templates"), Path(pages.__file__).with_name("templates")]
 
 
 class Review(ThreadingHTTPServer):
+    desk: Desk | None = None  # until the port is ours
+
     def __init__(self, folder: Path, port: int, marker: str | None) -> None:
         self.record, self.token = opening.open_record(folder), secrets.token_urlsafe(24)
         self.marker = marker or getpass.getuser()
+        self.templates = jinja2.Environment(loader=jinja2.FileSystemLoader(TEMPLATES), autoescape=True)
         publish(self.record)  # marks.json may have been edited by hand
         super().__init__(("127.0.0.1", port), Handler)
+        self.desk = Desk(self.record)
 
     @property
     def url(self) -> str:
         return f"http://127.0.0.1:{self.server_port}/{self.token}/"
 
-    def data(self) -> dict[str, Any]:
-        with self.record.transaction() as transaction:
-            term, marks_file = opening.load(self.record, transaction)
-        deadlines = msgspec.to_builtins(marks_file.deadlines)
-        return page_data(settle(term, marks_file)) | {"deadlines": deadlines, "max_scores": term.settings.max_scores}
+    def page(self) -> bytes:
+        template = self.templates.get_template("marking.html")
+        return template.render(marker=self.marker, nonce=secrets.token_urlsafe(16)).encode()
 
-    def edit(self, what: str, body: bytes) -> dict[str, Any]:
-        with self.record.transaction() as transaction:
-            term, marks_file = opening.load(self.record, transaction)
-            if what == "mark":
-                self._mark(msgspec.json.decode(body, type=Marking), term, transaction)
-            else:
-                edit = msgspec.json.decode(body, type=DeadlineEdit)
-                marks_file.deadlines.pop(edit.assignment, None)
-                marks_file.deadlines |= {edit.assignment: edit.deadline.with_zones()} if edit.deadline else {}
-                write_marks_file(self.record.folder, marks_file)
-        publish(self.record)
-        return self.data()
-
-    def _mark(self, marking: Marking, term: Term, transaction: Transaction) -> None:
-        most = term.settings.max_scores.get(marking.assignment)
-        if most is None:
-            raise ValueError("Choose the assignment.")
-        if marking.score is not None and marking.score > most:
-            raise ValueError(f"The score can be at most {most:g}.")
-        fitting = [each for each in opening.hand_ins_for(marking, term) if each.sha256 == marking.sha256]
-        hand_in = term.hand_ins.get(marking.hand_in) or next(reversed(fitting), None)
-        if hand_in is None:
-            raise ValueError("There is no such hand-in.")
-        opening.enter(marking, hand_in, self.marker, term, transaction, term.settings.run)
+    def server_close(self) -> None:
+        super().server_close()
+        if self.desk:
+            self.desk.close()
 
 
 class Handler(BaseHTTPRequestHandler):
     server: Review
     timeout = 30
+    disable_nagle_algorithm = True
 
     def do_GET(self) -> None:
         if (path := self._path()) is None:
             return
-        folder = self.server.record.folder
-        page = folder / "feedback" / Path(path).name
+        assert self.server.desk
+        is_view = path in ("index.html", f"feedback/{Path(path).name}")
         try:
+            if is_view:
+                self.server.desk.publisher.catch_up()
             if not path:
-                self._send(HTTPStatus.OK, class_page(self.server.data()))
-            elif path == f"feedback/{page.name}" and page.is_file():
-                self._send(HTTPStatus.OK, page.read_bytes())
+                self._send(HTTPStatus.OK, self.server.page())
+            elif is_view and (self.server.record.folder / path).is_file():
+                self._send(HTTPStatus.OK, (self.server.record.folder / path).read_bytes())
             else:
                 self._send(HTTPStatus.NOT_FOUND, b"There is no such page.", "text/plain")
         except (GradeError, OSError) as error:
@@ -90,15 +71,16 @@ class Handler(BaseHTTPRequestHandler):
     def do_POST(self) -> None:
         if (path := self._path()) is None:
             return
+        assert self.server.desk
         try:
             length = int(self.headers.get("Content-Length", 0))
-            if path not in ("mark", "deadline") or not 0 <= length <= MB:
+            if path != "desk" or not 0 <= length <= MB:
                 raise ValueError("There is no such edit.")
-            data = self.server.edit(path, self.rfile.read(length))
+            reply = self.server.desk.reply(msgspec.json.decode(self.rfile.read(length), type=Request))
         except (ValueError, GradeError, OSError) as error:
             self._send(HTTPStatus.BAD_REQUEST, str(error).encode(), "text/plain")
         else:
-            self._send(HTTPStatus.OK, msgspec.json.encode(data), "application/json")
+            self._send(HTTPStatus.OK, reply, "application/json")
 
     def _path(self) -> str | None:
         """What follows the token."""
