@@ -42,7 +42,7 @@ def choose(candidates: list[Candidate], marked: list[tuple[HandIn, Standing]]) -
     if chosen and chosen_in >= news:
         return Choice(chosen, "chosen")
     if newer := _newer_than_a_mark(current, marked):
-        question = "It was handed in after another of the student's files was marked. Save to let it count."
+        question = "It was handed in after another of the student's files was marked. Choose the file that counts."
         return Choice(newer, "last attempt", question)
     rule = "best" if len(contenders) == len(own) else "last attempt"
     return Choice(best, rule, _unclear_owner(own) or _unclear_order(own, contenders) or _may_be_parts(best, contenders))
@@ -113,7 +113,7 @@ def _unclear_order(candidates: list[Candidate], contenders: list[Candidate]) -> 
     latest = max(each.hand_in.download[0] for each in contenders)
     has_come_back = any(each.hand_in.reappeared_in > latest for each in candidates if each not in contenders)
     if len(downloads) > 1 or has_come_back:
-        return "Two downloads hold different work, and do not tell which is the later. Save the one that counts."
+        return "Two downloads hold different work, and do not tell which is the later. Choose the file that counts."
     return ""
 
 

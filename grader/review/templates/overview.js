@@ -1,0 +1,90 @@
+// The first page: every question's progress, the hand-ins that need a person, and due dates.
+
+async function overviewPage() {
+  let view, loaded;
+  async function load() {
+    const reply = await ask(() => ({ view: "overview" }));
+    [view, loaded] = [reply.view, [reply.known, reply.edition]];
+  }
+  await load();
+
+  const handInLine = row => make("tr", {},
+    make("td", {}, make("a", { href: address("hand-in", row.hand_in) }, nameOf(row.name || row.student, row.hand_in))),
+    make("td", {}, row.assignment), make("td", { className: row.status }, outcomeOf(row)),
+    make("td", {}, row.counted ? row.message : "Not counted"));
+  const questionLine = (name, { check, label, answers, left }) => make("tr", {},
+    make("td", {}, make("a", { href: address("question", name, check) }, check), " ", make("span", { className: "soft" }, label)),
+    make("td", { width: "20%" }, make("progress", { max: answers, value: answers - left })),
+    make("td", { width: "25%", className: left ? "wait" : "soft" }, left ? `${left} of ${answers} left` : "Done"));
+
+  const found = make("table", { id: "found" }), held = make("div", { id: "held" }), notices = make("div", { id: "notices" });
+  const search = make("input", { type: "search", id: "search", placeholder: "Find a student", ariaLabel: "Find a student" });
+  search.oninput = () => ask(() => ({ view: "search", text: search.value })).then(({ view }) =>
+    found.replaceChildren(...view.length || !search.value ? view.map(handInLine) : ["Nobody has that name or id."]), showOutage);
+
+  const assignments = view.assignments.map(({ name }) =>
+    ({ name, table: make("table"), due: deadlineOf(name, () => view.deadlines[name] ?? null, load) }));
+  const firstOpen = () => $(".questions td.wait")?.parentNode.querySelector("a").click();
+
+  return {
+    place: {}, keys: { "/": () => search.focus(), n: firstOpen },
+    element: make("div", { className: "narrow" }, make("div", { className: "line" }, search), found, notices, held,
+      ...assignments.map(({ name, table, due }) => make("section", { className: "questions" }, make("h2", {}, name), table, due.element))),
+    poll: () => isSame(loaded, [news.known, news.edition]) || load(),
+    refresh() {
+      redraw(notices, view.notices, () => view.notices.map(text => make("p", { className: "note" }, text)));
+      redraw(held, [view.held, $("#hide").checked], () =>
+        view.held.length ? [make("h2", {}, "Hand-ins that need a person"), make("table", {}, ...view.held.map(handInLine))] : []);
+      for (const { name, table, due } of assignments) {
+        const questions = view.assignments.find(each => each.name === name)?.questions ?? [];
+        redraw(table, questions, () => questions.map(question => questionLine(name, question)));
+        due.refresh();
+      }
+    },
+  };
+}
+
+function deadlineOf(assignment, deadline, reload) {
+  async function save(edit, seen) {
+    const reply = await ask(() => ({ deadline: { assignment, ...edit, seen } }));
+    await reload().catch(showOutage);
+    return reply;
+  }
+  const labelled = (label, input) => make("label", { className: "field" }, label, input);
+  const part = (label, part, properties, student = "") => labelled(label, field(make("input", { name: part, ...properties }), {
+    id: `deadline ${assignment} ${part} ${student}`, label, version: deadline,
+    current: () => String((student ? deadline()?.extensions[student] : deadline()?.[part]) || "").replace("T", " "),
+    save: (text, seen) => save({ part, student, text }, seen),
+  }));
+
+  const add = () => act("New extension", async () => {
+    if (!until.value.trim()) throw new Error("Give the student's own due date.");
+    const reply = await save({ part: "extension", student: student.value, text: until.value }, deadline());
+    if (!reply.stale) for (const input of [student, until]) input.discard();
+    return reply;
+  });
+  const draft = (label, onEnter) => field(make("input"), { id: `extension ${assignment} ${label}`, label, onEnter });
+  const student = draft("Student", () => until.focus()), until = draft("Until", add);
+  function remove() {
+    if (confirm(`Remove the due date of ${assignment}, with its penalties and extensions?`))
+      act("Removing the due date", () => save({ part: "all" }, deadline()));
+  }
+
+  const summary = make("summary"), extensions = make("div", { className: "line extensions" }), rows = new Map();
+  const remover = button("Remove the due date", remove);
+  const hasDraft = Object.keys(drafts).some(id => id.includes(` ${assignment} `));
+  return {
+    element: make("details", { id: `deadline-${assignment}`, open: hasDraft }, summary,
+      make("div", { className: "line" }, part("Due", "due", { placeholder: "2027-01-15 23:59", size: 24 }),
+        part("% off if late", "percent", { size: 6 }), part("% off each day", "percent_per_day", { size: 6 }), remover),
+      make("h3", {}, "Extensions"), extensions,
+      make("div", { className: "line" }, labelled("Student", student), labelled("Until", until), button("Add extension", add))),
+    refresh() {
+      summary.textContent = deadline() ? `Due ${deadline().due.slice(0, 16).replace("T", " ")}` : "No due date";
+      remover.hidden = !deadline();
+      const students = Object.keys(deadline()?.extensions ?? {});
+      for (const key of students) if (!rows.has(key)) rows.set(key, extensions.appendChild(part(key, "extension", { size: 24 }, key)));
+      for (const [key, row] of rows) row.hidden = !students.includes(key) && !row.querySelector(".unsaved");
+    },
+  };
+}
