@@ -65,15 +65,15 @@ def after_grading(work: Path, students: int) -> None:
         csv.writer(file).writerows([["Username"], *([path.parent.name] for path in paths)])
     export = timed(BIN / "grade", "export", "roster.csv", "--out", "filled.csv", cwd=work)
     row = json.loads((work / "results/results.json").read_bytes())["submissions"][0]
-    mark = {key: row[key] for key in ("student", "assignment", "sha256")}
     began, saves = time.perf_counter(), []
     with subprocess.Popen([BIN / "grade", "review", "--no-browser"], cwd=work, stdout=subprocess.PIPE) as server:
         url = server.stdout.readline().decode().split()[-1]
-        urllib.request.urlopen(url).read()
+        urllib.request.urlopen(url + "desk", b'{"view": "overview"}').read()
         opened = time.perf_counter() - began
         for score in range(5):
+            mark = {"hand_ins": [row["hand_in"]], "kind": "score", "text": str(score), "seen": score, "run": 1}
             began = time.perf_counter()
-            urllib.request.urlopen(url + "mark", json.dumps(mark | {"score": score}).encode()).read()
+            urllib.request.urlopen(url + "desk", json.dumps({"marker": "Kim", "mark": mark}).encode()).read()
             saves.append(time.perf_counter() - began)
         server.terminate()
     print(f"| {students} | {export:.2f} s | {opened:.2f} s | {statistics.median(saves):.2f} s |", flush=True)

@@ -2,6 +2,7 @@
 
 import contextlib
 import csv
+import hashlib
 import json
 import re
 import zipfile
@@ -9,13 +10,16 @@ from pathlib import Path
 
 from corpus import as_bytes
 from grader.batch import Batch
+from grader.checks.reason import because
 from grader.course.locate import Course
 from grader.files import write_tree
 from grader.gradebook.export import export
 from grader.grading import Outcome
+from grader.judging import Judged
 from grader.pages.publish import publish
 from grader.record import opening
 from grader.record.deadlines import Marking
+from grader.record.evidence import Answer
 from grader.record.rows import CheckResult, Row
 from grader.record.term import RosterFile
 
@@ -29,6 +33,23 @@ class Killed(BaseException):
 def work(tenths, tag=""):
     """A notebook that earns so many tenths of the points."""
     return as_bytes([f"tenths = {tenths}  # {tag}"])
+
+
+def essay(text, tenths=10):
+    """A notebook with 4 of its points in a question for a person. `text` is words and spaces."""
+    return work(tenths, f"essay: {text}")
+
+
+def _add_essay(text, row, judged):
+    share = (row.max_score - 4) / row.max_score
+    row.checks = [
+        CheckResult(id="x", points=row.checks[0].points * share, max_points=row.max_score - 4),
+        CheckResult(id="why", max_points=4, undecided=True, reasons=(because("to_be_marked"),)),
+    ]
+    model = b"<p>The step is too large.</p>"
+    sha256 = hashlib.sha256(model).hexdigest()
+    judged.models[sha256] = model
+    judged.evidence.answers["why"] = Answer(html=f"<p>{text}</p>", key=text, is_blank=not text, model=sha256)
 
 
 class StatedScores(Batch):
@@ -48,8 +69,11 @@ class StatedScores(Batch):
             tenths = max(int(re.search(rb"tenths = (\d+)", each)[1]) for each in task.notebooks.values())
             row = Row(student="", file="", assignment=task.assignment, max_score=most)
             row.checks = [CheckResult(id="x", points=most * tenths / 10, max_points=most)]
+            judged = Judged(page="the notebook")
+            if stated := re.search(rb"essay: ([\w ]*)", b"".join(task.notebooks.values())):
+                _add_essay(stated[1].decode(), row, judged)
             row.add_up()
-            yield key, Outcome(row, b"the notebook")
+            yield key, Outcome(row, judged)
 
 
 class Instructor:
@@ -93,7 +117,7 @@ class Instructor:
         return {student: row.score for student, row in self.counted(assignment).items()}
 
     def mark(self, row, **fields):
-        """As the review page does."""
+        """Several marks at once, as in `marks.json`."""
         marking = Marking(**{"student": row.student, "assignment": row.assignment, "sha256": row.sha256} | fields)
         record = opening.open_record(self.out)
         with record.transaction() as transaction:

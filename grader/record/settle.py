@@ -27,6 +27,7 @@ def settle(term: Term, marks_file: MarksFile) -> Results:
         absent_from=absent,
         notices=notices(rows, marks_file, term.settings),
         changes=term.settings.changes,
+        similar=term.settings.similar,
         unfinished=sorted(
             {each.assignment for each in term.hand_ins.values() if each.awaits_grading and not each.withdrawn}
         ),

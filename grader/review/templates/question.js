@@ -152,7 +152,7 @@ async function answerPage(assignment, check, answer) {
     },
     keys: {
       ...rubric.keys, Enter: goOn, n: goOn, b: back, j: () => step(1), k: () => step(-1), w: showNotebook,
-      p: () => points.select(), c: () => comment.focus(),
+      p: () => { points.focus(); points.select(); }, c: () => comment.focus(),
     },
     refresh() {
       const value = mark()?.value ?? null, override = latest(handIn, "score", "")?.value ?? null;
