@@ -70,7 +70,7 @@ class StatedScores(Batch):
             row = Row(student="", file="", assignment=task.assignment, max_score=most)
             row.checks = [CheckResult(id="x", points=most * tenths / 10, max_points=most)]
             judged = Judged(page="the notebook")
-            if stated := re.search(rb"essay: ([\w ]*)", b"".join(task.notebooks.values())):
+            if stated := re.search(rb"essay: ?([\w ]*)", b"".join(task.notebooks.values())):
                 _add_essay(stated[1].decode(), row, judged)
             row.add_up()
             yield key, Outcome(row, judged)
