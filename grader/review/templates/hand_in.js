@@ -19,7 +19,7 @@ async function handInPage(handIn) {
     const days = days_late ? ` ${days_late} ${days_late === 1 ? "day" : "days"} late.` : late ? " Late." : "";
     return when + days + (penalty ? ` The penalty is ${penalty} points.` : "");
   }
-  const checkLine = (row, check) => make("tr", {},
+  const checkLine = (row, check) => make("tr", { className: "wraps" },
     make("td", {}, make("a", { href: address("question", row.assignment, check.id, handIn) }, check.id)),
     make("td", { className: check.undecided ? "wait" : "" }, `${check.undecided ? "–" : check.points}\u00a0/\u00a0${check.max_points}`),
     make("td", {}, check.comment || check.message));

@@ -8,12 +8,12 @@ async function overviewPage() {
   }
   await load();
 
-  const handInLine = row => make("tr", {},
+  const handInLine = row => make("tr", { className: "wraps" },
     make("td", {}, make("a", { href: address("hand-in", row.hand_in) }, nameOf(row.name || row.student, row.hand_in))),
     make("td", {}, row.assignment), make("td", { className: row.status }, outcomeOf(row)),
     make("td", {}, row.counted ? row.message : "Not counted"));
   const questionLine = (name, { check, label, answers, left }) => make("tr", {},
-    make("td", {}, make("a", { href: address("question", name, check) }, check), " ", make("span", { className: "soft" }, label)),
+    make("td", {}, make("a", { href: address("question", name, check) }, check), " ", make("span", { className: "soft" }, label !== check && label)),
     make("td", { width: "20%" }, make("progress", { max: answers, value: answers - left })),
     make("td", { width: "25%", className: left ? "wait" : "soft" }, left ? `${left} of ${answers} left` : "Done"));
 

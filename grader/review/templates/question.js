@@ -43,7 +43,7 @@ function finishedPage(assignment, check) {
 
 const stateOf = (handIn, check) => JSON.stringify(["points", "comment"].map(kind => contentOf(latest(handIn, kind, check))));
 
-function evidenceOf({ verdict, hidden }) {
+function evidenceOf({ verdict }) {
   const side = (title, text) => make("div", {}, make("h2", {}, title), make("pre", {}, text || "Nothing."));
   const { comparison } = verdict;
   const isEssay = verdict.reasons.some(reason => reason.key === "to_be_marked");
@@ -52,11 +52,16 @@ function evidenceOf({ verdict, hidden }) {
     !isEssay && make("p", { className: "note" }, make("b", {}, outcome), " ", verdict.message),
     comparison && make("div", { className: "pair comparison" },
       side(`Cell ${comparison.cell}, as the student saved it`, comparison.saved), side("As it ran here", comparison.fresh)),
-    hidden.length > 0 && make("details", { id: "hidden", open: hidden.some(look => !look.agrees) },
-      make("summary", {}, "On hidden data, which no student sees"),
-      ...hidden.map(look => make("div", { className: "pair" },
-        side(`${look.agrees ? "✓" : "✗"} ${look.title}`, look.own), side("Expected", look.expected)))),
   ];
+}
+
+function hiddenDataOf({ hidden }) {
+  const line = ({ agrees, title, own, expected }) => make("tr", {},
+    make("td", { className: agrees ? "good" : "bad" }, `${agrees ? "✓" : "✗"} ${title}`),
+    ...[own, expected].map(text => make("td", {}, make("pre", {}, text))));
+  return hidden.length > 0 && make("details", { id: "hidden", open: hidden.some(look => !look.agrees) },
+    make("summary", {}, "On hidden data, which no student sees"),
+    make("table", {}, make("tr", {}, ...["", "The student's", "Expected"].map(title => make("th", {}, title))), ...hidden.map(line)));
 }
 
 async function answerPage(assignment, check, answer) {
@@ -128,9 +133,9 @@ async function answerPage(assignment, check, answer) {
 
   const element = make("div", { className: "desk" },
     make("div", {},
-      make("h1", {}, `${assignment}: ${check} `, make("span", { className: "soft" }, verdict.label)),
+      make("h1", {}, `${assignment}: ${check} `, make("span", { className: "soft" }, verdict.label !== check && verdict.label)),
       make("div", { className: "line" }, who, left, answer.html && button("Whole notebook", showNotebook, "w")),
-      ...evidenceOf(answer), answerAndModel, whole),
+      ...evidenceOf(answer), answerAndModel, hiddenDataOf(answer), whole),
     make("aside", {},
       make("div", { className: "line" }, score, given), warning,
       twins.length > 0 && make("label", {}, together, ` Mark all ${twins.length + 1} ${answer.is_blank ? "blank" : "identical"} answers as one`),
