@@ -1,6 +1,7 @@
 """From a key to "Saved" in Chromium, in a large class, while the views are being written. See docs/marking.md."""
 
 import argparse
+import os
 import shutil
 import statistics
 import subprocess
@@ -49,6 +50,7 @@ def mark(page: Page, url: str, answers: int) -> None:
     report("A save", saves)
     report("The next answer", moves)
     report("A save for all the blank answers", blanks)
+    print(f"Load average {os.getloadavg()[0]:.1f} on {os.cpu_count()} cores.")
 
 
 if __name__ == "__main__":
