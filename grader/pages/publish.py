@@ -2,22 +2,20 @@
 
 import os
 from collections.abc import Callable
-from typing import Any
 
 import msgspec
-from markupsafe import Markup
 
 from grader import files
 from grader.gradebook.grades import grades_csv
 from grader.pages import feedback
-from grader.pages.render import render
+from grader.pages.class_page import class_page, page_data
 from grader.record import opening
 from grader.record.database import Record, Transaction
 from grader.record.rows import Results
 from grader.record.settle import settle
 from grader.record.term import Term
 
-UNSHOWN = {"versions", "sandbox", "attempt", "ids", "files"}
+__all__ = ["class_page", "page_data", "publish"]  # the review server takes all three from here
 
 
 def publish(record: Record, finishing: Callable[[Term, Results], None] | None = None) -> Results:
@@ -52,19 +50,3 @@ def _write_feedback(record: Record, results: Results, term: Term, transaction: T
     for name in dropped:
         (folder / os.path.basename(name)).unlink(missing_ok=True)
     transaction.save_page_stamps(new, dropped)
-
-
-def page_data(results: Results) -> dict[str, Any]:
-    data: dict[str, Any] = msgspec.to_builtins(results)
-    for row in data["submissions"]:
-        for field in UNSHOWN:
-            del row[field]
-        for check in row["checks"]:
-            del check["reasons"]
-    return data
-
-
-def class_page(data: dict[str, Any]) -> bytes:
-    """With `deadlines` in the data, it is the page of `grade review`."""
-    as_json = Markup(msgspec.json.encode(data).decode().replace("<", "\\u003c"))
-    return render("class.html", data=as_json, review="deadlines" in data).encode()
