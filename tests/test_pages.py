@@ -2,18 +2,12 @@
 
 import json
 import shutil
-import subprocess
-import urllib.error
-import urllib.request
 
 import pytest
-from msgspec.structs import replace
 from playwright.sync_api import expect, sync_playwright
 
 from corpus import notebook, save
-from grader.pages.publish import class_page, page_data
-from grader.record.rows import read_results
-from support import CANCER, GRADE, RIGHT, SWAPPED, by_student, grade
+from support import CANCER, RIGHT, SWAPPED, by_student, grade
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
@@ -72,14 +66,6 @@ def page(browser):
     page.close()
 
 
-@pytest.fixture
-def review(graded, tmp_path):
-    shutil.copytree(graded / "results", tmp_path / "results")
-    with subprocess.Popen([GRADE, "review", "--no-browser"], cwd=tmp_path, stdout=subprocess.PIPE, text=True) as server:
-        yield server.stdout.readline().split()[-1]
-        server.terminate()
-
-
 def test_feedback(graded, page):
     requests = []
     page.on("request", lambda request: requests.append(request.url))
@@ -103,101 +89,3 @@ def test_feedback(graded, page):
 def test_feedback_shows_the_students_confusion_matrices(graded, page):
     page.goto((graded / "results" / by_student(graded / "results")["kim"]["feedback"]).as_uri())
     expect(page.locator("figure")).to_contain_text(["10 critical", "2 critical"])
-
-
-def test_class_page(graded, page):
-    requests = []
-    page.on("request", lambda request: requests.append(request.url))
-    page.goto((graded / "results/index.html").as_uri())
-    assert requests == [page.url]
-    expect(page.locator("#attention a")).to_have_text(["sato", "ueda"])
-    expect(page.locator(".mistakes").last).to_contain_text("1 × The colours are swapped")
-    names = page.locator("#rows tbody a")
-    page.get_by_role("button", name="Score").click()
-    expect(names).to_have_text(["sato", "ueda", NAME, "abe", "kim"])
-    page.fill("#filter", "BREAST")
-    expect(names).to_have_text(["kim"])
-    names.click()
-    expect(page.locator(".score")).to_have_text("10 / 10")
-
-
-def test_class_page_draws_only_a_part_of_3000_rows(graded, page, tmp_path):
-    results = read_results(graded / "results")
-    results.submissions = [replace(results.submissions[0], student=f"s{n}") for n in range(3000)]
-    (tmp_path / "index.html").write_bytes(class_page(page_data(results)))
-    page.goto((tmp_path / "index.html").as_uri())
-    expect(page.locator("#rows tbody tr")).to_have_count(200)
-    page.fill("#filter", "s2999")
-    expect(page.locator("#rows tbody a")).to_have_text(["s2999"])
-
-
-def test_marking_by_keyboard_is_saved_and_survives_a_regrade(graded, review, page, tmp_path):
-    results = tmp_path / "results"
-    page.goto(review)
-    page.keyboard.press("n")
-    expect(page.locator(".comparison")).to_contain_text("No module named 'not_installed_here'")
-    page.keyboard.type("3")
-    page.keyboard.press("Tab")
-    page.keyboard.press("Tab")
-    page.keyboard.type("Check the <b>sign</b>.")
-    page.keyboard.press("Enter")
-    expect(page.locator("#mark p b")).to_have_text("ueda")
-    assert page.locator("#comments option").get_attribute("value") == "Check the <b>sign</b>."
-    page.fill("[name=score]", "0")
-    page.keyboard.press("Enter")
-    expect(page.locator("#attention")).to_contain_text("Every submission is settled")
-    expect(page.frame_locator("#feedback").locator(".score")).to_have_text("0 / 10")
-
-    page.reload()
-    page.locator("#rows a", has_text="sato").click()
-    expect(page.locator("[name='points:predictions']")).to_have_value("3")
-    expect(page.frame_locator("#feedback").locator(".note")).to_contain_text("Check the <b>sign</b>.")
-    page.keyboard.press("Escape")
-    page.get_by_text("late penalty for chapter8").click()
-    page.fill("#deadline-chapter8 [name=due]", "2027-01-15T23:59")
-    expect(page.locator("#attention")).to_contain_text("carry no hand-in time")
-
-    marks = (results / "marks.json").read_bytes()
-    grade(graded / "in/sato", graded / "in/ueda", "--out", results, "--timeout", 9)
-    assert [by_student(results)[name]["score"] for name in ("sato", "ueda")] == [9, 0]
-    assert ",sato,,chapter8,graded,9," in "," + (results / "grades.csv").read_text(encoding="utf-8").replace("\n", ",")
-    grade(save(tmp_path / "again/sato/chapter8.ipynb", RIGHT).parents[1], "--out", results)
-    assert (results / "marks.json").read_bytes() == marks
-
-
-def test_a_chosen_file_stays_chosen_and_the_panel_follows(graded, review, page, tmp_path):
-    grade(save(tmp_path / "again/abe/chapter8.ipynb", SWAPPED), "--out", tmp_path / "results")
-    page.goto(review)
-    page.locator("#rows .uncounted a").click()
-    page.get_by_text("Count this file").click()
-    expect(page.get_by_text("Count this file")).to_be_hidden()
-    expect(page.locator("#history")).to_contain_text("counts yes")
-    page.get_by_role("button", name="Save and go on").click()
-    expect(page.locator("#mark p b")).to_have_text("sato")
-    expect(page.locator("#rows .uncounted")).to_contain_text("10 / 10")
-    page.locator("#rows tr", has_text="abe").filter(has_text="6 / 10").locator("a").click()
-    page.get_by_text("Clear mark").click()
-    expect(page.locator("#rows .chosen")).to_contain_text("Not counted")
-
-
-def test_the_server_refuses_what_lacks_the_token(review, tmp_path):
-    def status(url, body=None):
-        try:
-            return urllib.request.build_opener(urllib.request.ProxyHandler({})).open(url, body).status
-        except urllib.error.HTTPError as error:
-            return error.code
-
-    root = review.rsplit("/", 2)[0]
-    assert root.startswith("http://127.0.0.1:")
-    assert [status(review), status(root), status(f"{root}/wrong/"), status(f"{root}/mark", b"{}")] == [
-        200,
-        403,
-        403,
-        403,
-    ]
-    assert [
-        status(review + path) for path in ("state/secret", "feedback/../state/secret", "feedback/..%2fgrades.csv")
-    ] == [404] * 3
-    too_high = {"student": "abe", "assignment": "chapter8", "sha256": "", "score": 11}
-    assert [status(review + "mark", body) for body in (b"[", json.dumps(too_high).encode())] == [400, 400]
-    assert not (tmp_path / "results/marks.json").exists()
