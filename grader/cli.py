@@ -69,10 +69,10 @@ def _parser(command: str | None) -> argparse.ArgumentParser:
             add("sheet", type=Path, metavar="SHEET", help="as you downloaded it")
             add("--results", type=Path, default=results, metavar="DIR", help="(default: results)")
             add("--out", type=Path, required=True, metavar="FILE", help="the filled sheet")
-            add("--assignment", metavar="NAME", help="if the results hold several")
+            add("--assignment", metavar="NAME", help="fill only its column (default: every assignment's)")
             add("--column", metavar="TITLE", help="the column to fill")
             add("--max", type=_number(float, 0.001), metavar="POINTS", help="the sheet's full score")
-            add("--feedback-zip", type=Path, metavar="FILE", help="also write Moodle's feedback zip")
+            add("--feedback-zip", type=Path, metavar="FILE", help="also write the feedback, named by student")
         case "new":
             add("name", metavar="NAME")
         case "import":

@@ -161,6 +161,7 @@ def test_cp932(tmp_path):
     assert cells(out, encoding="cp932")[1][4::5] == ["75", "良い"]
 
 
+TWO = [row("1"), row("1", assignment="other")]
 SHUFFLED = [student._replace(moodle=other.moodle) for student, other in zip(CLASS, CLASS[::-1], strict=True)]
 
 
@@ -188,7 +189,12 @@ SHUFFLED = [student._replace(moodle=other.moodle) for student, other in zip(CLAS
         (b"id\n1.23457E+11\n", [row("123456789012")], {}, "Excel rounded"),
         (b"name,id\nKim, Min,1\n", [row("1")], {}, "Line 2 .* more cells"),
         (b"id,comment,feedback\n1,,\n", [row("1", comment="Good")], {}, "two columns of comments"),
-        (b"id\n1\n", [row("1"), row("1", assignment="other")], {}, "chapter8, other.* --assignment"),
+        (b"id\n1\n", TWO, {"column": "HW"}, "chapter8, other.* --assignment"),
+        (b"id\n1\n", TWO, {"maximum": 5}, "chapter8, other.* --assignment"),
+        (b"id\n1\n", TWO, {"assignment": "third"}, "chapter8, other.* --assignment"),
+        (sheets.moodle(), TWO, {}, "chapter8, other.* --assignment"),
+        (sheets.manaba(), TWO, {}, "chapter8, other.* --assignment"),
+        (b"id\n1\n", [row("1", assignment="hw1"), row("1", assignment="hw_1")], {}, "Both hw1 and hw_1"),
         (b"a,b\n1,2\n", [row("1")], {}, "--id-column"),
         (b"", [row("1")], {}, "--id-column"),
         (b"PK\3\4 cut short", [row("1")], {}, "not a readable workbook"),
@@ -299,13 +305,81 @@ def test_grades_csv():
         row("b", 6, status="review", message="-1,\nsee", checks=checks),
     ]
     content = grades_csv(rows)
-    assert content.startswith(b"\xef\xbb\xbfstudent,name,assignment,status,score,max_score,counted,file,message,w,")
+    assert content.startswith(b"\xef\xbb\xbfstudent,name,assignment,status,score,max_score,counted,file,message,")
     assert cells(content)[0][-1] == "score (check)"
     assert cells(content)[1:] == [
-        ["007", "鈴木 太郎", "chapter8", "graded", "0", "10", "yes", "a.ipynb", "", "0", ""],
-        ["'=cmd", "", "chapter8", "graded", "", "10", "no", "'@a", "", "", ""],
-        ["b", "", "chapter8", "review", "", "10", "yes", "a.ipynb", "'-1,\nsee", "6", ""],
+        ["007", "鈴木 太郎", "chapter8", "graded", "0", "10", "yes", "a.ipynb", "", "", "", "0", "0", ""],
+        ["'=cmd", "", "chapter8", "graded", "", "10", "no", "'@a", "", "", "", "", "", ""],
+        ["b", "", "chapter8", "review", "", "10", "yes", "a.ipynb", "'-1,\nsee", "", "", "", "6", ""],
     ]
+
+
+def test_grades_csv_shows_lateness():
+    time = "2027-01-17T09:00:00+09:00"
+    rows = [
+        row("a", 8, handed_in=time, late=True, days_late=2, penalty=2),
+        row("b", handed_in=time),
+        row("c", late=True),
+    ]
+    content = grades_csv(rows)
+    assert column(content, "handed_in") == [time, time, ""]
+    assert column(content, "days_late") == ["2", "0", ""]
+    assert column(content, "penalty") == ["2", "0", "0"]
+
+
+@pytest.mark.parametrize("write", [as_csv, as_xlsx])
+def test_fills_every_assignment_at_once(tmp_path, write):
+    rows = [row("1", 1, assignment="a"), row("1", 2, assignment="b"), row("2", 3, assignment="c")]
+    rows.append(row("2", None, assignment="b", status="review"))
+    out, lines = fill(tmp_path, write([["ID", "b /20"], ["1", ""], ["2", ""]]), rows)
+    assert cells(out) == [["ID", "b /20", "a", "c"], ["1", "4", "1", ""], ["2", "", "", "3"]]
+    assert lines[2].startswith('Filled 1 of 2 in the column "b /20"')
+    assert lines[3] == "  Left blank: 2: review"
+
+
+def test_an_assignment_without_a_place_is_skipped_and_listed(tmp_path):
+    rows = [*class_rows("canvas"), *class_rows("canvas", assignment="essay"), row("nobody", assignment="quiz1")]
+    out, lines = fill(tmp_path, sheets.canvas(), rows)
+    assert out == fill(tmp_path, sheets.canvas(), class_rows("canvas"))[0]
+    assert [line.split(":")[0] for line in lines[-3:-1]] == ["Skipped essay", "Skipped quiz1"]
+
+
+def test_assignments_never_share_a_column_of_comments(tmp_path):
+    rows = [row("1", assignment="a", comment="On a"), row("1", assignment="b", comment="On b")]
+    out, lines = fill(tmp_path, b"id,comment,a comment\n1,mine,\n", rows)
+    assert cells(out)[1] == ["1", "mine", "On a", "7.5", "7.5"]
+    assert '  Comments not written: add a column titled "b comment".' in lines
+
+
+@pytest.mark.parametrize(
+    ("content", "title", "written", "note"),
+    [
+        (sheets.canvas(), "Chapter 8 (812)", "24", "Above the maximum, with 24"),
+        (sheets.roster(), "chapter8", "12", "Above the maximum, with 12"),
+        (sheets.moodle(), "Grade", "100", "Lowered 120 to 100"),
+    ],
+    ids=["canvas", "roster", "moodle"],
+)
+def test_extra_credit(tmp_path, content, title, written, note):
+    out, lines = fill(tmp_path, content, [row("hsato", 12)])
+    assert column(out, title)[-4] == written
+    assert lines[1].startswith(note)
+
+
+def test_feedback_zip_is_named_by_student_for_any_sheet(tmp_path):
+    rows = [row("1", feedback="1"), row("1", assignment="b", feedback="2"), row("a/b", feedback="3")]
+    rows += [row("a:B", feedback="4"), row("5", None, status="review", feedback="5")]
+    for each in rows:
+        (tmp_path / each.feedback).write_text(each.feedback, encoding="utf-8")
+    content = "id,name\n1,山田 太郎\na/b,../X\na:B,../x\n5,Kim\n".encode()
+    fill(tmp_path, content, rows, feedback_zip=tmp_path / "feedback.zip")
+    with zipfile.ZipFile(tmp_path / "feedback.zip") as archive:
+        assert {name: archive.read(name) for name in archive.namelist()} == {
+            "1_山田_太郎_chapter8.html": b"1",
+            "1_山田_太郎_b.html": b"2",
+            "a_b_.._X_chapter8.html": b"3",
+            "a_B_.._x_chapter8_2.html": b"4",
+        }
 
 
 def test_openpyxl_is_imported_only_for_a_workbook():

@@ -14,6 +14,10 @@ STATED_MAXIMUM = re.compile(
 PERCENTAGE = re.compile(r"\[total pts: [\d.,]+ percentage\].*")
 
 
+class NoColumnError(GradeError):
+    """The LMS's sheet has no column for an assignment."""
+
+
 def score_column(sheet: Sheet, assignment: str, title: str | None) -> int:
     """The one column for the scores. A roster that has none gains it."""
     table, wanted = sheet.table, title or assignment
@@ -41,22 +45,18 @@ def score_column(sheet: Sheet, assignment: str, title: str | None) -> int:
     if sheet.kind != "roster":
         choices = [text for text in titles if CANVAS_ID.search(text)] if sheet.kind == "canvas" else []
         listed = ", ".join(map(repr, choices or filter(None, titles)))
-        raise GradeError(f'{table.name} has no column for "{wanted}". Choose one with --column: {listed}.')
-    used = [line for line in range(sheet.header, len(table.lines)) if table.width(line)]
-    column = max(map(table.width, used))
-    while any(table.locked(line, column) for line in used):
-        column += 1
-    for line in used:
-        table.put(line, column, wanted if line == sheet.header else "")
-    return column
+        raise NoColumnError(f'{table.name} has no column for "{wanted}". Choose one with --column: {listed}.')
+    return table.add_column(sheet.header, wanted)
 
 
-def comment_column(sheet: Sheet, assignment: str) -> int | None:
-    """The assignment's own column of comments, or else the sheet's."""
+def comment_column(sheet: Sheet, assignment: str, *, is_alone: bool) -> int | None:
+    """The assignment's own column of comments, or else the sheet's if no other assignment would write there."""
     if sheet.kind == "canvas":
         return None
     own = {squash(assignment) + title for title in KNOWN["comment"]}
-    found = [column for column, title in enumerate(sheet.titles) if title in own] or sheet.columns("comment")
+    found = [column for column, title in enumerate(sheet.titles) if title in own]
+    if is_alone and not found:
+        found = sheet.columns("comment")
     if len(found) > 1:
         raise GradeError(f'{sheet.table.name} has two columns of comments. Title one "{assignment} comment".')
     return found[0] if found else None

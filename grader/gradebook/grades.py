@@ -7,6 +7,7 @@ from grader.gradebook.cells import decimal, inert
 from grader.record.rows import Row
 
 COLUMNS = ["student", "name", "assignment", "status", "score", "max_score", "counted", "file", "message"]
+COLUMNS += ["handed_in", "days_late", "penalty"]
 
 
 def grades_csv(rows: list[Row]) -> bytes:
@@ -24,7 +25,16 @@ def grades_csv(rows: list[Row]) -> bytes:
                 decimal(row.max_score),
                 "yes" if row.counted else "no",
                 *map(inert, (row.file, row.message)),
+                row.handed_in,
+                _days_late(row),
+                decimal(row.penalty) if score else "",
                 *(points.get(check, "") for check in checks),
             ]
         )
     return text.getvalue().encode("utf-8-sig", "replace")  # without the mark, Excel assumes a local code page
+
+
+def _days_late(row: Row) -> str:
+    """Blank where it is not known: there is no time, or only the LMS's word that it was late."""
+    is_known = row.days_late > 0 or (row.handed_in and not row.late)
+    return str(row.days_late) if is_known else ""

@@ -43,6 +43,18 @@ class Table(ABC):
             "(cp932 from Japanese Excel, cp1252 from Western Excel, utf-16 for Unicode Text)."
         )
 
+    def add_column(self, header: int, title: str) -> int:
+        """To the right of all that the lines from `header` on hold."""
+        used = [line for line in range(header, len(self.lines)) if self.width(line)]
+        column = max(map(self.width, used))
+        while any(self.locked(line, column) for line in used):
+            column += 1
+        for line in used:
+            self.put(line, column, title if line == header else "")
+        self.lines[header] += [""] * (column + 1 - len(self.lines[header]))
+        self.lines[header][column] = title
+        return column
+
     @abstractmethod
     def locked(self, line: int, column: int) -> bool:
         """Whether the cell is a formula or part of a merged cell."""
