@@ -49,7 +49,8 @@ def _change(change: Change) -> str:
 def summarise(results: Results, rows: list[Row], fresh: int, folder: Path) -> None:
     """`rows` are those of this run, of which `fresh` were graded now."""
     console = Console(markup=False, highlight=False, emoji=False)
-    counted = [row for row in rows if row.counted]
+    standing_in = _counted_instead(results, rows)
+    counted = sorted([row for row in rows if row.counted] + standing_in, key=lambda row: (row.student, row.assignment))
     if len(counted) <= MAX_ROWS:
         table = Table("Student", "Assignment", "Score", "Not passed", box=box.SIMPLE_HEAD, pad_edge=False)
         for row in counted:
@@ -61,7 +62,7 @@ def summarise(results: Results, rows: list[Row], fresh: int, folder: Path) -> No
         for (assignment, score), count in Counter((row.assignment, _score(row)) for row in by_score).items():
             table.add_row(assignment, score, str(count))
     console.print(table)
-    lines = [*_attention(rows), *results.notices]
+    lines = [*_attention(rows + standing_in), *results.notices]
     for name, labels in results.absent_from.items():
         if labels and any(row.assignment == name for row in rows):
             lines.append(f"Nothing handed in for {name} ({len(labels)}): {', '.join(labels[:MAX_ROWS])}")
@@ -76,6 +77,20 @@ def summarise(results: Results, rows: list[Row], fresh: int, folder: Path) -> No
     statuses = ", ".join(f"{count} {status}" for status, count in sorted(Counter(row.status for row in rows).items()))
     unchanged = f" ({len(rows) - fresh} unchanged)" if fresh < len(rows) else ""
     console.print(f"\n{statuses}{unchanged}. Open {folder / 'index.html'}, or run `grade review`.", soft_wrap=True)
+
+
+def _counted_instead(results: Results, rows: list[Row]) -> list[Row]:
+    """Rows from outside this run that count in place of one of `rows`."""
+    in_this_run = {row.hand_in for row in rows}
+    found, is_wanted = [], False
+    for row in results.submissions:  # among a student's rows for an assignment, the one that counts comes last
+        if not row.counted:
+            is_wanted |= row.hand_in in in_this_run
+            continue
+        if is_wanted and row.hand_in not in in_this_run:
+            found.append(row)
+        is_wanted = False
+    return found
 
 
 def _attention(rows: list[Row]) -> list[str]:
