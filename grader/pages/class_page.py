@@ -1,27 +1,181 @@
-"""The class page."""
+"""The class page: the term as students by assignments. `class.js` draws every view of it."""
 
-from typing import Any
+from collections import defaultdict
 
 import msgspec
 from markupsafe import Markup
 
 from grader.pages.render import render
-from grader.record.rows import Results
-
-UNSHOWN = {"versions", "sandbox", "attempt", "ids", "files"}
-
-
-def page_data(results: Results) -> dict[str, Any]:
-    data: dict[str, Any] = msgspec.to_builtins(results)
-    for row in data["submissions"]:
-        for field in UNSHOWN:
-            del row[field]
-        for check in row["checks"]:
-            del check["reasons"]
-    return data
+from grader.record.rows import Passage, Results, Row, Status
+from grader.record.term import Term
 
 
-def class_page(data: dict[str, Any]) -> bytes:
-    """With `deadlines` in the data, it is the page of `grade review`."""
+class Work(msgspec.Struct, kw_only=True, omit_defaults=True):
+    """What the page shows of a `Row`."""
+
+    file: str
+    feedback: str
+    status: Status
+    score: float | None
+    message: str = ""
+    handed_in: str = ""
+    late: bool = False
+    days_late: int = 0
+    penalty: float = 0
+    passed: list[str] = []  # a check that waits for a person is neither passed nor failed
+    failed: list[str] = []
+    mistakes: list[str] = []  # each once, however many checks it failed
+    notes: list[str] = []
+    comment: str = ""
+
+
+class Student(msgspec.Struct, kw_only=True, omit_defaults=True):
+    name: str
+    id: str = ""  # shown beside the name, to tell namesakes apart
+    keys: list[str] = []  # whatever else a search finds them by
+    counted: dict[str, Work] = {}  # by assignment
+    uncounted: dict[str, list[Work]] = {}
+    unplaced: list[Work] = []  # files for no known assignment
+    missing: list[str] = []
+
+
+class Assignment(msgspec.Struct):
+    name: str
+    max_score: float = 0
+    checks: dict[str, str] = {}  # the title of each, by id
+
+
+class Pair(msgspec.Struct):
+    assignment: str
+    students: list[int]  # places in `PageData.students`
+    feedback: list[str]
+    share: float
+    passages: list[Passage]
+
+
+class PageData(msgspec.Struct, kw_only=True):
+    assignments: list[Assignment]
+    students: list[Student]
+    similar: list[Pair]
+    unfinished: list[str]
+    notices: list[str]
+
+
+def class_page(data: PageData) -> bytes:
     as_json = Markup(msgspec.json.encode(data).decode().replace("<", "\\u003c"))
-    return render("class.html", data=as_json, review="deadlines" in data).encode()
+    return render("class.html", data=as_json).encode()
+
+
+def page_data(results: Results, term: Term) -> PageData:
+    assignments = _assignments(results.submissions)
+    people = _people(results.submissions, term)
+    roster = term.settings.expected
+    absent = {name: set(labels) for name, labels in results.absent_from.items()}
+    students = []
+    for (kind, key), rows in people.items():
+        label = roster.get(key, "") if kind == "line" else ""
+        student = _student(rows, label)
+        lacking = [each.name for each in assignments if each.name not in student.counted]
+        if roster:
+            student.missing = [name for name in lacking if label in absent.get(name, ())]
+        elif not student.unplaced:
+            student.missing = lacking
+        students.append(student)
+    return PageData(
+        assignments=assignments,
+        students=students,
+        similar=_pairs(results, list(people.values())),
+        unfinished=[name for name in results.unfinished if name],
+        notices=results.notices,
+    )
+
+
+def _assignments(rows: list[Row]) -> list[Assignment]:
+    found = {name: Assignment(name) for name in sorted({row.assignment for row in rows} - {""})}
+    for row in rows:
+        if assignment := found.get(row.assignment):
+            assignment.max_score = max(assignment.max_score, row.max_score)
+            for check in row.checks:
+                if check.id not in assignment.checks:
+                    assignment.checks[check.id] = f"{check.id} (extra credit)" if check.extra else check.id
+    return list(found.values())
+
+
+def _people(rows: list[Row], term: Term) -> dict[tuple[str, str], list[Row]]:
+    """Each person's rows. One line of the roster is one person, under however many keys they handed in."""
+    people = defaultdict[tuple[str, str], list[Row]](list, {("line", line): [] for line in term.settings.expected})
+    for row in rows:
+        people[_person(row, term)].append(row)
+    for person, own in list(people.items()):
+        counted = [row.assignment for row in own if row.counted and row.assignment]
+        are_several = len(set(counted)) < len(counted)  # whom the LMS tells apart, though they fit one line or share a name
+        if are_several:
+            people[person] = [row for row in own if row.student == own[0].student]
+            for row in own:
+                if row.student != own[0].student:
+                    people["key", row.student].append(row)
+    return people
+
+
+def _person(row: Row, term: Term) -> tuple[str, str]:
+    known = term.students.get(row.student)
+    if known and known.person:
+        return "line", known.person
+    if "moodle" in row.ids and row.name:  # Moodle's participant ids hold for one assignment only
+        return "name", row.name
+    return "key", row.student
+
+
+def _student(rows: list[Row], label: str) -> Student:
+    """`label` is their id and name on the roster, if they are on it."""
+    if not rows:
+        return Student(name=label)
+    name = next((row.name for row in rows if row.name), rows[0].student)
+    shown_id = next(iter(rows[0].aliases), rows[0].student)
+    keys = {label}.union(*([row.name, *row.keys] for row in rows)) - {"", name}
+    student = Student(name=name, id=shown_id if shown_id != name else "", keys=sorted(keys))
+    for row in rows:
+        if not row.assignment:
+            student.unplaced.append(_work(row))
+        elif row.counted:
+            student.counted[row.assignment] = _work(row)
+        else:
+            student.uncounted.setdefault(row.assignment, []).append(_work(row))
+    return student
+
+
+def _work(row: Row) -> Work:
+    failed = [check for check in row.checks if not check.passed and not check.undecided]
+    return Work(
+        file=row.file,
+        feedback=row.feedback,
+        status=row.status,
+        score=row.score if row.status == "graded" else None,
+        message=row.message,
+        handed_in=row.handed_in,
+        late=row.late,
+        days_late=row.days_late,
+        penalty=row.penalty,
+        passed=[check.id for check in row.checks if check.passed and not check.undecided],
+        failed=[check.id for check in failed],
+        mistakes=list(dict.fromkeys(check.mistake for check in failed if check.mistake)),
+        notes=list(dict.fromkeys(row.notes)),
+        comment=row.comment,
+    )
+
+
+def _pairs(results: Results, people: list[list[Row]]) -> list[Pair]:
+    if not results.similar:
+        return []
+    # A group's work may stand under the group's name. Its first member then stands for it.
+    places: dict[tuple[str, int], tuple[int, str]] = {}
+    for place, rows in enumerate(people):
+        for row in rows:
+            for key in (row.student, row.group):
+                places.setdefault((key, row.hand_in), (place, row.feedback))
+    pairs = []
+    for each in results.similar:
+        sides = [places[side] for side in zip(each.students, each.hand_ins, strict=True)]
+        students, feedback = [place for place, _ in sides], [page for _, page in sides]
+        pairs.append(Pair(each.assignment, students, feedback, each.share, each.passages))
+    return pairs

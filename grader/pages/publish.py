@@ -15,8 +15,6 @@ from grader.record.rows import Results
 from grader.record.settle import settle
 from grader.record.term import Term
 
-__all__ = ["class_page", "page_data", "publish"]  # the review server takes all three from here
-
 
 def publish(record: Record, finishing: Callable[[Term, Results], None] | None = None) -> Results:
     """Within one transaction, so that two processes never write views of different states."""
@@ -30,7 +28,7 @@ def publish(record: Record, finishing: Callable[[Term, Results], None] | None = 
         files.replace(record.folder / "results.json", msgspec.json.format(msgspec.json.encode(results), indent=1))
         files.replace(record.folder / "grades.csv", grades_csv(results.submissions))
         _write_feedback(record, results, term, transaction)
-        files.replace(record.folder / "index.html", class_page(page_data(results)))
+        files.replace(record.folder / "index.html", class_page(page_data(results, term)))
     return results
 
 
