@@ -108,7 +108,9 @@ def _people(rows: list[Row], term: Term) -> dict[tuple[str, str], list[Row]]:
         people[_person(row, term)].append(row)
     for person, own in list(people.items()):
         counted = [row.assignment for row in own if row.counted and row.assignment]
-        are_several = len(set(counted)) < len(counted)  # whom the LMS tells apart, though they fit one line or share a name
+        are_several = len(set(counted)) < len(
+            counted
+        )  # whom the LMS tells apart, though they fit one line or share a name
         if are_several:
             people[person] = [row for row in own if row.student == own[0].student]
             for row in own:
@@ -167,12 +169,7 @@ def _work(row: Row) -> Work:
 def _pairs(results: Results, people: list[list[Row]]) -> list[Pair]:
     if not results.similar:
         return []
-    # A group's work may stand under the group's name. Its first member then stands for it.
-    places: dict[tuple[str, int], tuple[int, str]] = {}
-    for place, rows in enumerate(people):
-        for row in rows:
-            for key in (row.student, row.group):
-                places.setdefault((key, row.hand_in), (place, row.feedback))
+    places = {(row.student, row.hand_in): (place, row.feedback) for place, rows in enumerate(people) for row in rows}
     pairs = []
     for each in results.similar:
         sides = [places[side] for side in zip(each.students, each.hand_ins, strict=True)]
