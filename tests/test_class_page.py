@@ -3,8 +3,10 @@
 import io
 import re
 import shutil
+import subprocess
 
 import pytest
+from PIL import Image, ImageColor
 from playwright.sync_api import expect, sync_playwright
 
 from grader.pages.class_page import class_page, page_data
@@ -80,9 +82,15 @@ def lines(page):
     return [" ".join(text.split()) for text in page.locator("#list tbody tr").all_inner_texts()]
 
 
-def printed(page):
-    pypdf = pytest.importorskip("pypdf")
-    return pypdf.PdfReader(io.BytesIO(page.pdf(format="A4"))).pages
+def printed(page, *command):
+    """What one of Poppler's tools makes of the page as a PDF."""
+    if not shutil.which(command[0]):
+        pytest.skip(f"{command[0]} is not on PATH")
+    return subprocess.run(command, input=page.pdf(format="A4"), capture_output=True, check=True).stdout
+
+
+def printed_text(page):
+    return printed(page, "pdftotext", "-raw", "-", "-").decode()
 
 
 def test_students_by_assignments(term, page):
@@ -190,29 +198,21 @@ def test_moodles_ids_for_each_assignment_make_one_student_and_namesakes_two(show
 def test_an_assignment_prints_whole_with_bars(show, page):
     rows = [row(f"s{n}x", n % 3, message="word " * 40 + "END" if n == 1 else "") for n in range(260)]
     show(rows, "#assignment=hw1")
-    pages = printed(page)
-    text = "".join(each.extract_text() for each in pages)
+    text = printed_text(page)
     assert set(re.findall(r"s\d+x", text)) == {each.student for each in rows}
     assert "END" in text
-    bars, is_bar_colour = 0, False
-    colour = [round(int(part) / 255, 2) for part in re.findall(r"\d+", bar_colour(page))]
-    for operands, operator in pages[0].get_contents().operations:
-        if operator == b"rg":
-            is_bar_colour = [round(float(part), 2) for part in operands] == colour
-        bars += is_bar_colour and operator == b"re"
-    assert bars >= 3
+    first_page = Image.open(io.BytesIO(printed(page, "pdftoppm", "-singlefile", "-r", "72", "-")))
+    colour = page.locator(".bar i").first.evaluate("bar => getComputedStyle(bar).backgroundColor")
+    stretch_of_a_bar = bytes(ImageColor.getrgb(colour)) * 40  # pixels, longer than any stroke of a letter
+    assert stretch_of_a_bar in first_page.tobytes()
     expect(names(page)).to_have_count(200)
-
-
-def bar_colour(page):
-    return page.locator(".bar i").first.evaluate("bar => getComputedStyle(bar).backgroundColor")
 
 
 def test_a_term_of_15_assignments_prints_every_column(show, page):
     late = {"late": True, "days_late": 12, "penalty": 1.25}
     rows = [row("abe", 70.25 + n, assignment=f"a_long_assignment_name_{n}", **late) for n in range(15)]
     show([*rows, row("kim", None, assignment=rows[0].assignment, status="unreadable")])
-    text = "".join(each.extract_text() for each in printed(page)).partition("Students")[2]
+    text = printed_text(page).partition("Students")[2]
     assert all(str(each.score) in text for each in rows)
     assert "1158.75" in text
 

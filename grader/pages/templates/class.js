@@ -309,7 +309,7 @@ function sideBySide(pair) {
     make("div", {}, soft(`${name}, cell ${cells[side]}`), make("pre", {}, code[side]))));
   return make("article", { className: "pair" },
     make("h3", {}, joined(names.map((name, side) => feedbackLink(pair.feedback[side], name)), " and ")),
-    soft(`${pair.assignment}: in common is ${Math.round(100 * pair.share)}% of the shorter one's own code.`),
+    soft(`${pair.assignment}: ${Math.round(100 * pair.share)}% of the shorter one's own code is in both.`),
     pair.passages.map(passage));
 }
 
@@ -364,6 +364,7 @@ function draw() {
   document.title = $("h1").textContent = view.title;
   $("#listing h2").textContent = view.heading;
   $("#search").value = state.q ?? "";
+  $("#search").placeholder = view.assignment ? "Search by name, number or remark" : "Search by name or number";
   $("#summary").replaceChildren(...view.summary().filter(Boolean));
   drawTabs();
   drawList();
