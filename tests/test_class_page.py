@@ -47,7 +47,7 @@ def term(tmp_path_factory):
     """Abe has extra credit, Yamada is late once, Kim's hw2 cannot be read and Ono handed in nothing."""
     instructor = Instructor(tmp_path_factory.mktemp("term"))
     instructor.put({"roster.csv": ROSTER.encode(), "1/abe/a.ipynb": 12, "1/yamada/a.ipynb": 10, "1/kim/a.ipynb": 4})
-    instructor.put({"2/2027001/a.ipynb": 9, "2/kim/a.ipynb": b"{"})
+    instructor.put({"2/2027001/a.ipynb": 9, "2/kim/a.pdf": b"%PDF"})
     instructor.grade("1", assignment="hw1", roster="roster.csv")
     instructor.grade("2", assignment="hw2")
     instructor.set_deadline(due="2027-01-15T23:59+09:00", percent_per_day=10)
