@@ -2,22 +2,18 @@
 
 import os
 from collections.abc import Callable
-from typing import Any
 
 import msgspec
-from markupsafe import Markup
 
 from grader import files
 from grader.gradebook.grades import grades_csv
 from grader.pages import feedback
-from grader.pages.render import render
+from grader.pages.class_page import class_page, page_data
 from grader.record import opening
 from grader.record.database import Record, Transaction
 from grader.record.rows import Results
 from grader.record.settle import settle
 from grader.record.term import Term
-
-UNSHOWN = {"versions", "sandbox", "attempt", "ids", "files"}
 
 
 def publish(record: Record, finishing: Callable[[Term, Results], None] | None = None) -> Results:
@@ -32,7 +28,7 @@ def publish(record: Record, finishing: Callable[[Term, Results], None] | None = 
         files.replace(record.folder / "results.json", msgspec.json.format(msgspec.json.encode(results), indent=1))
         files.replace(record.folder / "grades.csv", grades_csv(results.submissions))
         _write_feedback(record, results, term, transaction)
-        files.replace(record.folder / "index.html", class_page(page_data(results)))
+        files.replace(record.folder / "index.html", class_page(page_data(results, term)))
     return results
 
 
@@ -52,19 +48,3 @@ def _write_feedback(record: Record, results: Results, term: Term, transaction: T
     for name in dropped:
         (folder / os.path.basename(name)).unlink(missing_ok=True)
     transaction.save_page_stamps(new, dropped)
-
-
-def page_data(results: Results) -> dict[str, Any]:
-    data: dict[str, Any] = msgspec.to_builtins(results)
-    for row in data["submissions"]:
-        for field in UNSHOWN:
-            del row[field]
-        for check in row["checks"]:
-            del check["reasons"]
-    return data
-
-
-def class_page(data: dict[str, Any]) -> bytes:
-    """With `deadlines` in the data, it is the page of `grade review`."""
-    as_json = Markup(msgspec.json.encode(data).decode().replace("<", "\\u003c"))
-    return render("class.html", data=as_json, review="deadlines" in data).encode()
