@@ -74,7 +74,7 @@ MARKDOWN = MarkdownWithMath(renderer=Renderer(escape=False, exclude_anchor_links
 
 
 def plain(text: str) -> Markup:
-    return Markup("<pre>{}</pre>").format(strip_ansi(text))
+    return Markup(f"<pre>{escape(strip_ansi(text))}</pre>")
 
 
 def terminal(text: str) -> Markup:
@@ -110,6 +110,8 @@ def image(kind: str, content: str, description: str = "") -> Markup:
 
 def markdown(text: str, attachments: Mapping[str, Mapping[str, str]], macros: tex.Macros = ()) -> Markup:
     """`macros` are those of the cells above."""
+    if not attachments and "data:image" not in text and len(text) <= MAX_RICH:
+        return _markdown(text, macros)
     pictures: dict[str, str] = {}  # kept away from the parser, under short addresses of the same form
 
     def shelve(address: str) -> str:
@@ -170,7 +172,8 @@ def _markdown(text: str, macros: tex.Macros) -> Markup:
 
 
 def code(source: str) -> Markup:
-    source = "\n".join(line if len(line) <= MAX_LINE else f"{line[:60]}…" for line in source.split("\n"))
+    if len(source) > MAX_LINE:
+        source = "\n".join(line if len(line) <= MAX_LINE else f"{line[:60]}…" for line in source.split("\n"))
     return _highlighted(source) if len(source) <= MAX_RICH else plain(source)
 
 

@@ -42,8 +42,10 @@ class Stretch:
     @property
     def heading(self) -> str:
         """The last one, which is the title of the student's cells that follow."""
-        headings = [heading for cell in self.cells for heading in HEADING.findall(cell.source.html)]
-        return Markup(headings[-1]).striptags() if headings else ""
+        for cell in reversed(self.cells):
+            if cell.kind == "markdown" and (headings := HEADING.findall(cell.source.html)):
+                return Markup(headings[-1]).striptags()
+        return ""
 
 
 def notebook_html(

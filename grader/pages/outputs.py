@@ -15,6 +15,7 @@ from grader.pages.tex import Macros
 STREAMS = ("stdout", "stderr")
 LIVE = re.compile(r"<(?:script|iframe|video|audio|canvas|object|embed|svg)\b", re.IGNORECASE)
 VISIBLE = re.compile(r"<img [^<>]*src=|(?:^|>)\s*+[^<\s]")
+LOST_PICTURE = re.compile(r"<img\b(?![^>]* src=)")
 ESTIMATOR = re.compile(r'<div class="sk-text-repr-fallback">\s*<pre>([^<]*)</pre>')  # scikit-learn's
 FRAME = re.compile(r'frames\[0\] = "data:(image/[a-z+]+);base64,([^"]*)"')  # of matplotlib's `to_jshtml`
 STAND_IN = re.compile(r"<IPython\.[\w.]*display\.\w+ (?:object|at 0x\w+)>")  # the text of a script or a video
@@ -63,8 +64,7 @@ def as_text(text: str) -> Shown:
 
 def with_pictures(html: Markup) -> Shown:
     """A picture that is not in the notebook itself has lost its address."""
-    has_lost_one = any("src=" not in tag for tag in re.findall(r"<img\b[^<>]*", html))
-    return Shown(html, "picture" if has_lost_one else "")
+    return Shown(html, "picture" if LOST_PICTURE.search(html) else "")
 
 
 def _html(text: str) -> Shown:
