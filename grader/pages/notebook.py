@@ -1,61 +1,98 @@
 """The lower part of a feedback page: the assignment's figures, and the notebook as it ran on the published data."""
 
+import itertools
+import re
 import time
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from contextlib import suppress
+from dataclasses import dataclass
 
 from markupsafe import Markup
 
 from grader.checks.forms import Plain
-from grader.checks.observations import Failure, Output, Run
+from grader.checks.observations import Failure, Run
 from grader.course.assignment import Assignment
 from grader.errors import GradeError
 from grader.intake.notebook import Cell
-from grader.pages import markup
+from grader.pages import markup, outputs, tex
+from grader.pages.outputs import Shown
 from grader.pages.render import render
 
 PATIENCE = 10  # seconds of formatting, after which the rest is shown as plain text
+HEADING = re.compile(r"<h[1-6]>(.{0,500}?)</h[1-6]>")
+
+
+@dataclass
+class ShownCell:
+    number: int
+    kind: str
+    source: Shown
+    outputs: list[tuple[str, Shown]]  # each with its kind
+    failures: list[Failure]
+
+
+@dataclass
+class Stretch:
+    """Neighbouring cells that are all the handout's, or all the student's."""
+
+    is_given: bool
+    cells: list[ShownCell]
+
+    @property
+    def heading(self) -> str:
+        """The last one, which is the title of the student's cells that follow."""
+        headings = [heading for cell in self.cells for heading in HEADING.findall(cell.source.html)]
+        return Markup(headings[-1]).striptags() if headings else ""
 
 
 def notebook_html(
-    assignment: Assignment, own: Mapping[str, Plain], cells: list[Cell], run: Run, name: str, given: set[int]
+    assignment: Assignment,
+    own: Mapping[str, Plain],
+    cells: list[Cell],
+    run: Run,
+    name: str,
+    given: Set[int] = frozenset(),
 ) -> str:
-    """`name` is the notebook's, where the hand-in has several."""
-    return _html(cells, run, name, _figures(assignment, own))
+    """`name` is the notebook's, where the hand-in has several. The cells whose numbers are in `given` are folded."""
+    groups = itertools.groupby(_shown_cells(cells, run), lambda cell: cell.number in given)
+    stretches = [Stretch(is_given, list(group)) for is_given, group in groups]
+    return render("notebook.html", name=name, figures=_figures(assignment, own), stretches=stretches)
 
 
 def cells_html(cells: list[Cell], run: Run) -> str:
-    return _html(cells, run, "", [])
+    """Only these cells, with their outputs. They have no ids, so one page can hold those of many notebooks."""
+    return render("cells.html", cells=_shown_cells(cells, run))
 
 
-def _html(cells: list[Cell], run: Run, name: str, figures: list[tuple[str, Markup]]) -> str:
+def _shown_cells(cells: list[Cell], run: Run) -> list[ShownCell]:
     deadline = time.process_time() + PATIENCE
-    outputs: dict[int, list[Output]] = defaultdict(list)
+    outputs_of = outputs.by_cell(run.outputs)
     failures: dict[int, list[Failure]] = defaultdict(list)
-    for output in run.outputs:
-        outputs[output.cell].clear() if output.kind == "clear" else outputs[output.cell].append(output)
     for failure in run.failures:
         failures[failure.cell].append(failure)
 
-    def source(cell: Cell) -> Markup:
-        if cell.kind == "raw" or time.process_time() > deadline:
-            return markup.plain(cell.source)
-        return markup.code(cell.source) if cell.kind == "code" else markup.markdown(cell.source, cell.attachments)
+    def is_late() -> bool:
+        return time.process_time() > deadline
 
-    def shown(output: Output) -> Markup:
-        return markup.output("stdout" if time.process_time() > deadline else output.kind, output.text)
-
-    return render(
-        "notebook.html",
-        name=name,
-        figures=figures,
-        cells=[cell for cell in cells if cell.source.strip()],
-        outputs=outputs,
-        failures=failures,
-        source=source,
-        shown=shown,
-    )
+    shown_cells = []
+    macros: tex.Macros = ()
+    for cell in cells:
+        if not cell.source.strip():
+            continue
+        if cell.kind == "raw" or is_late():
+            source = Shown(markup.plain(cell.source))
+        elif cell.kind == "code":
+            source = Shown(markup.code(cell.source))
+        else:
+            source = outputs.with_pictures(markup.markdown(cell.source, cell.attachments, macros))
+            macros = tex.macros_after(cell.source[: markup.MAX_RICH], macros)
+        shown = [
+            (output.kind, outputs.as_text(output.text) if is_late() else outputs.shown(output, macros))
+            for output in outputs_of.get(cell.number, [])
+        ]
+        shown_cells.append(ShownCell(cell.number, cell.kind, source, shown, failures[cell.number]))
+    return shown_cells
 
 
 def _figures(assignment: Assignment, own: Mapping[str, Plain]) -> list[tuple[str, Markup]]:

@@ -14,6 +14,8 @@ def _environment() -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=loader, autoescape=True, auto_reload=False, trim_blocks=True, lstrip_blocks=True
     )
+    environment.add_extension("jinja2.ext.i18n")
+    environment.install_null_translations(newstyle=True)  # type: ignore[attr-defined]
     environment.filters["number"] = "{:g}".format
     environment.globals["anchor"] = _anchor
     return environment

@@ -14,15 +14,27 @@ from traitlets.config import Config
 
 from grader.execute.inside.channel import Channel
 from grader.execute.job import Job
+from grader.limits import MB
 
-SHOWN_TYPES = ["image/png", "image/jpeg", "image/svg+xml", "text/html", "text/latex", "text/markdown", "text/plain"]
+IMAGE_TYPES = ["image/png", "image/jpeg", "image/gif", "image/svg+xml"]
+SHOWN_TYPES = [*IMAGE_TYPES, "text/html", "text/latex", "text/markdown", "text/plain"]
 S = TypeVar("S", bound="Shell")
 
 
 def publish(shell: Any, data: dict[str, Any]) -> None:
-    if not shell.tester and (kind := next((kind for kind in SHOWN_TYPES if kind in data), None)):
-        content = data[kind]
-        shell.channel.output(kind, base64.b64encode(content).decode() if isinstance(content, bytes) else str(content))
+    """Sends the richest form that a page can show, or else the kind `interactive` or `large`, for a placeholder."""
+    if shell.tester or not data:
+        return
+    kind = next((kind for kind in SHOWN_TYPES if kind in data), None)
+    needs_script = any(str(other).startswith("application/vnd.") for other in data)  # a widget, or a plotly figure
+    if kind is None or (kind == "text/plain" and needs_script):
+        shell.channel.output("interactive", "")
+        return
+    content = data[kind]
+    text = base64.b64encode(content).decode() if isinstance(content, bytes) else str(content)
+    if len(text) > shell.channel.limits.output_mb * MB - shell.channel.output_bytes:
+        kind, text = "large", ""
+    shell.channel.output(kind, text)
 
 
 class Formatter(DisplayFormatter):
@@ -45,7 +57,7 @@ class Publisher(DisplayPublisher):
 
     def clear_output(self, wait: bool = False) -> None:
         shell: Any = self.shell
-        shell.channel.output("clear", "")
+        shell.channel.output("clear", "wait" if wait else "")
 
 
 class Shell(InteractiveShell):
