@@ -290,10 +290,11 @@ def test_printing_cuts_nothing(show, page):
     lines = [f"line{n}." for n in range(300)]
     table = "<table><tr>" + "".join(f"<td>column{n}.</td>" for n in range(30)) + "</tr></table>"
     formula = "$$" + " + ".join(str(n) for n in range(1000, 1060)) + "$$"
+    formula += r" $$\begin{aligned} a &= " + " + ".join(str(n) for n in range(1060, 1078)) + r"\end{aligned}$$"
     run = Run(outputs=[Output(1, "stdout", "\n".join(lines)), Output(1, "text/html", table)])
     show(Cell(1, "code", " + ".join(code)), formula, "<details><summary>Hint</summary>Inside</details>", run=run)
     text = printed(page)
-    expected = [*code, *lines, *(f"column{n}." for n in range(30)), *map(str, range(1000, 1060)), "Inside"]
+    expected = [*code, *lines, *(f"column{n}." for n in range(30)), *map(str, range(1000, 1078)), "Inside"]
     assert [each for each in expected if each not in text] == []
 
 

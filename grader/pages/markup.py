@@ -42,6 +42,7 @@ CLEANER = nh3.Cleaner(
         **dict.fromkeys(MATH_TAGS.split(), MATH_ATTRIBUTES),
         "mspace": {"width"},
     },
+    allowed_classes={"span": {"formula"}},
     clean_content_tags={"script", "style", "svg", "video", "audio", "iframe", "noscript"},
     attribute_filter=lambda tag, name, value: value if _is_inert(name, value) else None,
     url_schemes={"http", "https", "data"},

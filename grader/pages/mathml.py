@@ -76,8 +76,9 @@ def _converted(source: str, display: str) -> str:
         _mend_token(element)
     for element in list(math.iter()):
         _mend_layout(element, is_block=display == "block")
-    _allow_wrapping(math)
-    return tostring(math, encoding="unicode", short_empty_elements=False)
+    if len(math[0]) >= LONG:
+        math = _wrapping(list(math[0]), is_block=display == "block")
+    return tostring(math, encoding="unicode", method="html")
 
 
 def _mend_token(element: Element) -> None:
@@ -143,15 +144,15 @@ def _lines(parts: list[Element], *, is_block: bool) -> Element:
     return table
 
 
-def _allow_wrapping(math: Element) -> None:
-    """Cuts a long formula into rows, which notebook.css wraps where a page is too narrow for it."""
-    parts = list(math[0])
-    if len(parts) < LONG:
-        return
-    math.remove(math[0])
-    row = SubElement(math, "mrow")
+def _wrapping(parts: list[Element], *, is_block: bool) -> Element:
+    """A long formula as several short ones, between which a line may break."""
+    style = {"displaystyle": str(is_block).lower()}
+    whole = Element("span", {"class": "formula"} if is_block else {})
+    piece = SubElement(whole, "math", style)
     for part in parts:
-        if part.text in BREAKS and len(row) and "form" not in part.attrib:
+        if part.text in BREAKS and len(piece) and "form" not in part.attrib:
             part.set("form", "infix")
-            row = SubElement(math, "mrow")
-        row.append(part)
+            SubElement(whole, "wbr")
+            piece = SubElement(whole, "math", style)
+        piece.append(part)
+    return whole
