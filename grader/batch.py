@@ -18,6 +18,8 @@ from grader.filing import Filing
 from grader.grading import Grading, Outcome, Settings, Task, failed, own_digest
 from grader.intake.layout import Reading
 from grader.intake.submissions import Intake
+from grader.language import chosen_language
+from grader.pages import feedback
 from grader.pages.publish import publish
 from grader.pages.terminal import with_progress
 from grader.record import changes, opening
@@ -37,6 +39,7 @@ class Batch:
     timeout: float | None = None
     confined: bool = True
     python: str | None = None
+    language: str | None = None  # else the course's, or else the record's
     jobs: int | None = None
     cluster: str | None = None
     roster: RosterFile | None = None
@@ -87,13 +90,15 @@ class Batch:
                 term.settings.before = changes.standings(rows_of(term, marks_file.deadlines), term)
             unchanged = opening.snapshot(term)
             term.settings.run, term.settings.state, term.settings.notices = term.settings.run + 1, "unfinished", []
-            settings = self._settings(self.record.secret(term.settings))
+            language = chosen_language(self.language, self.course.folder, term.settings.language)
+            feedback.adopt_language(language, self.course, self.record, term)
+            settings = self._settings(self.record.secret(term.settings), language)
             seen = self._file(term) if self.paths else [each for each in term.hand_ins.values() if not each.withdrawn]
             self._mark_for_grading(term, seen)
             transaction.save(term.settings, *opening.changed_since(unchanged, term))
         return term, settings
 
-    def _settings(self, secret: bytes) -> Settings:
+    def _settings(self, secret: bytes, language: str) -> Settings:
         private = (self.record.folder, *(path.resolve() for path in self.paths))
         settings = Settings(
             course=self.course.folder,
@@ -102,6 +107,7 @@ class Batch:
             confined=self.confined,
             private=private,
             python=self.python,
+            language=language,
         )
         libraries = (settings.environment().installed, own_environment().installed)  # the notebooks', and the solvers'
         conditions = (secret, self.timeout, self.confined, libraries, own_digest())

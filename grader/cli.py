@@ -10,6 +10,7 @@ from pathlib import Path
 
 from grader import commands
 from grader.errors import GradeError
+from grader.language import LANGUAGES
 
 COMMANDS = {
     "regrade": "grade the stored hand-ins again, or finish a stopped run",
@@ -99,6 +100,8 @@ def _parser(command: str | None) -> argparse.ArgumentParser:
         add("--python", type=_program, metavar="PATH", help="run notebooks on this Python and its libraries")
     if command in (None, "regrade", "verify", "gradescope"):
         add("--no-sandbox", action="store_true", help="run notebooks with your own rights")
+    if command in (None, "regrade", "release", "verify", "gradescope"):
+        add("--language", choices=LANGUAGES, help="of all that students read (default: the course's)")
     return parser
 
 

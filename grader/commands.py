@@ -30,6 +30,7 @@ def _run(options: Namespace, **what: Any) -> int:
         timeout=options.timeout,
         confined=not options.no_sandbox,
         python=options.python,
+        language=options.language,
         jobs=options.jobs,
         cluster=options.cluster,
         **what,
@@ -102,8 +103,12 @@ def import_(options: Namespace) -> int:
 def release(options: Namespace) -> int:
     from grader.course.locate import for_authoring, own_course
     from grader.course.release import release, release_zip
+    from grader.language import chosen_language, speaking
 
-    with for_authoring(own_course(options.course)) as course:
+    with (
+        for_authoring(own_course(options.course)) as course,
+        speaking(chosen_language(options.language, course.folder)),
+    ):
         for assignment in course.chosen(options.names):
             print(f"Wrote {release(assignment)}")
             if options.zip:
@@ -115,10 +120,11 @@ def verify(options: Namespace) -> int:
     from grader.course.locate import own_course
     from grader.course.verify import verify
     from grader.grading import Grader, Settings, Task
+    from grader.language import chosen_language, speaking
 
     course, status = own_course(options.course), 0
     settings = Settings(course=course, secret=b"verify", confined=not options.no_sandbox, python=options.python)
-    with closing(Grader(settings)) as grader:
+    with closing(Grader(settings)) as grader, speaking(chosen_language(options.language, course)):
         for name, faults, warnings in verify(
             grader.course, options.names, lambda notebooks, name: grader.grade(Task(notebooks, name)).row
         ):
@@ -133,6 +139,6 @@ def gradescope(options: Namespace) -> int:
 
     assignment = Course(find_course(options.course)).outline(options.name)
     out = options.out or Path("dist", f"{options.name}-gradescope.zip")
-    build(assignment, out, confined=not options.no_sandbox)
+    build(assignment, out, confined=not options.no_sandbox, language=options.language)
     print(f"Wrote {out}. It holds the solver and a secret: upload it to Gradescope, and show it to no student.")
     return 0

@@ -17,14 +17,16 @@ from grader.course.outline import Outline
 from grader.course.release import write_zip
 from grader.errors import GradeError
 from grader.execute.requirements import REQUIREMENTS, environment_for
+from grader.language import COURSE_SETTINGS, ENGLISH, assignment_texts, chosen_language, joined, speaking
+from grader.language import gettext as _
 from grader.record.database import Record
 from grader.record.rows import Row
+from grader.retelling import for_student
 
 PACKAGE = Path(__file__).parent
-PROVISIONAL = "NOT A FINAL GRADE: a person must look at this submission."
 
 
-def build(assignment: Outline, out: Path, *, confined: bool) -> None:
+def build(assignment: Outline, out: Path, *, confined: bool, language: str | None = None) -> None:
     package = files.read_tree(PACKAGE)
     options = b"" if confined else b" --no-sandbox"
     members = {
@@ -39,16 +41,25 @@ def build(assignment: Outline, out: Path, *, confined: bool) -> None:
     }
     if (libraries := assignment.folder.parents[1] / REQUIREMENTS).exists():
         members[REQUIREMENTS] = libraries.read_bytes()
+    if (language := chosen_language(language, assignment.folder.parents[1])) != ENGLISH:
+        assignment_texts(assignment.folder, language)  # a slip in the catalogue shows now, and not to a student
+        members[COURSE_SETTINGS] = f'language = "{language}"\n'.encode()
     write_zip(out, members)
 
 
 def run(root: Path, *, confined: bool) -> dict[str, Any]:
     course = Course(root / "source")
     (assignment,) = course.working()
+    language = chosen_language(None, course.folder)
+    with speaking(language, assignment_texts(assignment.folder, language)):
+        return _run(root, course, assignment, confined=confined)
+
+
+def _run(root: Path, course: Course, assignment: Outline, *, confined: bool) -> dict[str, Any]:
     if not any(path.is_file() for path in (root / "submission").rglob("*.[iI][pP][yY][nN][bB]*")) and not any(
         (root / "submission").rglob("*.zip")
     ):
-        return {"score": 0, "output": f"{PROVISIONAL} It holds no .ipynb file."}
+        return {"score": 0, "output": _provisional(_("It holds no .ipynb file."))}
     with tempfile.TemporaryDirectory() as out:
         files.replace(Record(Path(out)).secret_path, (root / "source" / "secret").read_bytes(), mode=0o600)
         batch = Batch(
@@ -62,7 +73,11 @@ def run(root: Path, *, confined: bool) -> dict[str, Any]:
         rows = batch.run().submissions
     if error := next((row for row in rows if row.status == "error"), None):
         raise GradeError(error.message)  # Gradescope then shows a failed autograder, and no score
-    return _results(max(rows, key=lambda row: (row.percent, bool(row.checks))))
+    return _results(for_student(max(rows, key=lambda row: (row.percent, bool(row.checks)))))
+
+
+def _provisional(why: str) -> str:
+    return joined([_("NOT A FINAL GRADE: a person must look at this submission."), why])
 
 
 def _results(row: Row) -> dict[str, Any]:
@@ -71,7 +86,7 @@ def _results(row: Row) -> dict[str, Any]:
     is_settled = bool(checks) and not any(check.undecided for check in checks)
     return {
         "score": sum(check.points for check in checks),
-        "output": f"Graded {row.file}." if is_settled else f"{PROVISIONAL} {row.message}",
+        "output": _("Graded {file}.").format(file=row.file) if is_settled else _provisional(row.message),
         "output_format": "text",
         "tests": [
             {

@@ -17,6 +17,7 @@ from grader.execute.runner import Runner
 from grader.files import read_tree
 from grader.intake.notebook import code_of, read_notebook
 from grader.judging import Judge, Judged
+from grader.language import ENGLISH, assignment_texts, speaking
 from grader.record.rows import Row
 
 
@@ -28,6 +29,7 @@ class Settings:
     confined: bool = True
     private: tuple[Path, ...] = ()  # submissions and results
     python: str | None = None  # an existing one for the notebooks to run on
+    language: str = ENGLISH  # of the feedback
 
     def environment(self) -> Environment:
         """Builds the course's libraries if they are not in the cache."""
@@ -63,7 +65,7 @@ def versions(environment: Environment) -> dict[str, str]:
 
 @cache
 def own_digest() -> str:
-    return hashlib.sha256(b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.rglob("*.py"))))).hexdigest()
+    return hashlib.sha256(b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.rglob("*.p[yo]"))))).hexdigest()
 
 
 class Grader:
@@ -107,7 +109,8 @@ class Grader:
         notebooks = {name: read_notebook(content, assignment.limits) for name, content in task.notebooks.items()}
         self.runner.preload(modules_for(source for cells in notebooks.values() for source in code_of(cells).values()))
         row = Row(student="", file="", sandbox=self.sandbox, versions=versions(self.runner.environment))
-        return Outcome(row, self.judge.grade(row, assignment, notebooks, task.files))
+        with speaking(self.settings.language, assignment_texts(assignment.folder, self.settings.language)):
+            return Outcome(row, self.judge.grade(row, assignment, notebooks, task.files))
 
     def close(self) -> None:
         self.runner.close()

@@ -12,6 +12,7 @@ from typing import Any, TypeGuard
 import numpy as np
 
 from grader.checks import bindings
+from grader.checks.differences import DIFFERENCES
 from grader.checks.flaws import gaps
 from grader.checks.forms import SET, TABLE, UNNAMED, Array, Plain, Table, as_floats, has, is_text, row_count, shape_of
 from grader.checks.function import FunctionCheck
@@ -35,12 +36,19 @@ from grader.checks.test import Case, TestCheck
 from grader.checks.value import ValueCheck
 from grader.checks.work import Call, Check, Reference, References
 from grader.course import readers
-from grader.course.fingerprints import FITS_CLASSES, MAX_SHIFTS, Fingerprints, Near, of_classes, with_tolerances
+from grader.course.fingerprints import FITS_CLASSES, MAX_SHIFTS, WHY, Fingerprints, Near, of_classes, with_tolerances
 from grader.course.literals import NUMPY, Speller, quoted
-from grader.course.readers import flat, spelt
+from grader.course.readers import difference, flat, spelt
+from grader.language import gettext, joined, translated
 
 CANNOT_TELL = "This cell cannot tell whether it is right"
-WRONG = "that is not the answer."
+COMMENTS = (  # all that stand in the code of a self-check
+    WHY,
+    "1 and 1.0 are one label",
+    "a DataFrame's index may hold a column",
+    "in case you reused these names",
+    "its length does not matter",
+)
 DETACH = 'value = value.detach() if hasattr(value, "detach") else value'
 MODULES = ("collections.abc", "contextlib", "copy", "doctest", "hashlib", "numbers", "os", "re", "unicodedata")
 OFTEN_REUSED = {"dict", "list", "map", "max", "str"}  # built-in names that beginners take for their own variables
@@ -53,14 +61,19 @@ def data_cell(files: Sequence[str]) -> str:
     """Says how to add missing data. No other cell depends on it."""
     if not files:
         return ""
+    advice = gettext(
+        "This notebook needs {files} from the handout's folder. In Colab, click the folder icon \n"
+        "on the left and upload them there. In Jupyter, put them beside the notebook. Then run this cell again."
+    )
+    message = "\n        ".join(_f_string(line, files="', '.join(missing)") for line in advice.split("\n"))
     body = f"""\
 files = {spelt(list(files))}
 if missing := [file for file in files if not os.path.exists(file)]:
     raise FileNotFoundError(
-        f"This notebook needs {{', '.join(missing)}} from the handout's folder. In Colab, click the folder icon "
-        "on the left and upload them there. In Jupyter, put them beside the notebook. Then run this cell again."
+        {message}
     )"""
-    return f"# Self-check: are the data files here?\n{_function([body])}\n\n\n{FUNCTION}()"
+    heading = gettext("Self-check: are the data files here?")
+    return f"# {heading}\n{_function([body])}\n\n\n{FUNCTION}()"
 
 
 def check_cell(check: Check, references: References, *, has_tensors: bool = False) -> str:
@@ -73,19 +86,19 @@ def check_cell(check: Check, references: References, *, has_tensors: bool = Fals
     elif isinstance(check, ValueCheck):
         parts = _value(check, references.values[check.name])
     else:
-        parts = [_fetch(check.name), _unjudged(check.name, "is set")]
+        parts = [_fetch(check.name), _unjudged(check.name, gettext("{name} is set."))]
     if not parts:
         return ""
     if has_tensors:
         parts = [re.sub(r"(?m)^ *(?=value = np\.array\()", rf"\g<0>{DETACH}\n\g<0>", part) for part in parts]
-    heading = f"# Self-check of {check.name}. Run it after your answer. It does not count towards your grade."
+    heading = gettext("Self-check of {name}. Run it after your answer. It does not count towards your grade.")
     function = _function(parts, "name", imports, is_ours=not isinstance(check, TestCheck))
-    return f"{heading}\n{function}\n\n\n{FUNCTION}({quoted(check.name)})"
+    return f"# {heading.format(name=check.name)}\n{function}\n\n\n{FUNCTION}({quoted(check.name)})"
 
 
 def can_tell(source: str) -> bool:
     """Whether passing this cell says that an answer is right."""
-    return CANNOT_TELL not in source
+    return gettext(CANNOT_TELL) not in source
 
 
 def _function(parts: list[str], parameter: str = "", imports: Collection[str] = (), *, is_ours: bool = True) -> str:
@@ -100,6 +113,8 @@ def _function(parts: list[str], parameter: str = "", imports: Collection[str] = 
     if reused := sorted(read & OFTEN_REUSED):
         lines.append(f"from builtins import {', '.join(reused)}  # in case you reused these names  # noqa")
     text = "\n".join([*lines, "", body] if lines else [body])
+    for comment in COMMENTS:
+        text = text.replace(f"  # {comment}", f"  # {gettext(comment)}")
     return f"def {FUNCTION}({parameter}):\n{_indented(text)}"
 
 
@@ -107,28 +122,42 @@ def _indented(code: str) -> str:
     return textwrap.indent(code, "    ")
 
 
+def _f_string(text: str, **expressions: str) -> str:
+    """The code of a message whose placeholders are filled when the cell runs."""
+    filled = text.format_map({name: f"{{{code}}}" for name, code in expressions.items()})
+    return "f" * (filled != text or "{" in text) + quoted(filled)
+
+
+def _printing(*sentences: str, **arguments: object) -> str:
+    return f"print({spelt(joined(sentences).format_map(arguments))})"
+
+
 def _fetch(name: str) -> str:
-    advice = spelt(f"Store your answer under the name {name}, and run its cell.")
+    advice = spelt(gettext("Store your answer under the name {name}, and run its cell.").format(name=name))
     return f"value = globals().get(name)\nassert value is not None and value is not ..., {advice}"
 
 
 def _unjudged(name: str, known: str) -> str:
-    return f"print({spelt(f'{name} {known}. {CANNOT_TELL}: that is judged at grading.')})"
+    return _printing(known, gettext("This cell cannot tell whether it is right: that is judged at grading."), name=name)
 
 
 def _unread(name: str) -> str:
-    return f"print({spelt(f'{name} has a layout that this cell cannot read, so it is left to grading.')})"
+    return _printing(gettext("{name} has a layout that this cell cannot read, so it is left to grading."), name=name)
 
 
 def _right(check: ValueCheck | FunctionCheck, prints: Fingerprints) -> str:
-    said = f"{check.name} is right for this data."
+    said = [gettext("{name} is right for this data.")]
     if prints.is_loose:
-        said = f"{check.name} is roughly right for this data, and grading is more exact."
+        said = [gettext("{name} is roughly right for this data, and grading is more exact.")]
     if prints.is_sampled:
-        said += f" This cell looked at {MAX_SHIFTS} of its entries."
-    later = ["tries other data"] * (check.draws > 0) + ["checks the task's rules"] * bool(check.rules)
-    said += f" Grading also {' and '.join(later)}." if later else ""
-    return f"print({spelt(said)})"
+        said.append(gettext("This cell looked at {count} of its entries."))
+    if check.draws and check.rules:
+        said.append(gettext("Grading also tries other data and checks the task's rules."))
+    elif check.draws:
+        said.append(gettext("Grading also tries other data."))
+    elif check.rules:
+        said.append(gettext("Grading also checks the task's rules."))
+    return _printing(*said, name=check.name, count=MAX_SHIFTS)
 
 
 def _is_reproducible(matcher: Matcher, reference: Plain) -> bool:
@@ -184,21 +213,21 @@ def _comparison(matcher: Matcher, right: Plain) -> Comparison | None:
         return None
     if is_table and not len(compared):
         return None
-    left_out = ["the dates or bands"] * _opaque(right)
+    left_out = [gettext("the dates or bands")] * _opaque(right)
     is_sorted = _has_ties(right) or (order is not None and shape_of(right) != (TABLE, 1))
     columns = right.values() if isinstance(right, Table) else [right]
     if is_sorted and (type(inner) not in (exact, close, by_kind) or any(each.dtype.kind == "O" for each in columns)):
         return None
     if is_sorted and len(shape_of(right)) > 1:
-        left_out.append("how the values make up rows")
+        left_out.append(gettext("how the values make up rows"))
     if order not in (None, ANY_ORDER) or (order is None and is_sorted):
-        left_out.append("the order")
-    return Comparison(inner, is_sorted, " and ".join(left_out))
+        left_out.append(gettext("the order"))
+    return Comparison(inner, is_sorted, gettext(" and ").join(left_out))
 
 
 def _mistakes(check: ValueCheck, reference: Reference) -> list[tuple[str, Plain]]:
     """Those that an answer of the right form can be."""
-    hinted = zip((mistake.hint for mistake in check.mistakes), reference.mistakes, strict=True)
+    hinted = zip((translated(mistake.hint) for mistake in check.mistakes), reference.mistakes, strict=True)
     fitting = [(hint, value) for hint, value in hinted if not flaw(value, reference.value)]
     return [(hint, value) for hint, value in fitting if not check.matcher.matches(value, reference.value)]
 
@@ -209,7 +238,7 @@ def _value(check: ValueCheck, reference: Reference) -> list[str]:
     is_any_order = type(matcher) is rows and matcher.order == ANY_ORDER
     if isinstance(right, Table) and SET in right and (is_any_order or type(matcher) in (exact, close, by_kind)):
         if not is_any_order:
-            lines.append(_assertion("isinstance(value, collections.abc.Set)", f"{name}: it should be a set."))
+            lines.append(_assertion("isinstance(value, collections.abc.Set)", difference(name, "should_be_set")))
             matcher = rows(ANY_ORDER, matcher)
         right, is_any_order = right[SET].squeeze(), True
         mistakes = [(hint, each[SET].squeeze()) for hint, each in mistakes if isinstance(each, Table)]
@@ -218,7 +247,7 @@ def _value(check: ValueCheck, reference: Reference) -> list[str]:
     comparison = _comparison(matcher, right)
     refuses_other_shapes = type(matcher) in (custom, classes, exact, close, by_kind, labels, up_to_sign, up_to_scale)
     if not comparison and not (refuses_other_shapes and _is_plain(right)):
-        return [_fetch(name), _unjudged(name, "is set")]
+        return [_fetch(name), _unjudged(name, gettext("{name} is set."))]
     prints = Fingerprints(comparison.matcher if comparison else UNMISTAKABLE)
     is_sorted = bool(comparison and comparison.is_sorted)
     is_floats = _is_floats(right, prints.matcher) and type(matcher) is not classes
@@ -234,16 +263,21 @@ def _value(check: ValueCheck, reference: Reference) -> list[str]:
     known = _fits(right, prints.matcher, "mistake")
     if not comparison:
         lines += ["for mistake, hint in hints.items():", f'    assert not {known}, f"{name}: {{hint}}"'] * bool(hints)
-        lines.append(_unjudged(name, "has the right form"))
+        lines.append(_unjudged(name, gettext("{name} has the right form.")))
     else:
         is_right = _fits(right, prints.matcher, _fingerprint(right, prints, is_sorted=is_sorted))
         if hints:
+            wrong = quoted(gettext(DIFFERENCES["other_value"]))
             lines.append(f"made = [hints[mistake] for mistake in hints if {known}]")
-            lines.append(f'assert {is_right}, "{name}: " + (made[0] if made else "{WRONG}")')
+            lines.append(f'assert {is_right}, "{name}: " + (made[0] if made else {wrong})')
         else:
-            lines.append(_assertion(is_right, f"{name}: {WRONG}"))
-        partly = f"{name} has the right values. {CANNOT_TELL}: grading also checks {comparison.leaves_out}."
-        lines.append(f"print({spelt(partly)})" if comparison.leaves_out else _right(check, prints))
+            lines.append(_assertion(is_right, difference(name, "other_value")))
+        partly = (
+            gettext("{name} has the right values."),
+            gettext("This cell cannot tell whether it is right: grading also checks {rest}."),
+        )
+        rest = comparison.leaves_out
+        lines.append(_printing(*partly, name=name, rest=rest) if rest else _right(check, prints))
     label = readers.LABEL if isinstance(right, Table) and readers.needs_label([right]) else ""
     fits = FITS_CLASSES if type(prints.matcher) is labels else prints.code(for_floats=is_floats)
     return [label, readers.ORDER * is_sorted, fits if comparison or hints else "", "\n".join(lines)]
@@ -272,16 +306,19 @@ def _reading(name: str, reference: Plain, matcher: Matcher, *, is_floats: bool, 
         unread = f"if {layout}:\n    {_unread(name)}\n    return\n" if layout else ""
         return unread + _table_reading(name, reference, is_sorted=is_sorted)
     shape = reference.shape
-    kind = "number" if is_floats else "value"
-    wanted = f"{' × '.join(map(str, shape))} {kind}s" if shape else f"a single {kind}"
+    if is_floats:
+        form = gettext("it should be {shape} numbers.") if shape else gettext("it should be a single number.")
+    else:
+        form = gettext(DIFFERENCES["should_have_shape" if shape else "should_be_single"])
+    wanted = form.format(shape=" × ".join(map(str, shape)))
     source = "[*value.values()] if isinstance(value, dict) else value" if len(shape) == 1 else "value"
     has_form = f"value.shape == {shape}" + " and not isinstance(value.flat[0], str)" * is_floats
-    lines = [f"value = np.array({source}, object).squeeze()", _assertion(has_form, f"{name}: it should be {wanted}.")]
+    lines = [f"value = np.array({source}, object).squeeze()", _assertion(has_form, f"{name}: {wanted}")]
     if is_sorted:
         lines.append("value = np.array(sorted(value.flat, key=order), object)")
     if is_floats:
         lines.append("value = value.astype(complex).real.ravel()")
-        lines.append(_assertion("np.isfinite(value).all()", f"{name}: it holds NaN or infinity."))
+        lines.append(_assertion("np.isfinite(value).all()", difference(name, "not_finite")))
     elif len(shape) != 1:
         lines.append("value = value.ravel()")
     if isinstance(matcher, labels):
@@ -297,13 +334,13 @@ def _table_reading(name: str, reference: Table, *, is_sorted: bool) -> str:
         return "\n".join(
             [
                 readers.table_lines([reference], f"len(value.columns) < {len(reference)}"),
-                _assertion("table", f"{name}: it should be a dict or a Series, with one value for each label."),
+                _assertion("table", difference(name, "should_be_labelled")),
                 "entries = [entry for key in sorted(table) for entry in [key, *table[key]]]",
             ]
         )
     column = "sorted(table[title], key=order)" if is_sorted else "table[title]"
     titles = spelt(sorted(map(readers.label, _compared(reference)))) if _opaque(reference) else "sorted(wanted)"
-    form = f"{name}: it should be a table of {count} rows, with the columns {', '.join(reference)}."
+    form = difference(name, "should_be_table", rows=count, columns=", ".join(reference))
     return "\n".join(
         [
             f"wanted = {spelt([readers.label(title) for title in reference])}",
@@ -358,12 +395,13 @@ def _listed(items: list[str]) -> str:
 def _calls(check: FunctionCheck, calls: list[Call], imports: set[str]) -> list[str]:
     name = check.name
     fetch = "function = globals().get(name)\n"
-    fetch += _assertion("callable(function)", f"Define a function named {name}, and run its cell.")
+    advice = gettext("Define a function named {name}, and run its cell.")
+    fetch += _assertion("callable(function)", advice.format(name=name))
     speller = Speller(taken=_CELL_NAMES)
     try:
         arguments = [speller.spell(list(call.arguments)) for call in calls]
     except ValueError:
-        return [fetch, _unjudged(name, "is defined")]
+        return [fetch, _unjudged(name, gettext("{name} is defined."))]
     imports |= speller.imports
     spelt_calls = list(zip(arguments, calls, strict=True))
     returning = [(text, call) for text, call in spelt_calls if not call.raises]
@@ -382,25 +420,28 @@ def _calls(check: FunctionCheck, calls: list[Call], imports: set[str]) -> list[s
             _assertion(f"not all(map(fits, map(entries_of, results), {_listed(each)}))", f"{name}: {hint}")
             for hint, each in mistakes
         ]
-        wrong = 'raise AssertionError(f"{name}({str(arguments)[1:-1]:.200}) gave {result!r:.200}, which is not right.")'
+        said = gettext("{name}({arguments}) gave {result}, which is not right.")
+        wrong = f"raise AssertionError({_f_string(said, **_CALL, result='result!r:.200')})"
         lines.append(f"answers = {_listed(right)}")
         lines.append("for arguments, result, answer in zip(calls, results, answers, strict=True):")
         lines.append(_indented("if not fits(entries_of(result), answer):\n" + _indented("\n".join([*hints, wrong]))))
     if raising:
-        lines.append(f"for arguments, error in {_listed(raising)}:\n{_MUST_RAISE}")
-    lines.append(_right(check, prints) if right or not returning else _unjudged(name, "runs"))
+        message = _f_string(gettext("{name}({arguments}) should raise {error}."), **_CALL, error="error")
+        lines.append(f"for arguments, error in {_listed(raising)}:\n{_MUST_RAISE}, {message}")
+    lines.append(_right(check, prints) if right or not returning else _unjudged(name, gettext("{name} runs.")))
     return [reader, prints.code() if right else "", *speller.definitions, "\n".join(lines)]
 
 
 _CELL_NAMES = {"name", "function", "calls", "results", "answers", "arguments", "result", "answer", "error", "label"}
 _CELL_NAMES |= {"raised", "entries_of", "fits", "rounded", "plain", *MODULES, *vars(builtins)}
+_CALL = {"name": "name", "arguments": "str(arguments)[1:-1]:.200"}
 _MUST_RAISE = """\
     raised = []
     try:
         function(*arguments)
     except Exception as exception:
         raised = [kind.__name__ for kind in type(exception).__mro__]
-    assert error in raised, f"{name}({str(arguments)[1:-1]:.200}) should raise {error}.\""""
+    assert error in raised"""
 
 
 def _results(
@@ -439,7 +480,9 @@ def _results(
     mistakes = []
     for index, mistake in enumerate(check.mistakes):
         with suppress(ValueError):
-            mistakes.append((mistake.hint, [of(call.mistakes[index], call, is_answer=False) for call in calls]))
+            mistakes.append(
+                (translated(mistake.hint), [of(call.mistakes[index], call, is_answer=False) for call in calls])
+            )
     return reader, right, mistakes
 
 
@@ -463,22 +506,24 @@ def _test(check: TestCheck) -> list[str]:
         return []
     parts = [_case(case, number, is_alone=len(shown) == 1) for number, case in enumerate(shown, 1)]
     if check.has_hidden_part:
-        said = f"{check.name} passes the tests shown. {CANNOT_TELL}: there are hidden tests too."
+        hidden = gettext("This cell cannot tell whether it is right: there are hidden tests too.")
+        said = _printing(gettext("{name} passes the tests shown."), hidden, name=check.name)
     else:
-        said = f"{check.name} passes its tests."
-    return ["import doctest" * any(case.style == "doctest" for case in shown), *parts, f"print({spelt(said)})"]
+        said = _printing(gettext("{name} passes its tests."), name=check.name)
+    return ["import doctest" * any(case.style == "doctest" for case in shown), *parts, said]
 
 
 def _case(case: Case, number: int, *, is_alone: bool) -> str:
     """Each runs on a copy of the notebook's variables, as in grading."""
-    source, hint = case.shown.strip("\n"), "".join(f"# {line}\n" for line in case.hint.splitlines())
+    source, hint = case.shown.strip("\n"), "".join(f"# {line}\n" for line in translated(case.hint).splitlines())
     if case.style == "doctest":
+        message = _f_string(gettext("{name}: an example gave something else, as shown above."), name="name")
         # IPython takes >>> off the start of a line, even inside a string, and no example would be left to fail.
         lines = "".join(f"    {line!r},\n" for line in source.split("\n"))
         return f"""{hint}examples = [\n{lines}]
 test = doctest.DocTestParser().get_doctest("\\n".join(examples), globals(), name, None, 0)
 failures = doctest.DocTestRunner(verbose=False).run(test).failed
-assert not failures, f"{{name}}: an example gave something else, as shown above.\""""
+assert not failures, {message}"""
     if _works_in_a_function(source):
         return hint + source if is_alone else f"{hint}def test_{number}():\n{_indented(source)}\n\ntest_{number}()"
     return f'{hint}exec(__import__("textwrap").dedent({_block(source)}), globals().copy())'

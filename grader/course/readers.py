@@ -12,11 +12,13 @@ import numpy as np
 
 from grader.checks import forms
 from grader.checks.classes import CLASS_CODES
+from grader.checks.differences import DIFFERENCES
 from grader.checks.entries import TIME_MARK
 from grader.checks.forms import ROW_LABELS, SET, TABLE, Array, Plain, Table, has, is_text, shape_of
 from grader.checks.matchers import Matcher, labels
 from grader.course.fingerprints import IS_MISSING, with_tolerances
 from grader.course.literals import Speller
+from grader.language import gettext
 
 SCORES = np.array([-0.5, 0.5])  # numbers that are no way of writing classes
 
@@ -54,6 +56,11 @@ def entries_of(value):
 
 def spelt(value: object) -> str:
     return Speller().spell(value)
+
+
+def difference(name: str, key: str, **arguments: object) -> str:
+    """In the words that the feedback would use."""
+    return f"{name}: {gettext(DIFFERENCES[key]).format_map(arguments)}"
 
 
 def defined(code: str, name: str) -> Callable[..., Any]:
@@ -182,7 +189,7 @@ words = [unicodedata.normalize("NFKC", entry).strip().casefold() for entry in va
 found = [{{classes[key] for key in classes if key[1:] and key.isalpha() and key in word}} for word in words]
 sides = [classes.get(word, np.sum([*within])) for word, within in zip(words, found, strict=True)]"""
     is_named = "all(isinstance(entry, str) for entry in value)"
-    refusal = spelt(f"{name}: the task asks for the classes in another form.")
+    refusal = spelt(difference(name, "other_coding"))
     if not takes_numbers(matcher, reference):
         return f"assert {is_named}, {refusal}\n{of_names}"
     of_numbers, codings = "", _codings(matcher, reference)

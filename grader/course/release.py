@@ -6,6 +6,8 @@ import re
 import shlex
 import unicodedata
 import zipfile
+from contextlib import AbstractContextManager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -14,11 +16,13 @@ from grader import files
 from grader.course.assignment import Assignment
 from grader.course.checkcells import check_cell, data_cell
 from grader.course.lesson import Lesson
+from grader.course.markers import TEXT_STUB
 from grader.course.outline import solutions_in
 from grader.course.positions import cell_id, with_self_checks
 from grader.course.reading import read_lessons
 from grader.errors import GradeError
 from grader.intake.notebook import Cell
+from grader.language import assignment_texts, gettext, speaking, spoken, translated
 
 INSTRUCTIONS = """\
 # {title}
@@ -33,6 +37,7 @@ Compute every answer from the data: the notebook is also graded on other data of
 To check from a terminal: `pip install nbval`, then `pytest --nbval-lax --nbval-current-env {spaced}`.
 """
 DATA_STEP = "\n   Keep the data files beside it. In Colab, click the folder icon on the left and upload them."
+CODE_PROMPT = "# YOUR CODE HERE"
 
 
 def lessons_of(assignment: Assignment) -> dict[str, Lesson]:
@@ -53,9 +58,21 @@ def released(assignment: Assignment, *, solved: bool = False) -> dict[str, list[
     for name, lesson in lessons_of(assignment).items():
         checks = [check for check in assignment.automatic.values() if check.name in lesson.task_of]
         has_tensors = any("torch" in cell.source for cell in lesson.solution)
-        sources = {check.name: check_cell(check, references, has_tensors=has_tensors) for check in checks}
-        notebooks[name] = with_self_checks(lesson, lesson.solution if solved else lesson.handout, first, sources)
+        with _with_own_texts(assignment):
+            sources = {check.name: check_cell(check, references, has_tensors=has_tensors) for check in checks}
+        handout = [_prompting(cell) if cell.number in lesson.tasks else cell for cell in lesson.handout]
+        notebooks[name] = with_self_checks(lesson, lesson.solution if solved else handout, first, sources)
     return notebooks
+
+
+def _with_own_texts(assignment: Assignment) -> AbstractContextManager[None]:
+    return speaking(spoken(), assignment_texts(assignment.folder, spoken()))
+
+
+def _prompting(task: Cell) -> Cell:
+    """Tasks are found by their ids and places, so the words of a stub may change. nbgrader's have a checksum."""
+    stub = CODE_PROMPT if task.kind == "code" else TEXT_STUB
+    return task if "nbgrader" in task.metadata else replace(task, source=task.source.replace(stub, gettext(stub)))
 
 
 def notebook_bytes(cells: list[Cell]) -> bytes:
@@ -88,10 +105,11 @@ def _is_shown(attachment: str, text: str) -> bool:
 def handout_files(assignment: Assignment) -> dict[str, bytes]:
     data = assignment.published.files
     notebooks = {name: notebook_bytes(cells) for name, cells in released(assignment).items()}
-    listed, spaced = " and ".join(f"`{name}`" for name in notebooks), " ".join(map(shlex.quote, notebooks))
-    instructions = INSTRUCTIONS.format(
-        title=assignment.title, listed=listed, spaced=spaced, data=DATA_STEP if data else ""
-    )
+    listed, spaced = gettext(" and ").join(f"`{name}`" for name in notebooks), " ".join(map(shlex.quote, notebooks))
+    with _with_own_texts(assignment):
+        instructions = gettext(INSTRUCTIONS).format(
+            title=translated(assignment.title), listed=listed, spaced=spaced, data=gettext(DATA_STEP) if data else ""
+        )
     return {"README.md": instructions.encode(), **data, **notebooks}
 
 

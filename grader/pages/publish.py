@@ -9,6 +9,7 @@ from markupsafe import Markup
 
 from grader import files
 from grader.gradebook.grades import grades_csv
+from grader.language import speaking
 from grader.pages import feedback
 from grader.pages.render import render
 from grader.record import opening
@@ -40,13 +41,15 @@ def _write_feedback(record: Record, results: Results, term: Term, transaction: T
     """Only the pages that are missing or out of date."""
     folder, old, new = record.folder / "feedback", transaction.page_stamps(), {}
     present = {f"feedback/{name}" for name in os.listdir(folder)} if folder.exists() else set()
+    language, texts = term.settings.language, feedback.kept_texts(record)
     for row in results.submissions:
         result = term.results.get(row.hand_in)
-        stamp = feedback.stamp(row, result.version + result.conditions if result else "")
+        stamp = feedback.stamp(row, language + (result.version + result.conditions if result else ""))
         if old.get(row.feedback) != stamp or row.feedback not in present:
             rendered = record.rendered(row.hand_in)
             notebook = rendered.read_bytes() if row.status != "error" and rendered.exists() else b""
-            files.replace(record.folder / row.feedback, feedback.page(row, notebook), sync=False)
+            with speaking(language, texts.get(row.assignment)):
+                files.replace(record.folder / row.feedback, feedback.page(row, notebook), sync=False)
             new[row.feedback] = stamp
     dropped = old.keys() - {row.feedback for row in results.submissions}
     for name in dropped:

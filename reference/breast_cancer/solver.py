@@ -3,6 +3,7 @@
 import numpy as np
 
 from grader import answer, close, data_file, fair, figure, hidden, labels
+from grader.language import translated
 
 train_A = data_file("train_A.data", fmt="%f", delimiter="\t")
 train_b = data_file("train_b.data", fmt="%d")
@@ -156,9 +157,11 @@ def confusion(A, b, w):
     (hit, critical), (safe, benign) = [
         [np.sum((b == truth) & (classify(A, w) == call)) for call in (-1, 1)] for truth in (-1, 1)
     ]
-    return f"""<table><tr><td></td><th>Called malignant</th><th>Called benign</th></tr>
-    <tr><th>Malignant</th><td>{hit}</td><td>{critical} critical</td></tr>
-    <tr><th>Benign</th><td>{safe} safe</td><td>{benign}</td></tr></table>"""
+    called = f"<th>{translated('Called malignant')}</th><th>{translated('Called benign')}</th>"
+    critical, safe = translated("{} critical").format(critical), translated("{} safe").format(safe)
+    return f"""<table><tr><td></td>{called}</tr>
+    <tr><th>{translated("Malignant")}</th><td>{hit}</td><td>{critical}</td></tr>
+    <tr><th>{translated("Benign")}</th><td>{safe}</td><td>{benign}</td></tr></table>"""
 
 
 @figure
