@@ -7,14 +7,13 @@ from dataclasses import dataclass, replace
 
 from grader.checks import printing
 from grader.checks.idle import idle_cells, unused_among
-from grader.checks.observations import Output, Run
+from grader.checks.observations import SAVED, Output, Run
 from grader.checks.verdict import Verdict
 from grader.checks.work import Work
 from grader.intake.notebook import Cell
 from grader.runs import Runs
 
 MAX_OUTPUTS = 200  # of one cell
-SAVED = "saved"  # an output of this kind says that those after it are the student's own
 
 
 @dataclass

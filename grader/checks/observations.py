@@ -8,6 +8,7 @@ import numpy as np
 from grader.checks.forms import Plain
 
 Seen = Literal["variable", "local", "pair", "returned", "shown", "printed", "drawn", "called"]
+SAVED = "saved"  # an output of this kind says that its cell's others are from the student's own run
 NOTHING = np.zeros(0)  # no answer is empty, so this matches none
 
 

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from markupsafe import Markup
 
 from grader.checks.forms import Plain
-from grader.checks.observations import Failure, Run
+from grader.checks.observations import SAVED, Failure, Run
 from grader.course.assignment import Assignment
 from grader.errors import GradeError
 from grader.intake.notebook import Cell
@@ -30,6 +30,7 @@ class ShownCell:
     source: Shown
     outputs: list[tuple[str, Shown]]  # each with its kind
     failures: list[Failure]
+    is_saved: bool  # its outputs are from the student's own run
 
 
 @dataclass
@@ -92,8 +93,10 @@ def _shown_cells(cells: list[Cell], run: Run) -> list[ShownCell]:
         shown = [
             (output.kind, outputs.as_text(output.text) if is_late() else outputs.shown(output, macros))
             for output in outputs_of.get(cell.number, [])
+            if output.kind != SAVED
         ]
-        shown_cells.append(ShownCell(cell.number, cell.kind, source, shown, failures[cell.number]))
+        is_saved = any(output.kind == SAVED for output in outputs_of.get(cell.number, []))
+        shown_cells.append(ShownCell(cell.number, cell.kind, source, shown, failures[cell.number], is_saved))
     return shown_cells
 
 
