@@ -121,6 +121,7 @@ def _mend_layout(element: Element, *, is_block: bool) -> None:
         element.tag = "munder"
     if element.tag == "mtable" and is_block and element.find("mtr/mtd[@columnalign='right']") is not None:
         element.set("displaystyle", "true")  # aligned equations, whose fractions keep their size
+        element[:] = [line for row in parts for line in _continued(row)]
     if element.tag not in ("mrow", "mtd", "mstyle"):
         return
     for before, part in itertools.pairwise(parts):
@@ -130,6 +131,22 @@ def _mend_layout(element: Element, *, is_block: bool) -> None:
             before.set("rspace", "0")
     if any(part.get("linebreak") == "newline" for part in parts):
         element[:] = [_lines(parts, is_block=is_block)]
+
+
+def _continued(row: Element) -> list[Element]:
+    """A long line of aligned equations as several, since a table cannot wrap and paper cannot scroll."""
+    if len(row) != 2 or len(row[1]) < LONG:
+        return [row]
+    rows, cell, parts = [row], row[1], list(row[1])
+    cell[:] = []
+    for part in parts:
+        if part.text in BREAKS and len(cell) >= LONG:
+            rows.append(Element("mtr"))
+            SubElement(rows[-1], "mtd")
+            cell = SubElement(rows[-1], "mtd", columnalign="left")
+            SubElement(cell, "mspace", width="1em")
+        cell.append(part)
+    return rows
 
 
 def _lines(parts: list[Element], *, is_block: bool) -> Element:
