@@ -60,7 +60,7 @@ class LiveTerm:
     def _settle(self, people: set[str]) -> None:
         numbers = sorted({hand_in for person in people for hand_in in self._hand_ins_of[person]})
         theirs = dataclasses.replace(self.term, hand_ins={number: self.term.hand_ins[number] for number in numbers})
-        settled: dict[str, list[Row]] = {person: [] for person in people}
+        settled: dict[str, list[Row]] = {person: [] for person in sorted(people)}
         for row in rows_of(theirs, self.marks_file.deadlines):
             if (person := self._person(row.student)) in people:  # a group's other members may have more hand-ins
                 settled[person].append(row)
