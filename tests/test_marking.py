@@ -390,6 +390,14 @@ def test_an_unreadable_files_mark_moves_with_its_assignment(term, server, visit)
     assert ("oda" in term.scores(), term.scores("hw2")["oda"]) == (False, 5)
 
 
+def test_points_for_a_question_that_is_gone_can_be_taken_back(term, server, visit):
+    term.mark(term.counted()["abe"], points={"why": 4, "gone": 1})
+    page = visit(server.url)
+    page.locator("#held a").click()
+    enter(page, "[aria-label^='Points for gone']", "")
+    expect(page.locator("#outcome")).to_have_text("10 / 10")
+
+
 def test_a_chosen_file_stays_chosen(term, server, visit):
     term.put({"in/oda/hw1.ipynb": 9, "in/oda/hw1_old.ipynb": 5})
     (other,) = [row for row in term.grade("in").submissions if not row.counted]

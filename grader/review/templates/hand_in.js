@@ -39,6 +39,9 @@ async function handInPage(handIn) {
     markField(make(tag, { name: kind, autocomplete: "off", ...properties }, ...children), label, { handIn, kind });
   const options = ["", ...view.assignments].map(name => make("option", { value: name }, name || "As it came"));
   const mayMove = !view.row.checks.length || latest(handIn, "assignment", "");
+  // Points for a check that the assignment has lost hold the hand-in until they are emptied.
+  const marked = new Set(historyOf(handIn).map(mark => mark.check));
+  const lost = [...marked].filter(check => latest(handIn, "points", check)?.value != null && !view.row.checks.some(each => each.id === check));
   let loaded = [news.known, news.edition];
 
   return {
@@ -50,6 +53,7 @@ async function handInPage(handIn) {
         input("input", "Override score", "score", { inputMode: "decimal" }),
         input("textarea", "Comment", "comment", { rows: 3 }),
         input("input", "Handed in", "handed_in", { placeholder: "2027-01-15 23:59" }),
+        ...lost.map(check => markField(make("input"), `Points for ${check}, which is no longer a question`, { handIn, kind: "points", check })),
         choice, history)),
     refresh() {
       if (!isSame(loaded, [news.known, news.edition])) load().then(refresh, showOutage);
