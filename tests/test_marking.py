@@ -319,7 +319,7 @@ def test_names_can_be_hidden_and_the_notebook_is_one_key_away(server, visit):
     page = visit(server.url + WHY)
     page.keyboard.type("hw")
     expect(page.locator("#notebook .cells")).to_be_visible()
-    expect(page.get_by_text("the notebook", exact=True)).to_be_visible()
+    expect(page.locator("#notebook")).to_contain_text("the notebook")
     page.locator("#who").click()
     expect(page.locator("h1")).to_contain_text("Hand-in 1")
     assert "abe" not in page.inner_text("body")
@@ -362,6 +362,7 @@ def test_a_hand_in_shows_its_lateness_and_takes_a_score_and_a_comment(term, serv
     send_mark(server.url, term.counted()["abe"], text="4")
     page = visit(server.url)
     page.keyboard.type("/AB")
+    expect(page.locator("#found a")).to_have_text(["abe"])
     page.locator("#found a").click()
     enter(page, "[name=handed_in]", "2027-01-17 09:00")
     expect(page.locator("#lateness")).to_contain_text("2027-01-17 09:00")
@@ -387,6 +388,14 @@ def test_an_unreadable_files_mark_moves_with_its_assignment(term, server, visit)
     page.select_option("[name=assignment]", "hw2")
     expect(page.locator("#facts")).to_contain_text("hw2")
     assert ("oda" in term.scores(), term.scores("hw2")["oda"]) == (False, 5)
+
+
+def test_points_for_a_question_that_is_gone_can_be_taken_back(term, server, visit):
+    term.mark(term.counted()["abe"], points={"why": 4, "gone": 1})
+    page = visit(server.url)
+    page.locator("#held a").click()
+    enter(page, "[aria-label^='Points for gone']", "")
+    expect(page.locator("#outcome")).to_have_text("10 / 10")
 
 
 def test_a_chosen_file_stays_chosen(term, server, visit):
