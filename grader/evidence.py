@@ -17,6 +17,7 @@ from grader.course.lesson import Lesson
 from grader.execute.job import Job
 from grader.execute.runner import Runner
 from grader.intake.notebook import Cell, code_of
+from grader.language import gettext
 from grader.pages.notebook import cells_html
 from grader.record.evidence import Answer, HiddenLook
 
@@ -38,6 +39,7 @@ def answer_to(name: str, assignment: Assignment, verdict: Verdict, cells: list[C
     run = Run() if verdict.outcome == "passed" else work.run
     html = cells_html(chosen, run)
     handout = {line for lesson in assignment.lessons.values() for line in _lines(_model_cells(name, lesson, False))}
+    handout |= {line.replace(line.strip(), gettext(line.strip())) for line in handout}  # the stubs
     is_blank = set(_lines(chosen)) <= handout
     # The same code may show another plot, and the same text another picture.
     shown = [output.text for output in run.outputs if output.cell in numbers]
