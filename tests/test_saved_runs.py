@@ -7,7 +7,8 @@ import nbformat
 import pytest
 
 from corpus.acceptance import CENTRES, DESCENT, DIRECT, EXERCISE, LOAD, PREDICT, QR
-from grader.checks.printing import prints_differ
+from grader.checks.observations import Output, Run
+from grader.checks.printing import fresh_runs, prints_differ
 from grader.checks.work import SavedRun
 from grader.grading import Grader, Settings
 from support import RIGHT, ROOT, SET_UP, SWAPPED, check, passed, task
@@ -118,3 +119,8 @@ def test_retyped_intermediate_values_need_a_person_and_values_from_nowhere_do_no
     row = row_of("chapter8", *SET_UP, "print(a, m)", typed, DIRECT)
     assert (row.status, passed(row), check(row, "w").cell) == ("review", set(), 6)
     assert row_of("chapter8", *SET_UP, typed, "print(a, m)", DIRECT).score == 0
+
+
+def test_clearing_that_waits_keeps_the_last_frame():
+    frames = [("stdout", "1"), ("clear", "wait"), ("stdout", "2"), ("clear", "wait")]
+    assert fresh_runs(Run(outputs=[Output(1, kind, text) for kind, text in frames]))[1].stdout == "2"

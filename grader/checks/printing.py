@@ -28,10 +28,14 @@ def fresh_runs(run: Run) -> dict[int, SavedRun]:
     """A run's outputs as a saved notebook would hold them."""
     stdout: dict[int, list[str]] = defaultdict(list)
     results: dict[int, list[tuple[str, str]]] = defaultdict(list)
+    waiting = set()  # the cells that are cleared when their next output comes
     for output in run.outputs:
-        if output.kind == "clear":
+        if output.kind == "clear" and output.text == "wait":
+            waiting.add(output.cell)
+        elif output.kind == "clear" or output.cell in waiting:
+            waiting.discard(output.cell)
             stdout[output.cell], results[output.cell] = [], []
-        elif output.kind == "stdout":
+        if output.kind == "stdout":
             stdout[output.cell].append(output.text)
         elif output.kind in ("text/plain", "text/html"):
             results[output.cell].append((output.kind, output.text))
