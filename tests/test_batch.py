@@ -124,8 +124,8 @@ def test_a_rerun_grades_only_what_changed_and_keeps_the_rest(tmp_path):
     (tmp_path / "in/s002/chapter8.ipynb").rename(tmp_path / "in/s002/renamed.ipynb")
     (tmp_path / "reference/breast_cancer/data/CREDIT.txt").write_bytes(b"changed")
     assert unchanged("in") == 2
-    grade(save(tmp_path / "in/late/chapter8.ipynb", RIGHT), cwd=tmp_path)
-    assert scores(tmp_path / "results") == expected | {"s001": 10, "c": 10, "late": 10}
+    grade(save(tmp_path / "in/zoe/chapter8.ipynb", RIGHT), cwd=tmp_path)
+    assert scores(tmp_path / "results") == expected | {"s001": 10, "c": 10, "zoe": 10}
     assert len(rows(tmp_path / "results")) == len(list((tmp_path / "results/feedback").iterdir())) == 6
 
     with (tmp_path / "reference/chapter8/solver.py").open("a", encoding="utf-8") as solver:

@@ -195,3 +195,11 @@ def test_a_roster_without_students_is_refused(instructor):
     instructor.put({"s/ann/hw1.ipynb": 6, "roster.csv": b"Username,Group\n"})
     with pytest.raises(GradeError, match="lists no students"):
         instructor.grade("s", roster="roster.csv")
+
+
+def test_a_folder_of_several_students_is_nobodys_own(instructor):
+    instructor.put({"in/ann/hw1.ipynb": 1, "in/bob/hw1.ipynb": 2, "kept/hw1/hw1.ipynb": 9})
+    instructor.grade("in")
+    instructor.put({"in/late/hw1.ipynb": 3})
+    instructor.grade("in/late/hw1.ipynb")
+    assert "in" not in instructor.scores()
