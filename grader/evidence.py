@@ -1,7 +1,9 @@
 """What a marker sees of one answer: its cells, the model answer, and what happened on hidden data."""
 
 import hashlib
+import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from grader.checks import blame
 from grader.checks.finding import as_it_stands
@@ -22,6 +24,7 @@ from grader.pages.notebook import cells_html
 from grader.record.evidence import Answer, HiddenLook
 
 MAX_LOOKS = 10
+MARKER = re.compile(r"(?im)^[^\w\n]*(BEGIN|END) SOLUTION[^\w\n]*$\n?")
 
 
 def answer_to(name: str, assignment: Assignment, verdict: Verdict, cells: list[Cell], work: Work) -> Answer:
@@ -64,7 +67,8 @@ def model_answers(assignment: Assignment, runner: Runner) -> dict[str, str]:
         }
         run = runner.run(Job(cells=code, files=assignment.published.files, limits=assignment.limits)) if code else Run()
         for name in [*lesson.task_of, *lesson.answer_of]:
-            models[name] = cells_html(_model_cells(name, lesson, True), run)
+            cells = [replace(cell, source=MARKER.sub("", cell.source)) for cell in _model_cells(name, lesson, True)]
+            models[name] = cells_html(cells, run)
     return models
 
 

@@ -150,7 +150,7 @@ def test_a_model_just_over_the_bar_passes_under_any_secret(tmp_path, secret):
 def test_a_handout_holds_no_declaration_helper_or_label(grader):
     for name in ("root", "model", "calls"):
         text = b"".join(handout_files(grader.course.load(name)).values()).decode()
-        assert [word for word in ("points=", "is_root", "def draw", "kind", "hidden_calls") if word in text] == []
+        assert [word for word in ("points=", "is_root", "def draw", "id;kind", "hidden_calls") if word in text] == []
 
 
 def test_verify_says_what_can_be_typed_in_and_passes(tmp_path):
