@@ -28,11 +28,11 @@ INSTRUCTIONS = """\
 # {title}
 
 1. Open {listed} in Jupyter, or upload it to Colab.{data}
-2. Run the cells from the top, and replace each `YOUR CODE HERE`.
+2. Run the cells from the top, and replace each `YOUR CODE HERE` or `...`.
 3. The self-check cell after each task tells you whether it is right, and says what it cannot tell.
 4. Restart, run all cells, save with the outputs, and hand in the `.ipynb` file.
 
-Compute every answer from the data: the notebook is also graded on other data of the same kind.
+Compute every answer from the data: the notebook may also be graded on other data of the same kind.
 
 To check from a terminal: `pip install nbval`, then `pytest --nbval-lax --nbval-current-env {spaced}`.
 """
