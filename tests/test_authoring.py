@@ -137,7 +137,9 @@ BREAKS = {
 }
 
 
-@pytest.mark.parametrize("name", BREAKS)
+@pytest.mark.parametrize(
+    "name", [pytest.param(name, marks=[pytest.mark.slow] * (index > 1)) for index, name in enumerate(BREAKS)]
+)
 def test_verify_names_what_is_broken(tmp_path, folder, name):
     path, old, new, messages = BREAKS[name]
     replace_in(tmp_path / path, old, new)
@@ -147,6 +149,7 @@ def test_verify_names_what_is_broken(tmp_path, folder, name):
     assert [message for message in messages if message not in output] == []
 
 
+@pytest.mark.slow
 def test_a_draw_that_changes_nothing_is_a_warning(tmp_path, folder):
     replace_in(folder / "solver.py", 'return {"y"', 'return {} and {"y"')
     assert "line can be typed in" in grade("verify", cwd=tmp_path).stdout

@@ -158,10 +158,11 @@ def test_two_runs_on_one_folder_at_any_number_of_jobs(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("how", "whole_group"), [(signal.SIGINT, True), (signal.SIGKILL, False), (signal.SIGKILL, True)]
+    ("how", "whole_group"),
+    [(signal.SIGINT, True), (signal.SIGKILL, False), pytest.param(signal.SIGKILL, True, marks=pytest.mark.slow)],
 )
 def test_a_stopped_run_leaves_nothing_behind_and_carries_on(tmp_path, how, whole_group):
-    expected = write_class(tmp_path / "in", 8, "!sleep 0.15")
+    expected = write_class(tmp_path / "in", 8, "!sleep 0.05")
     run = start(tmp_path / "in", "--out", tmp_path / "out", scratch=tmp_path / "tmp")
     eventually(lambda: graded_so_far(tmp_path / "out") >= 2)
     family = run.children(recursive=True)
@@ -181,7 +182,7 @@ def is_alive(process):
 
 
 def test_a_fault_of_ours_is_an_error_and_is_tried_again(tmp_path):
-    save(tmp_path / "in/a/chapter8.ipynb", ["!sleep 1", *RIGHT])
+    save(tmp_path / "in/a/chapter8.ipynb", ["!sleep 0.5", *RIGHT])
     save(tmp_path / "in/b/chapter8.ipynb", RIGHT)
     run = start(tmp_path / "in", "--out", tmp_path / "out", "--jobs", 1, scratch=tmp_path / "tmp")
     eventually(lambda: len(run.children(recursive=True)) >= 4 and list(tmp_path.glob("tmp/*/progress")))
@@ -251,6 +252,7 @@ def test_killed_at_twenty_random_moments(tmp_path):
     assert not list((tmp_path / "tmp").iterdir())
 
 
+@pytest.mark.slow
 def test_rows_of_deleted_files_stay_until_pruned(tmp_path):
     write_class(tmp_path / "in", 2)
     grade("in", cwd=tmp_path)

@@ -60,6 +60,7 @@ def test_a_cluster_gives_the_local_grades_though_a_worker_is_killed(tmp_path, cl
 
 
 @pytest.mark.parametrize("fault", ["cannot be confined", "its numpy is 0.1"])
+@pytest.mark.slow
 def test_an_unfit_worker_stops_the_run(tmp_path, cluster, fault):
     (tmp_path / "site-packages/numpy-0.1.dist-info").mkdir(parents=True)
     unfit = {"PYTHONPATH": str(tmp_path / "site-packages")} if "numpy" in fault else {"GRADE_LANDLOCK_VERSION": "0"}

@@ -1,12 +1,12 @@
 """The example course's notebook-only assignments, filled in as students would."""
 
 from contextlib import closing
+from dataclasses import replace
 
 import pytest
 
 from grader.course.release import notebook_bytes, released
 from grader.grading import Grader, Settings
-from grader.intake.notebook import Cell
 from support import ROOT, passed, task
 
 STUBS = ("= ...", "raise NotImplementedError")
@@ -103,7 +103,7 @@ def test_only_right_work_passes(grader, name, work):
     answers, right = FILLED[name, work]
     answers = list(answers)
     cells = [
-        Cell(cell.number, "code", answers.pop(0)) if answers and cell.source.endswith(STUBS) else cell
+        replace(cell, source=answers.pop(0)) if answers and cell.source.endswith(STUBS) else cell
         for cell in released(grader.course.load(name))[f"{name}.ipynb"]
     ]
     row = grader.grade(task(notebook_bytes(cells), name)).row

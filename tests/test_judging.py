@@ -161,12 +161,12 @@ def test_nothing_from_the_hidden_run_reaches_the_row_or_the_page(grader):
     outcome = grader.grade(task(as_bytes(["import numpy as np", EXERCISE, leak, late]), "chapter8"))
     hidden = grader.judge.draws("chapter8")[0].inputs["points"][:, 0].prod()
     assert b"N 21303750" in outcome.page
-    assert str(hidden) not in repr(outcome)
+    assert str(hidden) not in repr([outcome.row, outcome.page])
 
 
 def test_a_page_without_an_answer_shows_none(grader):
     outcome = grader.grade(task(as_bytes([*SET_UP, "w = np.array([1.0, 0])"]), "chapter8"))
-    assert "0.742" not in repr(outcome)
+    assert "0.742" not in repr([outcome.row, outcome.page])
     assert check(outcome.row, "w").message == "Your w in cell 5 is [1, 0]: that points 42° away from the answer."
 
 

@@ -180,6 +180,7 @@ def test_feedback_is_japanese_and_the_instructors_views_are_not(tmp_path):
     assert our_words(results, "colours_swapped") == pages["colours_swapped"]
 
 
+@pytest.mark.slow
 def test_a_new_language_reaches_every_page_and_is_remembered(tmp_path):
     save(tmp_path / "one/ann/chapter8.ipynb", SWAPPED)
     save(tmp_path / "two/bob/chapter8.ipynb", RIGHT)
@@ -191,6 +192,7 @@ def test_a_new_language_reaches_every_page_and_is_remembered(tmp_path):
     assert not any("セル" in page.read_text("utf-8") for page in (tmp_path / "results/feedback").iterdir())
 
 
+@pytest.mark.slow
 def test_the_language_reaches_dask_workers(course, cluster):  # noqa: F811
     save(course / "in/ann/chapter8.ipynb", SWAPPED)
     grade("in", "--cluster", cluster({})[0], cwd=course)
@@ -214,6 +216,7 @@ def english_in(handout):
     return [*filter(ENGLISH_WORDS.search, texts), *(cell for cell in cells if "YOUR " in cell)]
 
 
+@pytest.mark.slow
 def test_handouts_are_japanese_and_verify(course):
     grade("release", cwd=course)
     for name in Course(course).names:

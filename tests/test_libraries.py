@@ -123,6 +123,7 @@ def test_what_is_no_python_is_refused(tmp_path, program, message):
         ("numpy=2", "could not be installed"),
     ],
 )
+@pytest.mark.slow
 def test_a_faulty_list_is_explained(tmp_path, line, message):
     notebook = save(course_with(tmp_path, line) / "chapter8.ipynb", RIGHT)
     done = grade(notebook, cwd=tmp_path, status=2, XDG_CACHE_HOME=str(tmp_path / "cache"), UV_OFFLINE="1")

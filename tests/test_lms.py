@@ -119,6 +119,7 @@ def test_gradescope(tmp_path):
     assert "swapped" in results["tests"][1]["output"]
 
 
+@pytest.mark.slow
 def test_a_later_download_takes_over_and_loses_nothing(tmp_path):
     def download(name, members):
         (tmp_path / name).write_bytes(zipped(members))

@@ -87,7 +87,7 @@ def test_other_right_solutions_pass_though_the_shapes_change(grader):
     assert row_of(grader, "sales", READ, *cells).score == 5
 
 
-@pytest.mark.parametrize("secret", [b"a", b"b", b"c"])
+@pytest.mark.parametrize("secret", [b"a", *(pytest.param(bytes([n]), marks=pytest.mark.slow) for n in range(5))])
 def test_typed_in_answers_fail_under_any_secret_unless_no_draw_changes_them(tmp_path, secret):
     with course_of(tmp_path, FILES, secret) as grader:
         row = row_of(grader, "sales", READ, "count = 40\nmost = 49\ncolumns = 3")
@@ -141,7 +141,7 @@ def test_extra_credit_lies_above_the_maximum(grader):
     assert (row.score, row.max_score, check(row, "bonus").extra) == (3, 2, True)
 
 
-@pytest.mark.parametrize("secret", [b"1", b"2", b"3", b"4", b"5"])
+@pytest.mark.parametrize("secret", [b"1", *(pytest.param(bytes([n]), marks=pytest.mark.slow) for n in range(5))])
 def test_a_model_just_over_the_bar_passes_under_any_secret(tmp_path, secret):
     with course_of(tmp_path, FILES, secret) as grader:
         assert "scores 0.79" in check(row_of(grader, "model", MODEL, RULE), "predicted").message

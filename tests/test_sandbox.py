@@ -159,7 +159,7 @@ def test_without_a_sandbox_nothing_runs_until_asked(tmp_path):
     assert all(way in done.stderr for way in ("no Landlock", "WSL2", "container", "--no-sandbox"))
     assert not (tmp_path / "ran").exists()
     grade(notebook, "--out", tmp_path / "out", "--no-sandbox", GRADE_LANDLOCK_VERSION="0")
-    row = by_student(tmp_path / "out")["chapter8"]
+    (row,) = by_student(tmp_path / "out").values()
     assert (row["score"], row["sandbox"], (tmp_path / "ran").exists()) == (10, "none", True)
 
 

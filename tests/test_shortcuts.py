@@ -63,7 +63,7 @@ def one_in(count, cases):
     return [pytest.param(case, marks=[pytest.mark.slow] * bool(index % count)) for index, case in enumerate(cases)]
 
 
-@pytest.mark.parametrize("case", one_in(15, saved.CASES))
+@pytest.mark.parametrize("case", one_in(25, saved.CASES))
 def test_saved_notebooks(graders, case):
     slow, quick = both_ways(graders(case["assignment"]), saved.content(case), case["assignment"])
     assert slow == quick
