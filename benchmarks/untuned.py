@@ -12,8 +12,6 @@ from pathlib import Path
 
 from classes import BIN, ROOT, acceptance, grade, timed, write_class
 from corpus import cancer, notebook, save
-from grader.course.locate import Course
-from grader.course.release import notebook_bytes, released
 from peers import baseline
 
 SOLVED = [acceptance.LOAD, acceptance.DESCENT, acceptance.QR]
@@ -28,7 +26,8 @@ pd.DataFrame(confusion_matrix(c, np.sign(model.predict(V))))
 CLASSES = {
     "Six plots each": (30, [SOLVED[0], *PLOTS, *SOLVED[1:]]),
     "pandas and scikit-learn": (30, [*SOLVED, LIBRARIES]),
-    "500 cells": (4, [SOLVED[0], *(f"v{n} = A[{n % 300}] * 2" for n in range(497)), *SOLVED[1:]]),
+    "400 cells": (2, [SOLVED[0], *(f"v{n} = A[{n % 300}] * 2" for n in range(397)), *SOLVED[1:]]),
+    "4,000 cells": (2, [SOLVED[0], *(f"v{n} = A[{n % 300}] * 2" for n in range(3997)), *SOLVED[1:]]),
     "A 200 MB array": (4, ["import numpy as np\nbig = np.ones((5000, 5000))", *SOLVED]),
 }
 
@@ -36,7 +35,7 @@ CLASSES = {
 def compare(what: str, paths: list[Path], out: Path) -> None:
     ours = grade(paths[0].parents[1], out)[0]
     assert {row["score"] for row in json.loads((out / "results.json").read_bytes())["submissions"]} == {10}
-    kernels = baseline("kernels", paths[:8]) * len(paths) / len(paths[:8])
+    kernels = baseline("kernels", paths[:4]) * len(paths) / len(paths[:4])
     print(f"| {what} | {len(paths)} | {ours:.1f} s | {kernels:.1f} s | {kernels / ours:.1f} |", flush=True)
 
 
@@ -50,12 +49,6 @@ def unusual_classes(work: Path) -> None:
     for path in paths:
         path.write_text(json.dumps(heavy), encoding="utf-8")
     compare("20 MB notebooks", paths, work / "heavy-out")
-    paths = [save(work / f"lessons/{n}/{name}.ipynb", []) for n in range(15) for name in ("chapter8", "breast_cancer")]
-    for assignment in Course(ROOT).chosen([]):
-        name = assignment.name
-        for path in work.glob(f"lessons/*/{name}.ipynb"):
-            path.write_bytes(notebook_bytes(released(assignment, solved=True)[f"{name}.ipynb"]))
-    compare("The two handouts, filled in", paths, work / "lessons-out")
 
 
 def after_grading(work: Path, students: int) -> None:

@@ -351,3 +351,8 @@ def test_each_upload_gives_the_file_that_the_student_chose(grader):
     for cell, name in zip(document["cells"][1:], "bA", strict=False):
         cell["outputs"] = [{"output_type": "stream", "text": f"Saving train_{name}.data to train_{name} (1).data"}]
     assert passed(grader.grade(task(json.dumps(document).encode(), "breast_cancer")).row) >= {"w_descent", "w_qr"}
+
+
+def test_four_thousand_cells_are_within_every_limit(row_of):
+    filler = [f"v{number} = A[{number % 300}] * 2" for number in range(4000)]
+    assert row_of("breast_cancer", LOAD, *filler, DESCENT, QR).score == 10

@@ -4,10 +4,12 @@ from contextlib import closing
 
 import pytest
 
+import test_importing as importing
 from corpus import as_bytes, saved
 from grader.course.release import released
+from grader.files import write_tree
 from grader.grading import Grader, Settings
-from support import ROOT, course_of, lesson, solved, task
+from support import ROOT, course_of, grade, lesson, solved, task
 from test_corpus import EVERY
 
 DATA = "import matplotlib.pyplot as plt\nimport numpy as np\nx = np.array([12.5, 17.1, 9.4, 22.8, 15.3])"
@@ -73,3 +75,15 @@ def test_saved_notebooks(graders, case):
 def test_the_corpus(graders, case):
     slow, quick = both_ways(graders(case.assignment), as_bytes(case.cells), case.assignment)
     assert slow == quick
+
+
+def test_an_imported_course(tmp_path):
+    importing.write(tmp_path / "hw.ipynb", importing.OTTER)
+    write_tree(tmp_path, {"n.txt": b"43210", "key.txt": b"86420"})
+    grade("import", "hw.ipynb", "--course", "course", cwd=tmp_path)
+    with course_of(tmp_path / "course", {}) as grader:
+        for answers, score in ((("x = 86420", "x = 4712", "y = [7, 8]"), 9), (("x = 2", "x = 5", "y = [1, 2]"), 2)):
+            importing.write(tmp_path / "work.ipynb", importing.from_otter(*answers))
+            slow, quick = both_ways(grader, (tmp_path / "work.ipynb").read_bytes(), "hw")
+            assert slow == quick
+            assert sum(points for _, points, *_ in quick[1]) == score
