@@ -102,6 +102,7 @@ class Grader:
             raise
         except Exception as error:
             outcome = failed(f"{type(error).__name__}: {error}")
+        self.runner.end_paused()
         outcome.row.assignment, outcome.row.max_score = assignment.name, assignment.max_score
         return outcome
 

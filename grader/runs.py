@@ -84,7 +84,8 @@ class Runs:
 
     def run_published(self, *, without: Collection[int] = (), undrawn: Collection[int] = ()) -> None:
         job = self._without(without)
-        self.published = self._run_with_tests(replace(job, undrawn=frozenset(undrawn)))
+        draws_follow = self.idle is not None and self._draws_together() > 0 and not self.runs
+        self.published = self._run_with_tests(replace(job, undrawn=frozenset(undrawn)), may_pause=draws_follow)
         self.orders = self._row_orders(job.cells)
         _add_reordered(self.published, self.orders)
 
@@ -101,9 +102,9 @@ class Runs:
     def forget_shortcuts(self) -> None:
         self.idle, self.runs = None, {}
 
-    def _run_with_tests(self, job: Job) -> Run:
+    def _run_with_tests(self, job: Job, *, may_pause: bool = False) -> Run:
         disguise = Disguise(job.needs.tests)
-        run = self.runner.run(replace(job, needs=replace(job.needs, tests=tuple(disguise.tests))))
+        run = self.runner.run(replace(job, needs=replace(job.needs, tests=tuple(disguise.tests))), may_pause=may_pause)
         disguise.lift(run)
         return run
 
@@ -154,24 +155,26 @@ class Runs:
 
     def run(self, draw: int) -> HiddenRun:
         is_quick = self.published.seconds < QUICK and not self.published.stops
-        if not self.runs and self.idle is not None and is_quick:
+        if not self.runs and self.idle is not None and is_quick and self._draws_together():
             self._run_all_draws(self.idle)
         if draw not in self.runs:
             cells = self._replacement(draw).cells
             self.runs[draw] = self._hidden_run(cells, self.draws[draw].files, self._needs_of(draw))
         return self.runs[draw]
 
+    def _draws_together(self) -> int:
+        """How many may share a process. A function's calls get a new one, as a test does."""
+        draws = [check.draws for check in self.assignment.checks.values() if isinstance(check, ValueCheck)]
+        return 0 if self.job.needs.calls else max(draws, default=0)
+
     def _run_all_draws(self, idle: set[int]) -> None:
         """In one process, and without the idle cells."""
-        draws = [check.draws for check in self.assignment.checks.values() if isinstance(check, ValueCheck)]
-        if not any(draws) or self.job.needs.calls:
-            return
         lean, jobs = self._without(idle), []
-        for draw in range(max(draws)):
+        for draw in range(self._draws_together()):
             cells = replace_typed(lean.cells, self._changed_typed(draw), self.draws[draw].inputs).cells
             job = self._hidden_job(cells, self.draws[draw].files, self._needs_of(draw))
             jobs.append(replace(job, skipped=job.skipped | lean.skipped, modules=lean.modules))
-        for draw, run in enumerate(self.runner.run_together(jobs)):
+        for draw, run in enumerate(self.runner.run_together(jobs, after=self.published)):
             _add_reordered(run, self.orders)
             self.runs[draw] = HiddenRun(self.notebook, run, jobs[draw].cells)
 

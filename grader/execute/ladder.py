@@ -4,6 +4,7 @@ A rung is forked from the one below when it is first asked for, imports its own 
 It then forks and watches runs. Every rung is a child of the warm process, and dies with it.
 """
 
+import functools
 import gc
 import json
 import os
@@ -36,11 +37,13 @@ class Ladder:
         self.rungs: dict[tuple[str, ...], socket.socket] = {(): ours}  # by all the modules that each has
 
     def handle(self, request: Request) -> Ending | None:
-        rung = self._climb(request.rungs)
-        if request.limits is None:
-            return None
-        rung.send(encode(request))
-        return Ending(**json.loads(self._receive(rung)))
+        self.latest = self._climb(request.rungs)
+        return self.tell(encode(request)) if request.limits else None
+
+    def tell(self, message: bytes) -> Ending:
+        """To the rung of the latest request."""
+        self.latest.send(message)
+        return Ending(**json.loads(self._receive(self.latest)))
 
     def _climb(self, steps: list[list[str]]) -> socket.socket:
         loaded: tuple[str, ...] = ()
@@ -89,8 +92,13 @@ class Rung:
                 return
             if descriptors:
                 self._grow(json.loads(message), socket.socket(fileno=descriptors[0]))
-            elif limits := Request.decode(message).limits:
-                self.connection.send(encode(supervise(self._launch, self.scratch, limits, self.parent)))
+            else:
+                self._run(Request.decode(message))
+
+    def _run(self, request: Request) -> None:
+        assert request.limits
+        launch = functools.partial(self._launch, may_pause=request.may_pause)
+        self.connection.send(encode(supervise(launch, self.scratch, request.limits, self.parent, self.connection)))
 
     def _grow(self, modules: list[str], connection: socket.socket) -> None:
         """Both processes return: this rung as it was, and the next one with its own connection."""
@@ -103,12 +111,12 @@ class Rung:
         self.child.preload(modules)
         self.connection.send(READY)
 
-    def _launch(self) -> processes.Process:
+    def _launch(self, *, may_pause: bool) -> processes.Process:
         gc.freeze()  # a collection in the child would copy every page
         if not (pid := os.fork()):
             self.connection.close()  # or the notebook could speak for its watcher
-            self.child.main()
-        return processes.Fork(pid)
+            self.child.main(may_pause=may_pause)
+        return processes.Fork(pid, may_pause=may_pause)
 
 
 def _connection() -> tuple[socket.socket, socket.socket]:

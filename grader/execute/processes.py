@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+import threading
 import time
 from contextlib import suppress
 
@@ -19,15 +20,22 @@ if sys.platform == "linux":
 class Fork:
     """The part of `subprocess.Popen` that a watch needs."""
 
-    def __init__(self, pid: int) -> None:
-        self.pid = pid
+    def __init__(self, pid: int, *, may_pause: bool) -> None:
+        self.pid, self.may_pause, self.is_paused = pid, may_pause, False
 
     def wait(self, timeout: float) -> None:
+        """Until it ends or, if it may, pauses."""
         deadline = time.monotonic() + timeout
-        while not os.waitid(os.P_PID, self.pid, os.WEXITED | os.WNOHANG | os.WNOWAIT):
+        events = os.WEXITED | (os.WSTOPPED if self.may_pause else 0)
+        while not (event := os.waitid(os.P_PID, self.pid, events | os.WNOHANG | os.WNOWAIT)):
             if (left := deadline - time.monotonic()) <= 0:
                 raise subprocess.TimeoutExpired("notebook", timeout)
             signal.sigtimedwait([signal.SIGCHLD], left)
+        self.is_paused = event.si_code == os.CLD_STOPPED
+
+    def go_on(self) -> None:
+        self.may_pause = self.is_paused = False
+        os.kill(self.pid, signal.SIGCONT)
 
 
 Process = Fork | subprocess.Popen[bytes]
@@ -70,6 +78,15 @@ def lead_own_group() -> None:
     die_with_parent()
     if sys.platform == "linux":
         signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGCHLD])
+
+
+def is_alone() -> bool:
+    """Whether this process has neither a child nor another thread."""
+    try:
+        os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)
+    except ChildProcessError:
+        return threading.active_count() == 1
+    return False
 
 
 def descendants() -> list[psutil.Process]:

@@ -12,6 +12,7 @@ from grader.limits import Limits
 
 PATCHES = Path(__file__).resolve().with_name("inside") / "patches"
 STANDINS = PATCHES / "standins"
+GO_ON, END = b"go on\n", b"end\n"  # one of these is the next message after a run has paused
 
 
 @dataclass
@@ -30,11 +31,12 @@ class Request:
 
     rungs: list[list[str]]  # the modules to import ahead, step by step
     limits: Limits | None = None  # None asks only for the imports, and gets no reply
+    may_pause: bool = False
 
     @classmethod
     def decode(cls, line: bytes) -> "Request":
         fields = json.loads(line)
-        return cls(fields["rungs"], fields["limits"] and Limits(**fields["limits"]))
+        return cls(fields["rungs"], fields["limits"] and Limits(**fields["limits"]), fields["may_pause"])
 
 
 @dataclass
@@ -47,6 +49,7 @@ class Ending:
     step: int = 0
     seconds: float = 0
     sandbox: str = ""
+    is_paused: bool = False  # its process waits for further jobs
 
 
 def encode(message: Any) -> bytes:
@@ -60,6 +63,7 @@ class Scratch:
         self.root = root
         self.setup = root / "setup"
         self.job = root / "job"
+        self.sequel = root / "sequel"  # the jobs for a paused run; empty until its report has been read
         self.start = root / "start"  # the sandbox's name once it is entered, or what went wrong before
         self.progress = root / "progress"
         self.report = root / "report"

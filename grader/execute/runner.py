@@ -20,8 +20,9 @@ from grader.execute.environment import Environment, own_environment
 from grader.execute.job import Job
 from grader.execute.messages import DONE, read_report
 from grader.execute.preloads import modules_for, rungs_for
-from grader.execute.protocol import STANDINS, Ending, Request, Scratch, Setup, encode
+from grader.execute.protocol import END, GO_ON, STANDINS, Ending, Request, Scratch, Setup, encode
 from grader.execute.sandbox.paths import package_folders
+from grader.limits import Limits
 
 RESTARTS = 6
 PASSED_ON = ["LD_LIBRARY_PATH", "SYSTEMROOT", "OPENBLAS_CORETYPE", "GRADE_LANDLOCK_VERSION", "GRADE_NO_FORK"]
@@ -61,6 +62,9 @@ class Runner:
         }
         self._errors = tempfile.TemporaryFile()  # noqa: SIM115
         self._scratch: Scratch | None = None
+        self._is_paused = False
+        self._paused_run: Run | None = None
+        self._report_size = 0  # so far
         self._warm = subprocess.Popen(
             [self.environment.python, "-m", "grader.execute.warm"],
             stdin=subprocess.PIPE,
@@ -70,12 +74,12 @@ class Runner:
             cwd=Path(sys.executable).anchor,
             start_new_session=True,  # it must outlive a kill of our group, to clean up
         )
-        self._send(self.setup)
+        self._send(encode(self.setup))
 
-    def _send(self, message: object) -> None:
+    def _send(self, line: bytes) -> None:
         assert self._warm.stdin
         with suppress(BrokenPipeError):  # `_receive` will tell why
-            self._warm.stdin.write(encode(message))
+            self._warm.stdin.write(line)
             self._warm.stdin.flush()
 
     def _receive(self) -> bytes:
@@ -89,19 +93,24 @@ class Runner:
 
     def preload(self, modules: list[str]) -> None:
         """Start importing now, without waiting for it."""
-        self._send(Request(rungs_for(modules)))
+        self.end_paused()
+        self._send(encode(Request(rungs_for(modules))))
 
-    def run(self, job: Job) -> Run:
-        """Run the cells. Where one kills the process, start again and stop that cell short of it."""
+    def run(self, job: Job, *, may_pause: bool = False) -> Run:
+        """Run the cells. Where one kills the process, start again and stop that cell short of it.
+
+        With `may_pause`, the process then waits for `run_together`, until anything else is asked for.
+        """
         if job.modules is None:
             job = replace(job, modules=modules_for(job.cells.values()))
         stops, seconds, retried = dict(job.stops), job.limits.notebook_seconds, False
         for _ in range(RESTARTS):
             limits = replace(job.limits, notebook_seconds=seconds)
-            report, ending = self._attempt(replace(job, stops=stops, limits=limits))
+            report, ending = self._attempt(replace(job, stops=stops, limits=limits), may_pause=may_pause)
             run = read_report(report, limits)
             run.stops, run.seconds = dict(stops), ending.seconds
             if "done" in run.flags:
+                self._paused_run = run if ending.is_paused else None
                 return run
             seconds -= ending.seconds
             reason = ending.limit or "Python crashed or was made to exit"
@@ -113,30 +122,56 @@ class Runner:
         run.failures.append(Failure(ending.cell, 0, "Stopped", f"{reason}, and the later cells did not run"))
         return run
 
-    def run_together(self, jobs: Sequence[Job]) -> list[Run]:
-        """In one process, one after the other. Only those that finished are returned."""
-        report, _ = self._attempt(replace(jobs[0], later=tuple(jobs[1:])))
+    def run_together(self, jobs: Sequence[Job], after: Run) -> list[Run]:
+        """In one process, one after the other: that of `after`, if it waits. Only those that finished are returned.
+
+        The report of `after` has been read by now, so nothing of these jobs can get into it.
+        """
+        if self._scratch and after is self._paused_run:
+            with self._scratch.sequel.open("ab") as sequel:
+                sequel.write(self._pickled(tuple(jobs)))
+            self._send(GO_ON)
+            report, _ = self._outcome(jobs[0].limits)
+        else:
+            report, _ = self._attempt(replace(jobs[0], later=tuple(jobs[1:])))
         finished = report.split(DONE, len(jobs))[:-1]
         return [read_report(part + DONE, jobs[0].limits) for part in finished]
 
-    def _attempt(self, job: Job) -> tuple[bytes, Ending]:
+    def end_paused(self) -> None:
+        if self._is_paused:
+            self._is_paused, self._paused_run = False, None
+            self._send(END)
+            with suppress(RunnerFault):  # the next run starts another warm process
+                self._receive()
+
+    def _attempt(self, job: Job, *, may_pause: bool = False) -> tuple[bytes, Ending]:
+        self.end_paused()
         if self._warm.poll() is not None:
             self.close()
             self._start()
         if self._scratch is None:
             self._scratch = Scratch(Path(json.loads(self._receive())))
         self._scratch.job.write_bytes(self._pickled(job))  # by file, so that the warm process never holds it
-        self._send(Request(rungs_for(job.modules or []), job.limits))
+        self._report_size = 0
+        self._send(encode(Request(rungs_for(job.modules or []), job.limits, may_pause)))
+        return self._outcome(job.limits)
+
+    def _outcome(self, limits: Limits) -> tuple[bytes, Ending]:
+        """What has been reported since the last reading, and how the run ended."""
+        assert self._scratch
+        self._is_paused, self._paused_run = False, None
         ending = Ending(**json.loads(self._receive()))
+        self._is_paused = ending.is_paused
         if ending.fault:
             raise RunnerFault(ending.fault)
         self.sandbox = ending.sandbox
         with self._scratch.report.open("rb") as report:
-            size = min(os.fstat(report.fileno()).st_size, job.limits.report_bytes)
-            return report.read(size), ending
+            start, self._report_size = self._report_size, os.fstat(report.fileno()).st_size
+            report.seek(start)
+            return report.read(min(max(self._report_size - start, 0), limits.report_bytes)), ending
 
-    def _pickled(self, job: Job) -> bytes:
-        return portable.dumps(job, same_libraries=self.environment.is_own)
+    def _pickled(self, jobs: Job | tuple[Job, ...]) -> bytes:
+        return portable.dumps(jobs, same_libraries=self.environment.is_own)
 
     def close(self) -> None:
         self._warm.terminate()

@@ -1,27 +1,49 @@
 """One run from outside: start its process, watch it, and end all that it started."""
 
 import shutil
+import socket
 from collections.abc import Callable
+from dataclasses import replace
 
 from grader.execute import processes
-from grader.execute.protocol import Ending, Scratch
+from grader.execute.protocol import GO_ON, Ending, Scratch, encode
 from grader.execute.watch import Watch
 from grader.limits import MB, Limits
 
 
-def supervise(launch: Callable[[], processes.Process], scratch: Scratch, limits: Limits, parent: int) -> Ending:
-    for file in (scratch.start, scratch.progress, scratch.report):
+def supervise(
+    launch: Callable[[], processes.Process],
+    scratch: Scratch,
+    limits: Limits,
+    parent: int,
+    caller: socket.socket | None = None,
+) -> Ending:
+    """If the run pauses, `caller` is told, and says whether it goes on."""
+    for file in (scratch.start, scratch.progress, scratch.report, scratch.sequel):
         file.unlink(missing_ok=True)  # truncating would make ext4 write the new content to disk at once
         file.touch()
     process = launch()
+    watch, awaits_order = Watch(process, scratch, limits, parent), False
     try:
-        ending = Watch(process, scratch, limits, parent).until_the_end()
+        watch.until_the_end()
+        if caller and isinstance(process, processes.Fork) and process.is_paused:
+            caller.send(encode(replace(_explained(watch.ending, scratch), is_paused=True)))
+            watch.until_message(caller)
+            awaits_order = bool(watch.ending.limit)
+            if not awaits_order and caller.recv(len(GO_ON)) == GO_ON:
+                process.go_on()
+                watch.until_the_end()
     finally:
         processes.end_all(process)
+    if caller and awaits_order:  # it passed a limit while it was paused, so the order changes nothing
+        caller.recv(len(GO_ON))
+    return _explained(watch.ending, scratch)
+
+
+def _explained(ending: Ending, scratch: Scratch) -> Ending:
     started, _, detail = scratch.start.read_text(encoding="utf-8").partition(" ")
     if started != "ready":
         return Ending(fault=detail or "the notebook's process did not start")
     if not ending.limit and shutil.disk_usage(scratch.root).free < MB:
         return Ending(fault=f"the disk is full at {scratch.root.parent}")
-    ending.sandbox = detail
-    return ending
+    return replace(ending, sandbox=detail)

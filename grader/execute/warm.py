@@ -15,7 +15,7 @@ from pathlib import Path
 
 from grader.execute import cleanup, processes
 from grader.execute.ladder import Ladder
-from grader.execute.protocol import Ending, Request, Scratch, Setup, encode
+from grader.execute.protocol import END, Ending, Request, Scratch, Setup, encode
 from grader.execute.supervise import supervise
 
 FORKS = sys.platform == "linux" and hasattr(os, "fork") and "GRADE_NO_FORK" not in os.environ
@@ -79,7 +79,11 @@ def serve(scratch: Scratch, setup: Setup) -> None:
     runs = Ladder(scratch, parent) if FORKS else FreshInterpreters(scratch, parent)
     os.write(1, encode(str(scratch.root)))
     for line in sys.stdin.buffer:
-        if ending := runs.handle(Request.decode(line)):
+        ending = runs.handle(Request.decode(line))
+        if ending and ending.is_paused and isinstance(runs, Ladder):
+            os.write(1, encode(ending))
+            ending = runs.tell(sys.stdin.buffer.readline() or END)
+        if ending:
             os.write(1, encode(ending))
             clear_home(scratch)
 

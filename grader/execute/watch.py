@@ -1,7 +1,9 @@
 """Holding a run to its limits from outside."""
 
 import os
+import select
 import signal
+import socket
 import subprocess
 import sys
 import time
@@ -36,14 +38,22 @@ class Watch:
                 break
             except subprocess.TimeoutExpired:
                 pass
-            if has_lost(self.parent):
-                raise SystemExit
-            family = descendants()
-            self._charge(family, min(time.monotonic() - began, 5 * TICK))  # the machine may have been suspended
-            self._read_progress()
-            self.ending.limit = self._time_limit() or self._other_limit(family)
+            self._look(min(time.monotonic() - began, 5 * TICK))  # the machine may have been suspended
         self._read_progress()
         return self.ending
+
+    def until_message(self, connection: socket.socket) -> None:
+        """A paused run could wake itself, so its limits still hold. The waiting is not charged to it."""
+        while not self.ending.limit and not select.select([connection], [], [], TICK)[0]:
+            self._look(0)
+
+    def _look(self, elapsed: float) -> None:
+        if has_lost(self.parent):
+            raise SystemExit
+        family = descendants()
+        self._charge(family, elapsed)
+        self._read_progress()
+        self.ending.limit = self._time_limit() or self._other_limit(family)
 
     def _read_progress(self) -> None:
         """Lines of `at CELL STEP`, and of `kill PID SIGNAL` where the sandbox lets it signal no other process."""

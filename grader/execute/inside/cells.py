@@ -17,9 +17,9 @@ from grader.checks.needs import Calls, Needs, TestRun
 from grader.checks.observations import TestResult
 from grader.execute.inside import failures
 from grader.execute.inside.channel import Channel, Stopped, Stream
-from grader.execute.inside.patches import randomness
+from grader.execute.inside.patches import randomness, self_checks
 from grader.execute.inside.probe import Probe
-from grader.execute.inside.rewriting import PROBE, AddSites, WithoutAsserts, site_after
+from grader.execute.inside.rewriting import PROBE, AddSites, Site, WithoutAsserts, site_after
 from grader.execute.inside.shell import Shell
 from grader.execute.inside.testing import Tester
 from grader.execute.job import Job
@@ -32,6 +32,7 @@ REHEARSAL = [
     "z = np.where(np.linalg.solve(x, x.T @ x[0]) >= 0, 'a', 'b')\nprint(z == 'a', [y], x[0])\nx",
     "1 / 0",
 ]
+SITES: dict[tuple[str, int], Site] = {}  # by cell and step, as each draw runs the same cells
 
 
 class CellRunner(Shell):
@@ -39,6 +40,7 @@ class CellRunner(Shell):
     tester: Tester | None = None  # while a test runs
     statement: ast.stmt | None = None  # the one that is running
     names: tuple[str, ...] = ()  # in its code
+    source = ""  # of its cell
     errors = 0  # in this cell
     began = float("inf")  # when the running cell did
 
@@ -83,7 +85,8 @@ class CellRunner(Shell):
         channel.flag("done")
 
     def _run_own_cell(self, source: str) -> None:
-        if not source.startswith("%%"):
+        self.source = source
+        if self.job.before_each_cell and not source.startswith("%%"):
             exec(self.job.before_each_cell, self.user_ns)
         self.run_cell(source, store_history=True)  # type: ignore[no-untyped-call]
 
@@ -130,16 +133,18 @@ class CellRunner(Shell):
 
     def transform_ast(self, node: Any) -> Any:
         """IPython calls this for a cell, and for the code under a magic."""
-        node = super().transform_ast(node)  # type: ignore[no-untyped-call]
+        node = self_checks.left_out(super().transform_ast(node))  # type: ignore[no-untyped-call]
         if self.tester:
             return self.tester.watched(node)
         if self.job.needs.shapes:
             sites = self.probe.sites
             node = AddSites(sites, is_cell=not self.statement, in_functions=not self.compiles_functions).visit(node)
             self.probe.open += [True] * (len(sites) - len(self.probe.open))
-        if self.job.hidden and not self.catches_asserts:
+        may_assert = self.statement or "assert" in self.source  # under a magic, the code may come from anywhere
+        forgives = self.job.hidden and may_assert and not self.catches_asserts
+        if forgives:
             node = WithoutAsserts().visit(node)
-        return ast.fix_missing_locations(node) if self.job.needs.shapes or self.job.hidden else node
+        return ast.fix_missing_locations(node) if self.job.needs.shapes or forgives else node
 
     async def run_ast_nodes(  # type: ignore[override]
         self, nodelist: list[ast.stmt], cell_name: str, interactivity: str, compiler: Any, result: Any
@@ -168,7 +173,8 @@ class CellRunner(Shell):
 
     def _after_statement(self, statement: ast.stmt, *, failed: bool) -> None:
         if self.job.needs.shapes or not self.job.needs.names.isdisjoint(self.names):
-            site = site_after(statement)
+            key = self.source, self.channel.step
+            site = SITES[key] = SITES.get(key) or site_after(statement)
             # One that raised may not have bound its names, and what they held before is not its doing.
             self.probe.after_statement(self.probe.sites[0] if failed else site, self.names)
 

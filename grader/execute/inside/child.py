@@ -8,7 +8,9 @@ import pickle
 import signal
 import sys
 import tempfile
+from collections.abc import Iterable
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 from typing import NoReturn
 
@@ -54,8 +56,9 @@ class Child:
                 importlib.import_module(module)
                 habits.rehearse(module)
 
-    def main(self) -> NoReturn:
+    def main(self, *, may_pause: bool = False) -> NoReturn:
         try:
+            sequel = self.scratch.sequel.open("rb")
             with self.scratch.start.open("w", encoding="utf-8") as start:  # closed before the notebook can write
                 try:
                     job, channel = self._enter()
@@ -63,18 +66,30 @@ class Child:
                     start.write(f"failed {type(error).__name__}: {error}")
                     raise
                 start.write(f"ready {self.sandbox.name}")
-            variables = dict(self.shell.user_ns)
+            variables, modules = dict(self.shell.user_ns), len(sys.modules)
             self.shell.execute(job, channel)
-            for later in job.later:
+            jobs = job.later
+            if may_pause and processes.is_alone():
+                signal.raise_signal(signal.SIGSTOP)
+                jobs = pickle.load(sequel)
+            for later in jobs:
+                self._forget_own_modules(islice(reversed(sys.modules), max(len(sys.modules) - modules, 0)))
                 self._start_over(later, variables, Channel(channel.report, channel.progress, later))
         finally:
             os._exit(0)
+
+    def _forget_own_modules(self, names: Iterable[str]) -> None:
+        """One of them may have read the data when it was imported."""
+        for name in list(names):
+            if str(getattr(sys.modules[name], "__file__", "")).startswith(str(self.scratch.home)):
+                del sys.modules[name]
 
     def _start_over(self, job: Job, variables: dict[str, object], channel: Channel) -> None:
         """Less thorough than a new process, so a run that fails this way is made again alone."""
         redirect.active = None
         os.chdir(self.scratch.work)
         cleanup.empty(self.scratch.work)
+        cleanup.empty(self.scratch.temporary)
         write_tree(self.scratch.work, job.files)
         redirect.activate(self.scratch, job.files, channel.touched)
         habits.begin_again(job, channel)

@@ -10,6 +10,8 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any, TypeVar
 
+import numpy as np
+
 from grader.checks.forms import MAX_ROWS, Array, Plain, as_plain, as_result, forms_of, outline, preview, shape_of
 from grader.checks.needs import Calls, Needs, Shape
 from grader.checks.observations import NOTHING, Place, Seen
@@ -40,6 +42,7 @@ class Probe:
         self.visits: Counter[int] = Counter()  # in the running statement
         self.unsent: list[Sighting] = []
         self.reported: dict[tuple[str, Path, type, Shape], tuple[Packed, str]] = {}  # of the notebook's variables
+        self.arrays: dict[str, object] = {}  # what each check's name held last, if that was an array
         self.fractions: dict[str, float] = {}  # the latest of those that are single numbers
         self.names_seen = len(namespace)
         self.ipythons = set(namespace)
@@ -100,6 +103,8 @@ class Probe:
 
     def _add_variable(self, seen: Seen, name: str, value: Any, site: Site, number: int) -> None:
         is_answer = not number and name in self.needs.names
+        if is_answer and self._is_same_array(name, value) and name not in site.bound:
+            return
         text = _preview(value) if is_answer else ""
         finds = list(search(value, self.needs.shapes)) if self.needs.shapes and not self.channel.overflowed else []
         if is_answer:
@@ -114,6 +119,13 @@ class Probe:
             revised = name in site.revised or not (path or name in site.bound)
             place = self._place(seen, number, name, path, site.function if seen == "local" else "")
             self.unsent.append(Sighting(place, *state, revised))
+
+    def _is_same_array(self, name: str, value: Any) -> bool:
+        """A quick way to tell that an answer is as it was when it was last looked at."""
+        is_plain = type(value) is np.ndarray and not value.dtype.hasobject and value.size <= MAX_ROWS
+        old, new = self.arrays.get(name), (value.dtype, value.shape, value.tobytes()) if is_plain else None
+        self.arrays[name] = new
+        return is_plain and old == new
 
     def _forms(self, value: Any) -> list[Plain]:
         """What a check's own name holds is reported even where it cannot be the answer, to say so."""

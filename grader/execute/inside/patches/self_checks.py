@@ -16,16 +16,15 @@ def without_body(cell: str) -> str:
     return DEFINITION.sub(lambda found: f"def {FUNCTION}(): pass" + "\n" * found[0].count("\n"), cell, count=1)
 
 
-class WithoutSelfChecks(ast.NodeTransformer):
-    def visit_Module(self, node: ast.Module) -> ast.AST:
-        """Each becomes `pass`, so that what a student added to the cell keeps its step."""
+def left_out(node: ast.AST) -> Any:
+    """Each becomes `pass`, so that what a student added to the cell keeps its step."""
+    if isinstance(node, ast.Module):
         node.body = [ast.copy_location(ast.Pass(), each) if is_self_check(each) else each for each in node.body]
-        return node
+    return node
 
 
 def install(shell: Any) -> None:
     transform = shell.transform_cell
     shell.transform_cell = lambda cell: transform(without_body(cell))
-    shell.ast_transformers.append(WithoutSelfChecks())
     sys.modules[OLD_MODULE] = idle = types.ModuleType(OLD_MODULE)
     vars(idle).update(check=lambda *_: None, require_data=lambda: None)
