@@ -2,18 +2,18 @@
 
 import functools
 import operator
-from collections.abc import Collection
-from dataclasses import replace
+from collections.abc import Collection, Iterable, Set
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from grader.checks import blame
+from grader.checks.code import Statement
 from grader.checks.confirm import DRAWS_AGAINST_LUCK
 from grader.checks.criterion import CriterionCheck
 from grader.checks.decoys import Disguise
 from grader.checks.forms import Table
-from grader.checks.idle import idle_imports
+from grader.checks.idle import idle_imports, mere_drawing
 from grader.checks.needs import Needs
 from grader.checks.observations import Observation, Run
 from grader.checks.test import TestCheck
@@ -29,9 +29,19 @@ from grader.limits import Limits
 
 QUICK = 1  # second. For a slower notebook, a new process for each draw adds little
 MAX_TRANSCRIPT = 100_000  # characters of a cell's saved output
-PLOTTING = ("matplotlib.pyplot", "seaborn")
-OPEN_FIGURE = {"gca", "gcf", "get_fignums"}  # these read what earlier statements drew
 ASKING = ("input", "getpass", "upload")
+
+
+@dataclass(frozen=True)
+class LeftOut:
+    """What a run on the published data does without."""
+
+    cells: Set[int] = frozenset()
+    statements: Set[Statement] = frozenset()
+    figures: frozenset[int] = frozenset()  # the cells whose figures are made but not drawn
+
+
+NOTHING_LEFT_OUT = LeftOut()
 
 
 class Runs:
@@ -59,6 +69,7 @@ class Runs:
         asks = any(word in source for source in cells.values() for word in ASKING)
         self.tests = [check for check in assignment.checks.values() if isinstance(check, TestCheck)]
         test_code = [case.source for test in self.tests for case in test.cases]
+        self.other_code = [*notebook.code.modules.values(), *_libraries_of(published.references), *test_code]
         self.job = Job(
             cells=cells,
             files=self._files(published.files),
@@ -68,36 +79,34 @@ class Runs:
             ending_errors={cell: saved.errors for cell, saved in notebook.saved.items()},
             before_each_cell=notebook.before_each_cell,
             limits=limits,
-            modules=modules_for(
-                [*cells.values(), *notebook.code.modules.values(), *_libraries_of(published.references), *test_code]
-            ),
+            modules=modules_for([*cells.values(), *self.other_code]),
         )
         self.published, self.orders = Run(), list[list[int]]()
         self.idle: set[int] | None = None  # the cells that hidden runs leave out; None switches their shortcuts off
-        self._mere_drawing = functools.cache(self._find_mere_drawing)
+        self.mere_drawing = functools.cache(functools.partial(mere_drawing, notebook, list(assignment.automatic)))
         self.runs: dict[int, HiddenRun] = {}
         self.closer_look = functools.cache(self._closer_look)
         self.reseeded = functools.cache(self._reseeded)
         self.shuffled = functools.cache(self._shuffled)
-        self.test_results = functools.cache(self._test_results)
+        self._hidden_tests: Run | None = None
         self.is_thinned = draws.is_thinned
 
-    def run_published(self, *, without: Collection[int] = (), undrawn: Collection[int] = ()) -> None:
-        job = self._without(without)
-        draws_follow = self.idle is not None and self._draws_together() > 0 and not self.runs
-        self.published = self._run_with_tests(replace(job, undrawn=frozenset(undrawn)), may_pause=draws_follow)
+    def run_published(self, left_out: LeftOut = NOTHING_LEFT_OUT, *, may_pause: bool = False) -> None:
+        job = replace(self._without(left_out.cells, left_out.statements), undrawn=left_out.figures)
+        self.published = self._run_with_tests(job, may_pause=may_pause and self._draws_together() > 0)
         self.orders = self._row_orders(job.cells)
         _add_reordered(self.published, self.orders)
 
-    def _without(self, idle: Collection[int]) -> Job:
-        if not idle:
+    def _without(self, idle: Collection[int], statements: Set[Statement]) -> Job:
+        if not idle and not statements:
             return self.job
         code = self.notebook.code
         cells = {number: source for number, source in code.cells.items() if number not in idle}
-        imports = idle_imports(self.notebook, cells)
-        texts = [each.parsed.text for each in code.statements if each.cell in cells and each not in imports]
-        skipped = frozenset((each.cell, each.step) for each in imports)
-        return replace(self.job, cells=cells, skipped=skipped, modules=modules_for([*texts, *code.modules.values()]))
+        kept = [each for each in code.statements if each.cell in cells and each not in statements]
+        skipped = statements | (set() if self.tests or self.job.needs.calls else idle_imports(self.notebook, kept))
+        texts = [each.parsed.text for each in kept if each not in skipped]
+        modules = modules_for([*texts, *self.other_code])
+        return replace(self.job, cells=cells, skipped=_steps(skipped), modules=modules)
 
     def forget_shortcuts(self) -> None:
         self.idle, self.runs = None, {}
@@ -108,15 +117,20 @@ class Runs:
         disguise.lift(run)
         return run
 
-    def _test_results(self) -> Run:
-        if not self.assignment.private and not any(test.has_hidden_part for test in self.tests):
+    @property
+    def has_hidden_tests(self) -> bool:
+        return bool(self.assignment.private) or any(test.has_hidden_part for test in self.tests)
+
+    def test_results(self) -> Run:
+        if not self.has_hidden_tests:
             return self.published
-        tests = tuple(run for test in self.tests for run in test.runs(self.notebook, in_full=True))
-        files = self.job.files | self.assignment.private
         stops = {cell: stop for cell, stop in self.published.stops.items() if cell in self.job.cells}
-        return self._run_with_tests(
-            replace(self.job, files=files, needs=Needs(tests=tests), keeps_outputs=False, stops=stops)
-        )
+        if self._hidden_tests is None or not stops.items() <= self._hidden_tests.stops.items():
+            tests = tuple(run for test in self.tests for run in test.runs(self.notebook, in_full=True))
+            files = self.job.files | self.assignment.private
+            job = replace(self.job, files=files, needs=Needs(tests=tests), keeps_outputs=False, stops=stops)
+            self._hidden_tests = self._run_with_tests(job)
+        return self._hidden_tests
 
     def hangs_on_a_tie(self, name: str, draw: int) -> bool:
         check = self.assignment.checks[name]
@@ -169,7 +183,7 @@ class Runs:
 
     def _run_all_draws(self, idle: set[int]) -> None:
         """In one process, and without the idle cells."""
-        lean, jobs = self._without(idle), []
+        lean, jobs = self._without(idle, self.mere_drawing(self.job.needs.lines)), []
         for draw in range(self._draws_together()):
             cells = replace_typed(lean.cells, self._changed_typed(draw), self.draws[draw].inputs).cells
             job = self._hidden_job(cells, self.draws[draw].files, self._needs_of(draw))
@@ -210,27 +224,11 @@ class Runs:
             files=self._files(files),
             needs=needs,
             hidden=True,
-            skipped=self._mere_drawing(needs.lines),
+            skipped=_steps(self.mere_drawing(needs.lines)),
             keeps_outputs=False,
             ending_errors=dict.fromkeys(cells, frozenset()) | {each.cell: frozenset([each.kind]) for each in endings},
             stops=interrupted | {cell: stop for cell, stop in self.published.stops.items() if cell in cells},
         )
-
-    def _find_mere_drawing(self, seeks_lines: bool) -> frozenset[tuple[int, int]]:
-        """The plotting that no answer depends on, which would take most of a hidden run's time."""
-        notebook = self.notebook
-        ends = [statement for name in self.assignment.automatic for statement in blame.way_to_task(name, notebook)]
-        ends += [each for each in notebook.own if seeks_lines or not (each.only_shows and each.only_looks)]
-        needed = set(notebook.code.way_to(ends))
-        if any(statement.parsed.words & OPEN_FIGURE for statement in needed):
-            return frozenset()
-        plotting = {name for name, module in notebook.code.imports.items() if module.startswith(PLOTTING)}
-        skipped = set()
-        for statement in notebook.code.statements:
-            if statement.parsed.nodes and statement not in needed and not plotting.isdisjoint(statement.reads):
-                skipped.add((statement.cell, statement.step))
-                plotting |= statement.parsed.binds
-        return frozenset(skipped)
 
     def _cells_that_matter(self) -> list[int]:
         """Up to the last that is the student's, or sets an answer."""
@@ -263,6 +261,10 @@ class Runs:
             if old != new and old in held
         }
         return unread | survivors | (typed.keys() - self._replacement(draw).found)
+
+
+def _steps(statements: Iterable[Statement]) -> frozenset[tuple[int, int]]:
+    return frozenset((each.cell, each.step) for each in statements)
 
 
 def _values_only(needs: Needs) -> Needs:

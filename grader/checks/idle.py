@@ -1,6 +1,6 @@
-"""The given cells that no answer seems to depend on. A run without them can only confirm that all is right."""
+"""The code that no answer seems to depend on. A run without it can only confirm that all is right."""
 
-from collections.abc import Collection
+from collections.abc import Set
 
 from grader.checks import blame
 from grader.checks.code import Statement
@@ -11,7 +11,9 @@ from grader.checks.work import Notebook
 # Words of code that may reach later cells by another way than its variables.
 EFFECTS = {"open", "save", "savez", "savetxt", "to_csv", "write", "write_text", "dump", "mkdir", "makedirs", "chdir"}
 EFFECTS |= {"remove", "seed", "seterr", "set_option", "get_ipython", "exec", "eval", "globals", "setattr", "path"}
-EFFECTS |= CHANCE
+EFFECTS |= CHANCE | {"savefig", "imsave"}
+PLOTTING = ("matplotlib.pyplot", "seaborn")
+OPEN_FIGURE = {"gca", "gcf", "get_fignums"}  # these read what earlier statements drew
 
 
 def idle_cells(notebook: Notebook, checks: list[str]) -> set[int]:
@@ -35,8 +37,37 @@ def unused_among(cells: set[int], notebook: Notebook) -> set[int]:
         unused -= used
 
 
-def idle_imports(notebook: Notebook, kept: Collection[int]) -> set[Statement]:
-    """The given imports that only the other cells use. A fork without their libraries starts twice as fast."""
-    statements = [each for each in notebook.code.statements if each.cell in kept]
-    used = {"*"}.union(*(each.reads for each in statements))
-    return {each for each in statements if each.is_import and each in notebook.given and not each.parsed.binds & used}
+def idle_imports(notebook: Notebook, kept: list[Statement]) -> set[Statement]:
+    """The given imports that none of these statements uses. A fork without their libraries starts sooner."""
+    used = {"*"}.union(*(each.reads for each in kept))
+    return {each for each in kept if each.is_import and each in notebook.given and not each.parsed.binds & used}
+
+
+def mere_drawing(notebook: Notebook, checks: list[str], seeks_lines: bool) -> set[Statement]:
+    """The plotting that no answer depends on, which would take most of a run's time."""
+    ends = [statement for name in checks for statement in blame.way_to_task(name, notebook)]
+    ends += [each for each in notebook.own if seeks_lines or not (each.only_shows and each.only_looks)]
+    needed = set(notebook.code.way_to(ends))
+    if any(statement.parsed.words & OPEN_FIGURE for statement in needed):
+        return set()
+    plotting = {name for name, module in notebook.code.imports.items() if module.startswith(PLOTTING)}
+    drawing = set()
+    for statement in notebook.code.statements:
+        if statement.parsed.nodes and statement not in needed and not plotting.isdisjoint(statement.reads):
+            drawing.add(statement)
+            plotting |= statement.parsed.binds
+    return drawing
+
+
+def spare_drawing(drawing: Set[Statement], cells: Set[int], not_run: Set[int], notebook: Notebook) -> set[Statement]:
+    """Of the drawing in these cells, what nothing else uses. A cell is drawn whole, or not at all."""
+    running = [each for each in notebook.code.statements if each.cell not in not_run]
+    went_well = {cell for cell, saved in notebook.saved.items() if not saved.errors}  # an error may end a cell early
+    spare = {each for each in drawing if each.cell in cells and each.cell in went_well and each.cell not in not_run}
+    in_use = {each.cell for each in spare if each.parsed.words & EFFECTS}
+    while True:
+        spare = {each for each in spare if each.cell not in in_use}
+        read = {name for each in running if each not in spare for name in each.reads} - {"_"}
+        in_use = {each.cell for each in spare if each.parsed.binds & read}
+        if not in_use:
+            return spare

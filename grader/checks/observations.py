@@ -84,6 +84,7 @@ class Run:
     failures: list[Failure] = field(default_factory=list)
     read: set[str] = field(default_factory=set)  # of the data files
     written: set[str] = field(default_factory=set)
+    withheld: set[int] = field(default_factory=set)  # the cells with outputs, in a run that keeps none
     flags: set[str] = field(default_factory=set)
     seconds: float = 0  # as the watch charged them, to a tenth
     refusal: str = ""  # why the rest of the report was not read

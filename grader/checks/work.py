@@ -187,8 +187,7 @@ class HiddenData(Protocol):
     def shuffled(self) -> Callable[[int], Shuffled]:
         """With the rows of each data file of this length in another order."""
 
-    @property
-    def test_results(self) -> Callable[[], Run]:
+    def test_results(self) -> Run:
         """Of all tests, in a run whose outputs nobody is shown."""
 
     @property

@@ -73,6 +73,10 @@ class Shown(Message):
     text: str
 
 
+class Withheld(Message):
+    cell: Count
+
+
 class Raised(Message):
     cell: Count
     step: Count
@@ -101,7 +105,7 @@ class Flag(Message):
 
 
 DONE = b'{"type":"Flag","name":"done"}\n'  # a run's last line
-DECODER = msgspec.json.Decoder(Found | Shown | Raised | Tested | Touched | Flag)
+DECODER = msgspec.json.Decoder(Found | Shown | Withheld | Raised | Tested | Touched | Flag)
 
 
 def read_report(report: bytes, limits: Limits) -> Run:
@@ -129,6 +133,8 @@ def _add(run: Run, message: Message) -> None:
             run.observations.append(Observation(place, message.value(), text, revised, raised))
         case Shown(cell, kind, text):
             run.outputs.append(Output(cell, kind, text))
+        case Withheld(cell):
+            run.withheld.add(cell)
         case Raised():
             run.failures.append(Failure(*msgspec.structs.astuple(message)))
         case Tested():

@@ -63,6 +63,7 @@ class Channel:
         self.recent: list[str] = []  # printed by this cell
         self.overflowed = False
         self._stream, self._unsent = "stdout", list[str]()
+        self._withheld = 0  # the latest cell whose outputs were not kept
         self._touched = set[tuple[str, bool]]()
 
     def flag(self, name: str) -> None:
@@ -106,8 +107,14 @@ class Channel:
         is_full = self.output_bytes >= self.limits.output_mb * MB or self.outputs >= MAX_MESSAGES // 4
         return self.keeps_outputs and not is_full and self.shown < SHOWN_OUTPUTS
 
+    def note_if_withheld(self) -> None:
+        if not self.keeps_outputs and self.cell != self._withheld:
+            self._withheld = self.cell
+            os.write(self.report, _line("Withheld", {"cell": self.cell}))
+
     def output(self, kind: str, text: str) -> None:
         self.flush()
+        self.note_if_withheld()
         if self.has_room:
             line = _line("Shown", {"cell": self.cell, "kind": kind, "text": text})
             if self.output_bytes + len(line) <= self.limits.output_mb * MB:

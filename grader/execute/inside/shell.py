@@ -40,6 +40,8 @@ def publish(shell: Any, data: dict[str, Any]) -> None:
 class Formatter(DisplayFormatter):
     def format(self, obj: Any, include: Any = None, exclude: Any = None) -> Any:
         shell: Any = self.parent
+        if not shell.tester:
+            shell.channel.note_if_withheld()
         return super().format(obj, include, exclude) if shell.channel.has_room else ({}, {})  # type: ignore[no-untyped-call]
 
 
