@@ -14,8 +14,9 @@ from grader.course.locate import Course
 from grader.errors import GradeError
 from grader.execute.environment import own_environment
 from grader.execute.pool import LocalPool, Pool, cores
+from grader.execute.warm_client import FORKS
 from grader.filing import Filing
-from grader.grading import Grading, Outcome, Settings, Task, failed, own_digest
+from grader.grading import Grader, Grading, Outcome, Prepared, Settings, Task, failed, own_digest
 from grader.intake.layout import Reading
 from grader.intake.submissions import Intake
 from grader.language import chosen_language
@@ -197,7 +198,8 @@ class Batch:
                 else:
                     lost.append(hand_in)
 
-        with closing(self._pool(settings).run(tasks())) as outcomes:
+        assignments = sorted({hand_in.assignment for hand_in in hand_ins})
+        with self._pool(settings, assignments) as pool, closing(pool.run(tasks())) as outcomes:
             for hand_in, outcome in with_progress(outcomes, len(hand_ins)):
                 self._save(hand_in, outcome)
         for hand_in in lost:
@@ -211,14 +213,16 @@ class Batch:
         notebooks = {name: contents[name] for name in hand_in.notebooks}
         return Task(notebooks, hand_in.assignment, {name: contents[name] for name in hand_in.files})
 
-    def _pool(self, settings: Settings) -> Pool[Task, Outcome]:
-        if self.cluster is None:
-            return LocalPool(Grading(settings), self.jobs or cores())
-        try:
-            from grader.execute.cluster import ClusterPool
-        except ModuleNotFoundError:
-            raise GradeError('--cluster needs Dask. In the checkout, run: pip install ".[cluster]"') from None
-        return ClusterPool(Grading(settings), self.cluster)
+    @contextmanager
+    def _pool(self, settings: Settings, assignments: list[str]) -> Iterator[Pool[Task, Outcome]]:
+        if self.cluster is not None:
+            yield _cluster_pool(Grading(settings), self.cluster)
+        elif FORKS:
+            with closing(Grader(settings, self.course)) as grader:
+                grader.prepare(assignments)
+                yield LocalPool(Prepared(grader), self.jobs or cores())
+        else:
+            yield LocalPool(Grading(settings), self.jobs or cores())
 
     def _save(self, hand_in: HandIn, outcome: Outcome) -> None:
         judged = outcome.judged
@@ -248,3 +252,11 @@ class Batch:
             rows = [row for row in results.submissions if row.assignment == name and row.counted]
             pairs += similar_pairs(rows, {row.hand_in: read_pieces(self.record.state, row.hand_in) for row in rows})
         return pairs
+
+
+def _cluster_pool(work: Grading, address: str) -> Pool[Task, Outcome]:
+    try:
+        from grader.execute.cluster import ClusterPool
+    except ModuleNotFoundError:
+        raise GradeError('--cluster needs Dask. In the checkout, run: pip install ".[cluster]"') from None
+    return ClusterPool(work, address)

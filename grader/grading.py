@@ -1,6 +1,8 @@
 """The way of one submission: read, run, judge and render. This is the job that every pool runs."""
 
 import hashlib
+from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from importlib import import_module
@@ -71,20 +73,34 @@ def own_digest() -> str:
 class Grader:
     """Trusted: it holds the solvers and the secret, and so it runs no student's code itself."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, course: Course | None = None) -> None:
+        """With `course`, what has been read of it is not read again."""
         self.settings = settings
         private = [settings.course / "reference", bundled_course() / "reference", *settings.private]
         self.runner = Runner(confined=settings.confined, private=private, environment=settings.environment())
-        self.course = Course(settings.course, self.runner.run)
+        self.course = course or Course(settings.course)
+        self.course.execute = self.runner.run
         self.judge = Judge(self.runner, self.course, settings.secret, settings.timeout)
 
     @cached_property
     def sandbox(self) -> str:
-        import_module("grader.pages.notebook")  # slow, and the warm process is still busy with its own imports
         return selftest.prove(self.runner)
 
     def check(self) -> None:
         _ = self.sandbox  # the self-test runs once, and raises if it fails
+
+    def prepare(self, names: Collection[str]) -> None:
+        """Do once, while the warm process imports, what each worker would do for these assignments."""
+        lessons = [lesson for name in names for lesson in self.course.outline(name).lessons.values()]
+        self.runner.preload(modules_for(source for lesson in lessons for source in code_of(lesson.handout).values()))
+        import_module("grader.pages.notebook")
+        for name in names:
+            if self.course.outline(name).solver.runs_solution:
+                self.check()  # before anything runs
+            with suppress(Exception):  # each hand-in that a fault stops will report it
+                self.judge.prepare(self.course.load(name))
+        self.check()
+        self.runner.prepare_for_forks()
 
     def handle(self, task: Task) -> Outcome:
         return self.grade(task)
@@ -108,7 +124,6 @@ class Grader:
 
     def _grade(self, assignment: Assignment, task: Task) -> Outcome:
         notebooks = {name: read_notebook(content, assignment.limits) for name, content in task.notebooks.items()}
-        self.runner.preload(modules_for(source for cells in notebooks.values() for source in code_of(cells).values()))
         row = Row(student="", file="", sandbox=self.sandbox, versions=versions(self.runner.environment))
         with speaking(self.settings.language, assignment_texts(assignment.folder, self.settings.language)):
             return Outcome(row, self.judge.grade(row, assignment, notebooks, task.files))
@@ -118,8 +133,21 @@ class Grader:
 
 
 @dataclass(frozen=True)
+class Prepared:
+    """The work for a pool whose workers are forks of this process."""
+
+    grader: Grader
+
+    def start(self) -> Grader:
+        return self.grader
+
+    def failed(self, reason: str) -> Outcome:
+        return failed(reason)
+
+
+@dataclass(frozen=True)
 class Grading:
-    """The work that a pool runs, here or on a cluster."""
+    """The work for a pool whose workers start from nothing, here or on a cluster."""
 
     settings: Settings
 

@@ -60,6 +60,17 @@ class Judge:
         self.models = functools.cache(self._models)
         self.idiom = functools.cache(self._idiom)
 
+    def prepare(self, assignment: Assignment) -> None:
+        """Fill the caches that a whole class shares."""
+        from grader.pages.notebook import notebook_html
+
+        draws = [check.draws for check in assignment.compared.values()]
+        for draw in range(max(draws, default=0)):
+            _ = self.draws(assignment.name)[draw]
+        self.idiom(assignment)
+        for lesson in assignment.lessons.values():
+            notebook_html(assignment, {}, lesson.handout, Run(), "")
+
     def grade(
         self, row: Row, assignment: Assignment, notebooks: dict[str, list[Cell]], files: dict[str, bytes]
     ) -> Judged:

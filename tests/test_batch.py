@@ -185,8 +185,8 @@ def test_a_fault_of_ours_is_an_error_and_is_tried_again(tmp_path):
     save(tmp_path / "in/a/chapter8.ipynb", ["!sleep 0.5", *RIGHT])
     save(tmp_path / "in/b/chapter8.ipynb", RIGHT)
     run = start(tmp_path / "in", "--out", tmp_path / "out", "--jobs", 1, scratch=tmp_path / "tmp")
-    eventually(lambda: len(run.children(recursive=True)) >= 4 and list(tmp_path.glob("tmp/*/progress")))
-    run.children()[0].kill()
+    eventually(lambda: len(run.children()) == 2 and "sleep" in [each.name() for each in run.children(recursive=True)])
+    next(child for child in run.children() if "grader.execute.warm" not in child.cmdline()).kill()
     assert run.wait() == 2
     assert [(row["status"], row["score"]) for row in rows(tmp_path / "out")] == [("error", None), ("graded", 10)]
     grade(tmp_path / "in", "--out", tmp_path / "out")

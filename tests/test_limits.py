@@ -101,7 +101,7 @@ def test_a_busy_machine_does_not_use_up_a_cells_time():
     with closing(Runner()) as runner:
         run(runner, "pass")
         hogs = [subprocess.Popen([sys.executable, "-c", SPIN.format(3)]) for _ in range(6)]
-        warm = psutil.Process(runner._warm.pid)
+        warm = psutil.Process(runner.warm.process.pid)
         for pid in (process.pid for process in [warm, *warm.children(recursive=True), *hogs]):
             os.sched_setaffinity(pid, core)
         try:  # it sleeps away its limit only if waiting for the core is counted
@@ -131,8 +131,8 @@ def test_no_process_or_file_outlives_its_run(runner, tmp_path):
 def test_a_killed_warm_process_is_replaced_and_its_folder_removed():
     with closing(Runner()) as runner:
         home = printed(run(runner, "import os; print(os.getcwd())")).strip()
-        runner._warm.kill()
-        eventually(lambda: runner._warm.poll() is not None)
+        runner.warm.process.kill()
+        eventually(lambda: runner.warm.process.poll() is not None)
         assert printed(run(runner, "print(1)")) == "1\n"
         assert not os.path.exists(os.path.dirname(home))
 

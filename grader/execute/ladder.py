@@ -1,7 +1,8 @@
 """Warm forks, one for each set of preloaded libraries, so that no run inherits what another notebook needed.
 
 A rung is forked from the one below when it is first asked for, imports its own modules, and never imports more.
-It then forks and watches runs. Every rung is a child of the warm process, and dies with it.
+A launcher is a rung's fork for one worker: it starts and watches that worker's runs, in that worker's folder.
+All of them are children of the warm process, and die with it.
 """
 
 import functools
@@ -12,38 +13,37 @@ import select
 import signal
 import socket
 import sys
-from typing import NoReturn
+from pathlib import Path
+from typing import Any, NoReturn
 
 from grader.execute import processes
-from grader.execute.protocol import Ending, Request, Scratch, encode
+from grader.execute.protocol import MAX_MESSAGE, Request, Scratch, encode, is_hung_up, new_connection
 from grader.execute.supervise import supervise
 from grader.execute.watch import TICK
 
-MAX_MESSAGE = 1 << 16
-READY = b"ready"
-
 
 class Ladder:
-    """The warm process's side: a connection to each rung."""
+    """The warm process's side: a connection to each rung, and one that all the workers share."""
 
-    def __init__(self, scratch: Scratch, parent: int) -> None:
-        self.parent = parent
-        ours, theirs = _connection()
+    def __init__(self, scratch: Scratch, parent: int, workers: socket.socket) -> None:
+        self.parent, self.workers = parent, workers
+        ours, theirs = new_connection()
         if not os.fork():
             ours.close()
+            workers.close()
             _live(scratch, theirs)
         theirs.close()
         self._receive(ours)
         self.rungs: dict[tuple[str, ...], socket.socket] = {(): ours}  # by all the modules that each has
 
-    def handle(self, request: Request) -> Ending | None:
-        self.latest = self._climb(request.rungs)
-        return self.tell(encode(request)) if request.limits else None
-
-    def tell(self, message: bytes) -> Ending:
-        """To the rung of the latest request."""
-        self.latest.send(message)
-        return Ending(**json.loads(self._receive(self.latest)))
+    def serve(self) -> None:
+        """A message asks for a rung. With a connection, it asks for a launcher from that rung too."""
+        while True:
+            message, descriptors = self._receive(self.workers)
+            rung = self._climb(message["rungs"])
+            for descriptor in descriptors:
+                socket.send_fds(rung, [encode({"folder": message["folder"]})], [descriptor])
+                os.close(descriptor)
 
     def _climb(self, steps: list[list[str]]) -> socket.socket:
         loaded: tuple[str, ...] = ()
@@ -51,27 +51,29 @@ class Ladder:
             below = self.rungs[loaded]
             loaded += tuple(modules)
             if loaded not in self.rungs:
-                ours, theirs = _connection()
+                ours, theirs = new_connection()
                 with theirs:
-                    socket.send_fds(below, [encode(modules)], [theirs.fileno()])
-                self._receive(ours)  # imports are not confined, so they must end before any notebook starts
+                    socket.send_fds(below, [encode({"modules": modules})], [theirs.fileno()])
+                self._receive(ours)
                 self.rungs[loaded] = ours
         return self.rungs[loaded]
 
-    def _receive(self, rung: socket.socket) -> bytes:
-        while not select.select([rung], [], [], TICK)[0]:
+    def _receive(self, connection: socket.socket) -> tuple[Any, list[int]]:
+        while not select.select([connection], [], [], TICK)[0]:
             if processes.has_lost(self.parent):
                 raise SystemExit
-        if message := rung.recv(MAX_MESSAGE):
-            return message
-        raise SystemExit  # the rung has said why, unless it was killed
+            processes.end_strays()
+        message, descriptors, _, _ = socket.recv_fds(connection, MAX_MESSAGE, 1)
+        if not message:
+            raise SystemExit  # the workers are done, or a rung has said why it ended, unless it was killed
+        return json.loads(message), descriptors
 
 
 class Rung:
-    """A rung's own side."""
+    """A rung's own side. Its imports are not confined, so its home is one that no notebook can write."""
 
     def __init__(self, scratch: Scratch, connection: socket.socket) -> None:
-        self.scratch, self.connection, self.parent = scratch, connection, os.getppid()
+        self.connection, self.parent = connection, os.getppid()
         self._settle()
         from grader.execute.inside.child import Child  # here, so that the warm process stays small
 
@@ -85,31 +87,37 @@ class Rung:
         processes.adopt_orphans()
 
     def serve(self) -> None:
-        self.connection.send(READY)
+        self.connection.send(encode("ready"))
         while True:
             message, descriptors, _, _ = socket.recv_fds(self.connection, MAX_MESSAGE, 1)
             if not message:
                 return
-            if descriptors:
-                self._grow(json.loads(message), socket.socket(fileno=descriptors[0]))
-            else:
-                self._run(Request.decode(message))
+            if not self._fork(socket.socket(fileno=descriptors[0])):
+                continue
+            order = json.loads(message)
+            if "folder" in order:
+                self._serve_runs(Scratch(Path(order["folder"])))
+                return
+            self.child.preload(order["modules"])
+            self.connection.send(encode("ready"))
 
-    def _run(self, request: Request) -> None:
-        assert request.limits
-        launch = functools.partial(self._launch, may_pause=request.may_pause)
-        self.connection.send(encode(supervise(launch, self.scratch, request.limits, self.parent, self.connection)))
-
-    def _grow(self, modules: list[str], connection: socket.socket) -> None:
-        """Both processes return: this rung as it was, and the next one with its own connection."""
+    def _fork(self, connection: socket.socket) -> bool:
+        """True in the new process, which has that connection in place of ours."""
         if not processes.fork_sibling():
             connection.close()
-            return
+            return False
         self.connection.close()
         self.connection = connection
         self._settle()
-        self.child.preload(modules)
-        self.connection.send(READY)
+        return True
+
+    def _serve_runs(self, scratch: Scratch) -> None:
+        self.child.move_to(scratch)
+        is_abandoned = functools.partial(is_hung_up, self.connection)
+        while message := self.connection.recv(MAX_MESSAGE):
+            request = Request.decode(message)
+            launch = functools.partial(self._launch, may_pause=request.may_pause)
+            self.connection.send(encode(supervise(launch, scratch, request.limits, is_abandoned, self.connection)))
 
     def _launch(self, *, may_pause: bool) -> processes.Process:
         gc.freeze()  # a collection in the child would copy every page
@@ -119,10 +127,6 @@ class Rung:
         return processes.Fork(pid, may_pause=may_pause)
 
 
-def _connection() -> tuple[socket.socket, socket.socket]:
-    return socket.socketpair(type=socket.SOCK_SEQPACKET)
-
-
 def _live(scratch: Scratch, connection: socket.socket) -> NoReturn:
     try:
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
@@ -130,6 +134,8 @@ def _live(scratch: Scratch, connection: socket.socket) -> NoReturn:
             os.dup2(nowhere.fileno(), 0)
             os.dup2(nowhere.fileno(), 1)
         Rung(scratch, connection).serve()
+    except ConnectionError:  # its worker is gone
+        pass
     except Exception as error:
         print(f"{type(error).__name__}: {error}", file=sys.stderr, flush=True)
     finally:

@@ -108,6 +108,17 @@ def end_all(process: Process) -> None:
     end_descendants()
 
 
+def end_strays() -> None:
+    """In the warm process, which adopts what is left of a run if its launcher is killed. A run leads its own group."""
+    with suppress(ChildProcessError):
+        if not os.waitpid(-1, os.WNOHANG)[0]:
+            return
+        for child in psutil.Process().children():
+            with suppress(ProcessLookupError):
+                if (group := os.getpgid(child.pid)) != os.getpgrp():
+                    os.killpg(group, signal.SIGKILL)
+
+
 def end_descendants() -> None:
     while left := descendants():
         for straggler in left:

@@ -4,6 +4,8 @@ The warm processes run on the notebooks' Python, so this needs only the standard
 """
 
 import json
+import select
+import socket
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -12,6 +14,7 @@ from grader.limits import Limits
 
 PATCHES = Path(__file__).resolve().with_name("inside") / "patches"
 STANDINS = PATCHES / "standins"
+MAX_MESSAGE = 1 << 16
 GO_ON, END = b"go on\n", b"end\n"  # one of these is the next message after a run has paused
 
 
@@ -30,13 +33,13 @@ class Request:
     """All that the warm processes learn of a run."""
 
     rungs: list[list[str]]  # the modules to import ahead, step by step
-    limits: Limits | None = None  # None asks only for the imports, and gets no reply
+    limits: Limits
     may_pause: bool = False
 
     @classmethod
     def decode(cls, line: bytes) -> "Request":
         fields = json.loads(line)
-        return cls(fields["rungs"], fields["limits"] and Limits(**fields["limits"]), fields["may_pause"])
+        return cls(fields["rungs"], Limits(**fields["limits"]), fields["may_pause"])
 
 
 @dataclass
@@ -56,8 +59,18 @@ def encode(message: Any) -> bytes:
     return json.dumps(message, default=asdict).encode() + b"\n"
 
 
+def new_connection() -> tuple[socket.socket, socket.socket]:
+    return socket.socketpair(type=socket.SOCK_SEQPACKET)
+
+
+def is_hung_up(connection: socket.socket) -> bool:
+    poll = select.poll()
+    poll.register(connection, select.POLLHUP)
+    return bool(poll.poll(0))
+
+
 class Scratch:
-    """The warm process's folder. A notebook can reach `home` and `programs`, and nothing else of it."""
+    """The folder of one worker's runs. A notebook can reach `home` and `programs`, and nothing else of it."""
 
     def __init__(self, root: Path) -> None:
         self.root = root

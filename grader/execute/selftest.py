@@ -11,7 +11,8 @@ from pathlib import Path
 
 from grader.errors import GradeError
 from grader.execute.job import Job
-from grader.execute.runner import Runner, RunnerFault
+from grader.execute.runner import Runner
+from grader.execute.warm_client import RunnerFault
 from grader.limits import MB
 
 WAYS_ON = (

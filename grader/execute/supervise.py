@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from grader.execute import processes
+from grader.execute.home import clear_home
 from grader.execute.protocol import GO_ON, Ending, Scratch, encode
 from grader.execute.watch import Watch
 from grader.limits import MB, Limits
@@ -15,7 +16,7 @@ def supervise(
     launch: Callable[[], processes.Process],
     scratch: Scratch,
     limits: Limits,
-    parent: int,
+    is_abandoned: Callable[[], bool],
     caller: socket.socket | None = None,
 ) -> Ending:
     """If the run pauses, `caller` is told, and says whether it goes on."""
@@ -23,7 +24,7 @@ def supervise(
         file.unlink(missing_ok=True)  # truncating would make ext4 write the new content to disk at once
         file.touch()
     process = launch()
-    watch, awaits_order = Watch(process, scratch, limits, parent), False
+    watch, awaits_order = Watch(process, scratch, limits, is_abandoned), False
     try:
         watch.until_the_end()
         if caller and isinstance(process, processes.Fork) and process.is_paused:
@@ -35,9 +36,11 @@ def supervise(
                 watch.until_the_end()
     finally:
         processes.end_all(process)
+    ending = _explained(watch.ending, scratch)
+    clear_home(scratch)
     if caller and awaits_order:  # it passed a limit while it was paused, so the order changes nothing
         caller.recv(len(GO_ON))
-    return _explained(watch.ending, scratch)
+    return ending
 
 
 def _explained(ending: Ending, scratch: Scratch) -> Ending:

@@ -7,12 +7,13 @@ import socket
 import subprocess
 import sys
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
 import psutil
 
-from grader.execute.processes import Process, descendants, has_lost
+from grader.execute.processes import Process, descendants
 from grader.execute.protocol import Ending, Scratch
 from grader.limits import MB, Limits
 
@@ -24,8 +25,8 @@ THREADS_PER_PROCESS = 16
 
 
 class Watch:
-    def __init__(self, process: Process, scratch: Scratch, limits: Limits, parent: int) -> None:
-        self.process, self.scratch, self.limits, self.parent = process, scratch, limits, parent
+    def __init__(self, process: Process, scratch: Scratch, limits: Limits, is_abandoned: Callable[[], bool]) -> None:
+        self.process, self.scratch, self.limits, self.is_abandoned = process, scratch, limits, is_abandoned
         self.ending = Ending()
         self.cell_seconds = self.cpu = 0.0
         self.interrupts = self.progress_read = 0
@@ -48,7 +49,7 @@ class Watch:
             self._look(0)
 
     def _look(self, elapsed: float) -> None:
-        if has_lost(self.parent):
+        if self.is_abandoned():
             raise SystemExit
         family = descendants()
         self._charge(family, elapsed)

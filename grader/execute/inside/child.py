@@ -14,7 +14,7 @@ from itertools import islice
 from pathlib import Path
 from typing import NoReturn
 
-from grader.execute import cleanup, processes, sandbox
+from grader.execute import cleanup, home, processes, sandbox
 from grader.execute.inside.patches import redirect, renaming
 from grader.execute.job import Job
 from grader.execute.protocol import PATCHES, Scratch, Setup
@@ -40,15 +40,23 @@ class Child:
     """All that can be made ready before the job is known."""
 
     def __init__(self, scratch: Scratch) -> None:
-        self.scratch = scratch
         tempfile.tempdir = str(scratch.temporary)
-        setup = Setup(**json.loads(scratch.setup.read_bytes()))
+        self.setup = Setup(**json.loads(scratch.setup.read_bytes()))
+        if self.setup.confined:
+            sandbox.preload()
+        self.shell = new_shell(CellRunner)
+        habits.prepare(self.shell)
+
+    def move_to(self, scratch: Scratch) -> None:
+        """Make this the folder of the runs, and the only one that they can write."""
+        self.scratch, setup = scratch, self.setup
+        home.set_environment(scratch, setup)
+        tempfile.tempdir = str(scratch.temporary)
+        self.shell.home_dir = str(scratch.home)
         self.sandbox = sandbox.NO_SANDBOX
         if setup.confined:
             readable = [PATCHES, scratch.programs, Path(setup.font_cache), *map(Path, setup.lent)]
             self.sandbox = sandbox.prepare(scratch.home, readable, [Path(path) for path in setup.private])
-        self.shell = new_shell(CellRunner)
-        habits.prepare(self.shell)
 
     def preload(self, modules: list[str]) -> None:
         for module in modules:
@@ -139,6 +147,8 @@ def _set_limits(limits: Limits) -> None:
 
 if __name__ == "__main__":
     del sys.path[0]  # the working folder, which `-m` adds
-    child = Child(Scratch(Path(sys.argv[1])))
+    scratch = Scratch(Path(sys.argv[1]))
+    child = Child(scratch)
+    child.move_to(scratch)
     child.preload(sys.argv[2:])
     child.main()

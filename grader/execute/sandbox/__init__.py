@@ -17,6 +17,14 @@ class Sandbox:
 NO_SANDBOX = Sandbox("none", lambda: None)
 
 
+def preload() -> None:
+    """The slow part of `prepare`, which is the same for every folder."""
+    if sys.platform == "linux":
+        from grader.execute.sandbox import linux, syscalls  # noqa: F401
+
+        syscalls.compile_filter()
+
+
 def prepare(home: Path, also_readable: Sequence[Path], private: Sequence[Path]) -> Sandbox:
     """A sandbox that may write only `home`, and never reads `private`, even inside a library folder."""
     if sys.platform == "linux":

@@ -3,6 +3,7 @@
 import ctypes
 import errno
 import fcntl
+import functools
 import os
 import socket
 import tempfile
@@ -85,6 +86,7 @@ def _rules() -> seccomp.SyscallFilter:
     return rules
 
 
+@functools.cache
 def compile_filter() -> Callable[[], None]:
     """Compile once, and return what loads the filter: libseccomp would compile again in every fork."""
     with tempfile.TemporaryFile() as file:
