@@ -1,8 +1,10 @@
 """No shortcut changes a verdict."""
 
+import json
 from contextlib import closing
 
 import pytest
+from nbformat.v4 import new_output
 
 import test_importing as importing
 from corpus import as_bytes, saved
@@ -49,6 +51,59 @@ def test_given_cells_with_effects(tmp_path, way):
             slow, quick = both_ways(grader, lesson(*cells, saved={2: "unrelated\n"}), "hw")
             assert slow == quick
             assert quick[1][0][1] == points
+
+
+def with_pictures(content, **errors):
+    """Each cell that plots has its picture saved, and the error that `errors` names for it."""
+    notebook = json.loads(content)
+    for cell in (cell for cell in notebook["cells"] if "plt." in cell["source"]):
+        cell["outputs"].append(new_output("display_data", {"image/png": "AAAA"}))
+        cell["outputs"] += [new_output("error", ename=errors[word]) for word in errors if word in cell["source"]]
+    return json.dumps(notebook).encode()
+
+
+OWN_PLOTS = {
+    "plt.plot(x)\ntotal = x.sum()": 1,
+    "plt.plott(x)\ntotal = x.sum()": 0,  # the saved error kept the answer from being computed
+    "plt.plot(x)\ntotal = plt.gca().lines[0].get_ydata().sum()": 1,
+    "total = plt.hist(x, 1, weights=x)[0][0]": 1,
+    "plt.plot(x.__imul__(2))\ntotal = x.sum()": 0,
+    "plt.plot(x)\ntotal = x.sum() + 1": 0,
+}
+
+
+def test_drawing_whose_picture_was_saved(tmp_path):
+    files = {"hw/solution.ipynb": lesson(DATA, solved("total = x.sum()") + "check('total', points=1)", DRAW)}
+    with course_of(tmp_path, files) as grader:
+        handout = [cell.source for cell in released(grader.course.load("hw"))["hw.ipynb"] if cell.source]
+        for code, points in OWN_PLOTS.items():
+            cells = [code if "YOUR CODE" in source else source for source in handout]
+            slow, quick = both_ways(grader, with_pictures(lesson(*cells, saved={0: ""}), plott="AttributeError"), "hw")
+            assert slow == quick, code
+            assert quick[1][0][1] == points, code
+
+
+def test_a_module_that_reads_the_data_when_it_is_imported(tmp_path):
+    given = "import numpy as np\nx = np.loadtxt('x.csv')"
+    files = {
+        "hw/solution.ipynb": lesson(given, solved("total = x.sum()") + "check('total', points=1)"),
+        "hw/data/x.csv": "".join(f"{number * 1.37}\n" for number in range(20)),
+    }
+    with course_of(tmp_path, files) as grader:
+        work = task(lesson("from tools import x\ntotal = x.sum()"), "hw", **{"tools.py": given.encode()})
+        assert grader.grade(work).row.score == 1
+
+
+def test_passing_the_hidden_tests_shows_nothing_of_their_run(tmp_path):
+    test = "@test(points=1, hidden=True)\ndef unseen():\n    assert double(4711) == 9422"
+    answer = "def double(n):\n    return 2 * n"
+    with course_of(tmp_path, {"hw/solution.ipynb": lesson(solved(answer), test)}) as grader:
+        spy = "print('fresh' + 'ly', get_ipython().job.needs)"
+        for printed, shown in (({2: "from home"}, "from home"), (None, "freshly")):
+            outcome = grader.grade(task(lesson(answer, spy, saved=printed), "hw"))
+            assert outcome.row.score == 1
+            assert shown in outcome.judged.page
+            assert "4711" not in outcome.judged.page
 
 
 @pytest.fixture(scope="module")

@@ -1,8 +1,9 @@
 """The code that no answer seems to depend on. A run without it can only confirm that all is right."""
 
+import ast
 from collections.abc import Set
 
-from grader.checks import blame
+from grader.checks import bindings, blame
 from grader.checks.code import Statement
 from grader.checks.departure import CHANCE
 from grader.checks.selfcheck import is_self_check
@@ -12,6 +13,9 @@ from grader.checks.work import Notebook
 EFFECTS = {"open", "save", "savez", "savetxt", "to_csv", "write", "write_text", "dump", "mkdir", "makedirs", "chdir"}
 EFFECTS |= {"remove", "seed", "seterr", "set_option", "get_ipython", "exec", "eval", "globals", "setattr", "path"}
 EFFECTS |= CHANCE | {"savefig", "imsave"}
+# The calls that a student's drawing may hold and still be left out. Any other could change a variable.
+HARMLESS = {"abs", "arange", "array", "cos", "exp", "float", "format", "int", "len", "linspace", "list", "log", "max"}
+HARMLESS |= {"mean", "min", "range", "ravel", "round", "sin", "sqrt", "std", "str", "sum", "where"}
 PLOTTING = ("matplotlib.pyplot", "seaborn")
 OPEN_FIGURE = {"gca", "gcf", "get_fignums"}  # these read what earlier statements drew
 
@@ -64,10 +68,19 @@ def spare_drawing(drawing: Set[Statement], cells: Set[int], not_run: Set[int], n
     running = [each for each in notebook.code.statements if each.cell not in not_run]
     went_well = {cell for cell, saved in notebook.saved.items() if not saved.errors}  # an error may end a cell early
     spare = {each for each in drawing if each.cell in cells and each.cell in went_well and each.cell not in not_run}
-    in_use = {each.cell for each in spare if each.parsed.words & EFFECTS}
+    in_use = {each.cell for each in spare if not _is_harmless(each, notebook)}
     while True:
         spare = {each for each in spare if each.cell not in in_use}
         read = {name for each in running if each not in spare for name in each.reads} - {"_"}
         in_use = {each.cell for each in spare if each.parsed.binds & read}
         if not in_use:
             return spare
+
+
+def _is_harmless(drawing: Statement, notebook: Notebook) -> bool:
+    if drawing.parsed.words & EFFECTS:
+        return False
+    calls = (node for top in drawing.parsed.nodes for node in ast.walk(top) if isinstance(node, ast.Call))
+    return drawing in notebook.given or all(
+        bindings.root(call) in bindings.SHOWING or bindings.last_name(call.func) in HARMLESS for call in calls
+    )
