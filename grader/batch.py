@@ -1,7 +1,9 @@
 """A class from paths to a results folder: file the hand-ins, grade what awaits grading, publish."""
 
+import gc
 import hashlib
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
@@ -29,6 +31,8 @@ from grader.record.rows import Results, Similar
 from grader.record.settle import rows_of
 from grader.record.similar import read_pieces, save_pieces, similar_pairs
 from grader.record.term import Evidence, HandIn, Result, RosterFile, Term
+
+SAVE_EVERY = 0.25  # seconds. A commit waits for the disk, and takes longer than some notebooks
 
 
 @dataclass(kw_only=True)
@@ -199,11 +203,18 @@ class Batch:
                     lost.append(hand_in)
 
         assignments = sorted({hand_in.assignment for hand_in in hand_ins})
-        with self._pool(settings, assignments) as pool, closing(pool.run(tasks())) as outcomes:
-            for hand_in, outcome in with_progress(outcomes, len(hand_ins)):
-                self._save(hand_in, outcome)
-        for hand_in in lost:
-            self._save(hand_in, failed("the stored copy of its files is damaged. Grade the original again."))
+        unsaved, saved_at = list[tuple[HandIn, Outcome]](), 0.0
+        try:
+            with self._pool(settings, assignments) as pool, closing(pool.run(tasks())) as outcomes:
+                for finished in with_progress(outcomes, len(hand_ins)):
+                    unsaved.append(finished)
+                    if time.monotonic() - saved_at > SAVE_EVERY:
+                        self._save(unsaved)
+                        unsaved, saved_at = [], time.monotonic()
+            damaged = "the stored copy of its files is damaged. Grade the original again."
+            unsaved += [(hand_in, failed(damaged)) for hand_in in lost]
+        finally:
+            self._save(unsaved)
 
     def _task(self, hand_in: HandIn) -> Task | None:
         stored = {name: self.record.stored(sha256) for name, sha256 in (hand_in.notebooks | hand_in.files).items()}
@@ -220,22 +231,24 @@ class Batch:
         elif FORKS:
             with closing(Grader(settings, self.course)) as grader:
                 grader.prepare(assignments)
+                gc.freeze()  # a collection in a worker would copy every page
                 yield LocalPool(Prepared(grader), self.jobs or cores())
         else:
             yield LocalPool(Grading(settings), self.jobs or cores())
 
-    def _save(self, hand_in: HandIn, outcome: Outcome) -> None:
-        judged = outcome.judged
-        files.replace(self.record.rendered(hand_in.id), outcome.page, sync=False)
-        self.record.save_evidence(hand_in.id, judged.evidence)
-        save_pieces(self.record.state, hand_in.id, judged.pieces)
-        for model in judged.models.values():
+    def _save(self, finished: list[tuple[HandIn, Outcome]]) -> None:
+        for hand_in, outcome in finished:
+            files.replace(self.record.rendered(hand_in.id), outcome.page, sync=False)
+            self.record.save_evidence(hand_in.id, outcome.judged.evidence)
+            save_pieces(self.record.state, hand_in.id, outcome.judged.pieces)
+        for model in {model for _, outcome in finished for model in outcome.judged.models.values()}:
             self.record.store(model)
-        result = Result(row=outcome.row, version=self.course.version(hand_in.assignment), conditions=self._conditions)
         with self.record.transaction() as transaction:
-            transaction.save_result(hand_in, result)
-        self.touched.add(hand_in.id)
-        self.graded.add(hand_in.id)
+            for hand_in, outcome in finished:
+                version = self.course.version(hand_in.assignment)
+                transaction.save_result(hand_in, Result(row=outcome.row, version=version, conditions=self._conditions))
+        self.graded |= {hand_in.id for hand_in, _ in finished}
+        self.touched |= self.graded
 
     def _finish(self, term: Term, results: Results) -> None:
         settings = term.settings

@@ -6,7 +6,7 @@ import keyword
 import re
 import warnings
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from grader.checks import bindings
 
@@ -28,6 +28,8 @@ class Parsed:
     replaces: frozenset[str]  # of those that it binds, the ones whose old value is surely gone
     reads: frozenset[str]
     words: frozenset[str]  # every name and attribute in it
+    imports: Mapping[str, str] = field(default_factory=dict)  # name: what it stands for, in full
+    holds_code: bool = False  # a function, a class or a lambda
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,12 +78,14 @@ def _statements(source: str) -> list[ast.stmt]:
 
 
 def _parsed(statement: ast.stmt, *, is_last: bool) -> Parsed:
-    nodes = [statement]
-    for node in ast.walk(statement):
+    nodes, parts = [statement], list(ast.walk(statement))
+    made_global = {name for part in parts if isinstance(part, ast.Global) for name in part.names}
+    for node in parts:
         if isinstance(node, ast.Call) and bindings.last_name(node.func) in RUNS_TEXT:
             match node.args[-1:]:
                 case [ast.Constant(str(text))]:
                     nodes += [inner for parsed in parse(text) for inner in parsed.nodes]
+    parts += [part for node in nodes[1:] for part in ast.walk(node)]
     binds = {name for node in nodes for name in bindings.bound(node)}
     changed = set[str]().union(*map(bindings.surely_mutated, nodes))
     is_sure = isinstance(statement, (ast.Assign, ast.Import, ast.ImportFrom, *bindings.DEFINITIONS))
@@ -89,12 +93,14 @@ def _parsed(statement: ast.stmt, *, is_last: bool) -> Parsed:
     return Parsed(
         text=ast.dump(statement),
         nodes=tuple(nodes),
-        binds=frozenset(binds | bindings.made_global(statement) | ({"_"} if is_displayed else set())),
+        binds=frozenset(binds | made_global | ({"_"} if is_displayed else set())),
         mutates=frozenset(changed.union(*map(bindings.mutated, nodes))),
-        sets=frozenset(binds | changed | bindings.made_global(statement)),
+        sets=frozenset(binds | changed | made_global),
         replaces=frozenset(binds if is_sure else ()),
         reads=frozenset(name for node in nodes for name in bindings.read(node)),
-        words=frozenset(bindings.last_name(part) for node in nodes for part in ast.walk(node)),
+        words=frozenset(map(bindings.last_name, parts)),
+        imports=imports_in(parts),
+        holds_code=any(isinstance(part, bindings.SCOPES) for part in parts),
     )
 
 
@@ -158,7 +164,7 @@ class Code:
 
     def _remember(self, parsed: Parsed, node: ast.stmt, called: list[Parsed], only_shows: bool) -> None:
         makes_object = any(isinstance(function.nodes[0], ast.ClassDef) for function in called)
-        holds_code = makes_object or _holds_code(parsed)
+        holds_code = makes_object or parsed.holds_code
         for name in parsed.binds:
             self._showing.discard(name)
             self._functions.pop(name, None)
@@ -167,7 +173,7 @@ class Code:
                 self._functions[name] = parsed
         if only_shows and isinstance(node, bindings.FUNCTIONS):
             self._showing.add(node.name)
-        self.imports |= _imports(parsed)
+        self.imports |= parsed.imports
 
     def at(self, cell: int, step: int) -> list[Statement]:
         """The statement that was running, or the whole cell's where the step is before or after them."""
@@ -198,16 +204,6 @@ class Code:
                 ends.add(statement)
                 pending += statement.reads
         return self.way_to(ends)
-
-
-@functools.lru_cache(maxsize=1024)
-def _holds_code(parsed: Parsed) -> bool:
-    return any(isinstance(part, bindings.SCOPES) for node in parsed.nodes for part in ast.walk(node))
-
-
-@functools.lru_cache(maxsize=1024)
-def _imports(parsed: Parsed) -> dict[str, str]:
-    return imports_in(part for node in parsed.nodes for part in ast.walk(node))
 
 
 @functools.lru_cache(maxsize=1024)

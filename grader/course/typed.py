@@ -4,6 +4,7 @@ The code is read as one stream of numbers, so it does not matter whether they st
 dicts, calls, strings or a cell magic.
 """
 
+import functools
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -47,7 +48,7 @@ def replace_typed(cells: Mapping[int, str], published: Mapping[str, Any], hidden
     result = Replacement(dict(cells))
     if not published or sum(map(len, cells.values())) > MAX_CODE:
         return result
-    tokens = [(cell, match) for cell, source in cells.items() for match in re.finditer(NUMBER, _blank_comments(source))]
+    tokens = [(cell, match) for cell, source in cells.items() for match in _numbers_in(source)]
     stream: list[float | None] = [float(match[0]) for _, match in tokens]
     tables: dict[int, list[tuple[str, list[float], list[float]]]] = defaultdict(list)  # inputs of one length
     for name, value in published.items():
@@ -71,6 +72,11 @@ def replace_typed(cells: Mapping[int, str], published: Mapping[str, Any], hidden
     for cell, positions in groupby(sorted(numbers), key=lambda position: tokens[position][0]):
         result.cells[cell] = _rewritten(cells[cell], [(tokens[at][1], numbers[at]) for at in positions])
     return result
+
+
+@functools.lru_cache(maxsize=256)  # each draw reads the same cells, and so does most of a class
+def _numbers_in(source: str) -> list[re.Match[str]]:
+    return list(re.finditer(NUMBER, _blank_comments(source)))
 
 
 def _blank_comments(source: str) -> str:

@@ -3,6 +3,7 @@
 The lists are fixed, as these imports run outside the sandbox.
 """
 
+import functools
 import re
 from collections.abc import Collection, Iterable
 
@@ -20,6 +21,7 @@ PATTERNS = {
     "sympy": ["sympy"],
     **{f"sklearn.{part}": ["sklearn", part] for part in SKLEARN.split()},
 }
+EVERY_PATTERN = {re.compile(pattern) for patterns in PATTERNS.values() for pattern in patterns}
 
 # It gets the highest rung that it asks for, and all below. So a worker imports each library once, in any order of
 # notebooks. The light and common ones come first, as each rung makes a fork slower.
@@ -35,8 +37,13 @@ ASIDE = ["sympy"]  # heavy, and needs none of the others: it goes on top of any 
 
 
 def modules_for(cells: Iterable[str]) -> list[str]:
-    code = "\n".join(cells)
-    return [module for module, patterns in PATTERNS.items() if all(re.search(p, code) for p in patterns)]
+    found = set[str]().union(*map(_patterns_in, cells))
+    return [module for module, patterns in PATTERNS.items() if found.issuperset(patterns)]
+
+
+@functools.lru_cache(maxsize=1024)  # a class shares the handout's cells
+def _patterns_in(code: str) -> set[str]:
+    return {pattern.pattern for pattern in EVERY_PATTERN if pattern.search(code)}
 
 
 def rungs_for(modules: Collection[str]) -> list[list[str]]:
