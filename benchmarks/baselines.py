@@ -1,51 +1,38 @@
-"""Executing only, two ways: python baselines.py floor|kernels JOBS DATA NOTEBOOK..."""
+"""A pool of real kernels, which only executes."""
 
-import json
 import os
 import shutil
-import sys
+import subprocess
 import tempfile
+import time
+from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor
+from itertools import repeat
 from pathlib import Path
 
+import nbformat
+from nbclient import NotebookClient
 
-def on_kernel(path: str, data: str, saves: bool = False) -> None:
-    import nbformat
-    from nbclient import NotebookClient
+from classes import BIN, DATA
+from grader.execute.pool import cores
 
+
+def on_kernel(path: Path, saves: bool = False) -> float:
+    """Seconds from the start of its kernel to the end."""
+    # Some cases run `!pip install`, which must not reach a registry.
+    environment = os.environ | {"PIP_NO_INDEX": "1", "PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"}
+    began = time.perf_counter()
     with tempfile.TemporaryDirectory() as folder:
-        shutil.copytree(data, folder, dirs_exist_ok=True)
+        shutil.copytree(DATA, folder, dirs_exist_ok=True)
         client = NotebookClient(nbformat.read(path, 4), allow_errors=True, resources={"metadata": {"path": folder}})
-        client.execute()
-        if saves:
-            nbformat.write(client.nb, path)
+        client.execute(env=environment, stderr=subprocess.DEVNULL)
+    seconds = time.perf_counter() - began
+    if saves:
+        nbformat.write(client.nb, path)
+    return seconds
 
 
-def kernels(jobs: int, data: str, paths: list[str]) -> None:
-    with ProcessPoolExecutor(jobs) as pool:
-        list(pool.map(on_kernel, paths, [data] * len(paths)))
-
-
-def floor(jobs: int, data: str, paths: list[str]) -> None:
-    """One bare fork for each notebook. Figures are built but never drawn, and nothing is kept."""
-    os.environ.update(MPLBACKEND="agg", OPENBLAS_NUM_THREADS="1")
-    import matplotlib.pyplot  # noqa: F401
-    import scipy.optimize  # noqa: F401
-    from IPython.core.interactiveshell import InteractiveShell
-    from traitlets.config import Config
-
-    shell = InteractiveShell.instance(config=Config({"HistoryManager": {"enabled": False}}))
-    os.chdir(data)
-    for number, path in enumerate(paths):
-        if number >= jobs:
-            os.wait()
-        if not os.fork():
-            for cell in json.loads(Path(path).read_bytes())["cells"]:
-                shell.run_cell("".join(cell["source"]))
-            os._exit(0)
-    for _ in paths[:jobs]:
-        os.wait()
-
-
-if __name__ == "__main__":
-    {"floor": floor, "kernels": kernels}[sys.argv[1]](int(sys.argv[2]), sys.argv[3], sys.argv[4:])
+def kernel_pool(paths: Sequence[Path], *, saves: bool = False) -> float:
+    """Seconds for each notebook with every core busy. The pool's own start and idle end are not counted."""
+    with ProcessPoolExecutor(cores()) as pool:
+        return sum(pool.map(on_kernel, paths, repeat(saves))) / min(cores(), len(paths)) / len(paths)

@@ -1,18 +1,22 @@
 """Made-up classes for the benchmarks, from the labelled cases of the tests."""
 
 import itertools
+import os
+import shutil
+import statistics
 import subprocess
 import sys
 import time
+from collections.abc import Sequence
 from pathlib import Path
-
-import psutil
 
 ROOT = Path(__file__).resolve().parents[1]
 sys.path.insert(0, str(ROOT / "tests"))
 
 from corpus import Case, acceptance, save  # noqa: E402
 
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package is compiled
+ROUNDS = 3  # of each side in turn, since a machine's speed drifts
 BIN = Path(sys.executable).parent
 DATA = ROOT / "reference" / "breast_cancer" / "data"
 
@@ -33,13 +37,11 @@ def timed(*command: object, cwd: Path | None = None, env: dict[str, str] | None 
     return time.perf_counter() - began
 
 
-def grade(path: Path, out: Path) -> tuple[float, float]:
-    """Seconds with every default on, and the parent's peak memory in MB."""
-    began, peak = time.perf_counter(), 0
-    process = psutil.Popen([BIN / "grade", path, "--out", out], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    while process.poll() is None:
-        peak = max(peak, process.memory_info().rss)
-        time.sleep(0.02)
-    if process.returncode:
-        sys.exit(f"grade {path} failed")
-    return time.perf_counter() - began, peak / 2**20
+def grade(path: Path, out: Path, *options: object, program: Sequence[object] = (BIN / "grade",)) -> float:
+    """Seconds with every default on, into an empty results folder."""
+    shutil.rmtree(out, ignore_errors=True)
+    return timed(*program, path, "--out", out, *options)
+
+
+def spread(ratios: Sequence[float]) -> str:
+    return f"{statistics.median(ratios):.1f} times ({min(ratios):.1f} to {max(ratios):.1f})"

@@ -1,6 +1,6 @@
 """A class of filled-in handouts, by grade and by a pool of real kernels: python handouts.py [--large]
 
-The kernels run a sample first. The class is those notebooks with their saved outputs, and copies with other names.
+The kernels run a sample. The class is those notebooks with their saved outputs, and copies with other names.
 """
 
 import json
@@ -8,17 +8,15 @@ import os
 import random
 import re
 import shutil
+import statistics
 import sys
 import tempfile
-import time
-from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import nbformat
 
-from baselines import on_kernel
-from classes import DATA, ROOT, grade
-from grader.execute.pool import cores
+from baselines import kernel_pool, on_kernel
+from classes import ROOT, ROUNDS, grade, spread
 
 SAMPLE = 40
 STUB = "# YOUR CODE HERE\nraise NotImplementedError"
@@ -84,8 +82,8 @@ def filled(name: str, number: int) -> tuple[nbformat.NotebookNode, bool]:
     return notebook, not is_wrong
 
 
-def write_class(folder: Path, students: int) -> tuple[dict[str, bool], float]:
-    """Who is right, and the kernels' seconds for each notebook."""
+def write_class(folder: Path, students: int) -> dict[str, bool]:
+    """Who is right."""
     right, paths = {}, []
     for number in range(SAMPLE):
         name = list(TASKS)[number % 2]
@@ -93,30 +91,42 @@ def write_class(folder: Path, students: int) -> tuple[dict[str, bool], float]:
         paths.append(folder / f"s{number}" / f"{name}.ipynb")
         paths[-1].parent.mkdir(parents=True)
         nbformat.write(notebook, paths[-1])
-    began = time.perf_counter()
-    with ProcessPoolExecutor(cores()) as pool:
-        list(pool.map(on_kernel, map(str, paths), [str(DATA)] * SAMPLE, [True] * SAMPLE))
-    each = (time.perf_counter() - began) / SAMPLE
+    kernel_pool(paths, saves=True)
     for number in range(SAMPLE, students):
         model = paths[number % SAMPLE]
         (folder / f"s{number}").mkdir()
         renamed = re.sub(r"\b(data|step)_\d+", rf"\1_{number}", model.read_text(encoding="utf-8"))
         (folder / f"s{number}" / model.name).write_text(renamed, encoding="utf-8")
         right[f"s{number}"] = right[model.parent.name]
-    return right, each
+    return right
 
 
 def main(folder: Path, *, large: bool) -> None:
-    right, each = write_class(folder / "class", 3000 if large else 300)
-    for students in (30, 300, 3000) if large else (30, 300):
-        for name in list(right)[:students]:
-            shutil.copytree(folder / "class" / name, folder / f"class{students}" / name, copy_function=os.link)
-        ours, _ = grade(folder / f"class{students}", folder / f"results{students}")
-        results = json.loads((folder / f"results{students}/results.json").read_bytes())
-        rows, kernels = results["submissions"], each * students
-        as_meant = sum(row["status"] == "graded" and (row["score"] == 10) == right[row["student"]] for row in rows)
-        print(f"{students} handouts: kernel pool {kernels:.1f} s, grade {ours:.1f} s, {kernels / ours:.1f} times")
-        print(f"  {as_meant} graded as they were written, {len(results['similar'])} similar pairs", flush=True)
+    right = write_class(folder / "class", 3000 if large else 300)
+    sample = [next((folder / "class" / name).iterdir()) for name in list(right)[:SAMPLE]]
+
+    def graded(students: int) -> float:
+        for name in [] if (folder / str(students)).exists() else list(right)[:students]:
+            shutil.copytree(folder / "class" / name, folder / str(students) / name, copy_function=os.link)
+        seconds = grade(folder / str(students), folder / "results")
+        results = json.loads((folder / "results/results.json").read_bytes())
+        as_graded = {row["student"]: row["score"] == 10 for row in results["submissions"] if row["status"] == "graded"}
+        assert len(as_graded) == students and as_graded.items() <= right.items() and not results["similar"]
+        return seconds
+
+    graded(2)  # builds Matplotlib's font cache, once for each machine
+    ratios, small, times = [], [], []
+    for _ in range(ROUNDS):
+        kernels, ours = 300 * kernel_pool(sample[: SAMPLE // 2]), graded(300)
+        two, thirty = on_kernel(sample[0]) + on_kernel(sample[1]), graded(30)
+        print(f"300: kernel pool {kernels:.0f} s, grade {ours:.1f} s. 30: {thirty:.1f} s, two kernels {two:.1f} s")
+        ratios.append(kernels / ours)
+        small.append(thirty / two)
+        times.append(ours)
+    print(f"300 handouts: {spread(ratios)} as fast. 30 handouts: {spread(small)} as long as two kernels", flush=True)
+    if large:
+        seconds = graded(3000)
+        print(f"3,000 handouts: {seconds:.0f} s, {seconds / statistics.median(times):.1f} times as long as 300")
 
 
 if __name__ == "__main__":

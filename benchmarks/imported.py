@@ -1,20 +1,20 @@
 """An nbgrader course and an otter assignment, by their own tools and by grade: python imported.py PEERS_BIN
 
-The tools get a sample of the same files, and are compared by the time for each student.
+nbgrader grades the whole class. otter gets a sample of the same files, as many at a time as there are cores.
 """
 
 import json
 import os
+import statistics
 import sys
 import tempfile
-import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import nbformat
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_raw_cell
 
-from classes import BIN, timed
+from classes import BIN, ROUNDS, grade, spread, timed
 from grader.execute.pool import cores
 
 STUDENTS, SAMPLE = 100, 10
@@ -89,12 +89,13 @@ def hand_in(handout: Path, folder: Path) -> list[Path]:
 
 def compare(tool: str, theirs: float, source: Path, folder: Path) -> None:
     importing = timed(BIN / "grade", "import", source, "--course", folder / "course")
-    ours = timed(BIN / "grade", "submitted", "--course", "course", cwd=folder)
+    times = [grade(folder / "submitted", folder / "results", "--course", folder / "course") for _ in range(ROUNDS)]
     rows = json.loads((folder / "results/results.json").read_bytes())["submissions"]
     assert sum(row["score"] == 4 for row in rows) == STUDENTS * 4 // 5
-    theirs *= STUDENTS / SAMPLE
+    ratios = spread([theirs / ours for ours in times])
     print(
-        f"{tool}: {theirs:.0f} s, grade {ours:.1f} s, {theirs / ours:.0f} times; import {importing:.1f} s", flush=True
+        f"{tool}: {theirs:.0f} s, grade {statistics.median(times):.1f} s, {ratios}; import {importing:.1f} s",
+        flush=True,
     )
 
 
@@ -107,9 +108,7 @@ def main(peers: Path, work: Path) -> None:
     nbformat.write(nbgrader_source(), folder / "source/hw/hw.ipynb")
     run(folder, "nbgrader", "generate_assignment", "hw")
     hand_in(folder / "release/hw/hw.ipynb", folder / "submitted")
-    theirs = sum(
-        run(folder, "nbgrader", step, "hw", "--student", "s00?") for step in ("autograde", "generate_feedback")
-    )
+    theirs = sum(run(folder, "nbgrader", step, "hw") for step in ("autograde", "generate_feedback"))
     compare("nbgrader", theirs, folder / "source/hw", folder)
 
     (folder := work / "otter").mkdir()
@@ -118,14 +117,13 @@ def main(peers: Path, work: Path) -> None:
     paths = hand_in(folder / "dist/student/hw.ipynb", folder / "submitted")[:SAMPLE]
     autograder = next(folder.glob("dist/autograder/*.zip"))
 
-    def run_one(path: Path) -> None:
+    def run_one(path: Path) -> float:
         (out := folder / path.parents[1].name).mkdir()
-        run(folder, "otter", "run", "-a", autograder, "-o", out, path)
+        return run(folder, "otter", "run", "-a", autograder, "-o", out, path)
 
-    began = time.perf_counter()
     with ThreadPoolExecutor(cores()) as pool:
-        list(pool.map(run_one, paths))
-    compare("otter", time.perf_counter() - began, folder / "hw.ipynb", folder)
+        each = sum(pool.map(run_one, paths)) / min(cores(), SAMPLE) / SAMPLE
+    compare("otter", each * STUDENTS, folder / "hw.ipynb", folder)
 
 
 if __name__ == "__main__":

@@ -10,9 +10,9 @@ import time
 import urllib.request
 from pathlib import Path
 
+from baselines import kernel_pool
 from classes import BIN, ROOT, acceptance, grade, timed, write_class
 from corpus import cancer, notebook, save
-from peers import baseline
 
 SOLVED = [acceptance.LOAD, acceptance.DESCENT, acceptance.QR]
 PLOTS = [f"import matplotlib.pyplot as plt\nplt.scatter(A[:, {n}], A[:, 9], c=b)\nplt.title('{n}')" for n in range(6)]
@@ -32,10 +32,12 @@ CLASSES = {
 }
 
 
-def compare(what: str, paths: list[Path], out: Path) -> None:
-    ours = grade(paths[0].parents[1], out)[0]
+def compare(what: str, paths: list[Path], out: Path, *, saves: bool = True) -> None:
+    kernels = kernel_pool(paths[:4], saves=saves) * len(paths)
+    for path in paths[4:]:  # as real ones do, they hold their outputs
+        path.write_text(paths[0].read_text(encoding="utf-8").replace("'s0'", repr(path.parent.name)), encoding="utf-8")
+    ours = grade(paths[0].parents[1], out)
     assert {row["score"] for row in json.loads((out / "results.json").read_bytes())["submissions"]} == {10}
-    kernels = baseline("kernels", paths[:4]) * len(paths) / len(paths[:4])
     print(f"| {what} | {len(paths)} | {ours:.1f} s | {kernels:.1f} s | {kernels / ours:.1f} |", flush=True)
 
 
@@ -48,7 +50,7 @@ def unusual_classes(work: Path) -> None:
     paths = [save(work / f"heavy/{n}/breast_cancer.ipynb", []) for n in range(4)]
     for path in paths:
         path.write_text(json.dumps(heavy), encoding="utf-8")
-    compare("20 MB notebooks", paths, work / "heavy-out")
+    compare("20 MB notebooks", paths, work / "heavy-out", saves=False)
 
 
 def after_grading(work: Path, students: int) -> None:
