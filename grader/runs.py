@@ -84,7 +84,9 @@ class Runs:
         self.published, self.orders = Run(), list[list[int]]()
         self.idle: set[int] | None = None  # the cells that hidden runs leave out; None switches their shortcuts off
         self.mere_drawing = functools.cache(functools.partial(mere_drawing, notebook, list(assignment.automatic)))
-        self.runs: dict[int, HiddenRun] = {}
+        self.runs: dict[int, HiddenRun] = {}  # those that a check has asked for
+        self._shared: dict[int, HiddenRun] = {}  # made in one process, some before they were asked for
+        self._alone: set[int] = set()  # the draws that may not share a process
         self.closer_look = functools.cache(self._closer_look)
         self.reseeded = functools.cache(self._reseeded)
         self.shuffled = functools.cache(self._shuffled)
@@ -108,8 +110,13 @@ class Runs:
         modules = modules_for([*texts, *self.other_code])
         return replace(self.job, cells=cells, skipped=_steps(skipped), modules=modules)
 
-    def forget_shortcuts(self) -> None:
-        self.idle, self.runs = None, {}
+    def run_alone(self, draws: Set[int]) -> bool:
+        """From now on, these draws get a process of their own and all the cells. False if they had that already."""
+        shared = draws & self._shared.keys()
+        for draw in shared:
+            del self._shared[draw], self.runs[draw]
+        self._alone |= draws
+        return bool(shared)
 
     def _run_with_tests(self, job: Job, *, may_pause: bool = False) -> Run:
         disguise = Disguise(job.needs.tests)
@@ -168,29 +175,37 @@ class Runs:
         return self.draws[draw].references
 
     def run(self, draw: int) -> HiddenRun:
+        if draw in self.runs:
+            return self.runs[draw]
         is_quick = self.published.seconds < QUICK and not self.published.stops
-        if not self.runs and self.idle is not None and is_quick and self._draws_together():
-            self._run_all_draws(self.idle)
-        if draw not in self.runs:
-            cells = self._replacement(draw).cells
-            self.runs[draw] = self._hidden_run(cells, self.draws[draw].files, self._needs_of(draw))
+        may_share = self.idle is not None and is_quick and self._draws_together() > 0
+        if may_share and draw not in self._shared and draw not in self._alone:
+            # The first draw refutes most wrong answers, so the others are made only after it.
+            ahead = set(range(self._draws_together() if draw else 0)) - self._shared.keys() - self._alone
+            self._run_in_one_process(sorted({draw, *ahead}))
+        self.runs[draw] = self._shared.get(draw) or self._hidden_run(
+            self._replacement(draw).cells, self.draws[draw].files, self._needs_of(draw)
+        )
         return self.runs[draw]
 
     def _draws_together(self) -> int:
-        """How many may share a process. A function's calls get a new one, as a test does."""
+        """How many are made at once. A function's calls get a new process, as a test does."""
         draws = [check.draws for check in self.assignment.checks.values() if isinstance(check, ValueCheck)]
         return 0 if self.job.needs.calls else max(draws, default=0)
 
-    def _run_all_draws(self, idle: set[int]) -> None:
-        """In one process, and without the idle cells."""
-        lean, jobs = self._without(idle, self.mere_drawing(self.job.needs.lines)), []
-        for draw in range(self._draws_together()):
+    def _run_in_one_process(self, draws: list[int]) -> None:
+        """Without the idle cells. Those that do not go as the published run did are left to run alone."""
+        lean, jobs = self._without(self.idle or set(), self.mere_drawing(self.job.needs.lines)), []
+        for draw in draws:
             cells = replace_typed(lean.cells, self._changed_typed(draw), self.draws[draw].inputs).cells
             job = self._hidden_job(cells, self.draws[draw].files, self._needs_of(draw))
             jobs.append(replace(job, skipped=job.skipped | lean.skipped, modules=lean.modules))
-        for draw, run in enumerate(self.runner.run_together(jobs, after=self.published)):
-            _add_reordered(run, self.orders)
-            self.runs[draw] = HiddenRun(self.notebook, run, jobs[draw].cells)
+        known = {(failure.cell, failure.step) for failure in self.published.failures}
+        for draw, job, run in zip(draws, jobs, self.runner.run_together(jobs, after=self.published), strict=False):
+            if all((failure.cell, failure.step) in known for failure in run.failures):
+                _add_reordered(run, self.orders)
+                self._shared[draw] = HiddenRun(self.notebook, run, job.cells)
+        self._alone |= set(draws) - self._shared.keys()
 
     def _needs_of(self, draw: int) -> Needs:
         """The first makes the calls of every draw, since a function needs no new run for new arguments."""

@@ -87,10 +87,14 @@ def _explained(runs: Runs, left_out: LeftOut) -> Judgement:
         left_out = LeftOut(figures=left_out.figures)
         runs.run_published(left_out)
         judgement = _judgement(runs, left_out)
-    if judgement.work.refuted_by and not _is_all_right(judgement, runs):
-        runs.forget_shortcuts()
+    while runs.run_alone(_draws_to_blame(judgement)):
         judgement = _judgement(runs, left_out)
     return judgement
+
+
+def _draws_to_blame(judgement: Judgement) -> set[int]:
+    refuting = judgement.work.refuting_draws
+    return {draw for name in refuting if judgement.verdicts[name].outcome != "passed" for draw in refuting[name]}
 
 
 def _skips_code(left_out: LeftOut) -> bool:

@@ -31,7 +31,7 @@ class Condition:
                 continue
             again = work.hidden.run(draw).at(found.place, found.value)
             if again is None or not holds(again):
-                work.refuted_by[found] = draw
+                work.refute(self.name, [found], draw)
                 return Unconfirmed(because("not_general"), doubt_about([found], self.inputs, work))
         return None
 

@@ -51,7 +51,7 @@ def confirmed(
         right = [each for each, value in again.items() if reference is not None and matcher.confirms(value, reference)]
         if not right and work.hidden.hangs_on_a_tie(check.name, draw):
             continue
-        work.refuted_by |= dict.fromkeys(set(found).difference(right), draw)
+        work.refute(check.name, set(found).difference(right), draw)
         found, has_changed = right, has_changed or changes
     return found
 

@@ -44,6 +44,8 @@ def flaw(value: Plain, reference: Plain) -> Reason | None:
         if is_array:
             return because("other_shape", shape=_spelt_shape(value), wanted=_spelt_shape(reference))
         return asked_form(reference)
+    if _is_all_finite(value) and _is_all_finite(reference):
+        return None
     own, right = gaps(value), gaps(reference)
     if (own == right).all():
         return None
@@ -54,6 +56,11 @@ def flaw(value: Plain, reference: Plain) -> Reason | None:
 
 def _has_same_sizes(value: Table, reference: Table) -> bool:
     return value.keys() == reference.keys() and all(value[name].shape == reference[name].shape for name in value)
+
+
+def _is_all_finite(value: Array) -> bool:
+    """The usual case, and far quicker to tell than `gaps`."""
+    return value.dtype.kind in "biu" or (value.dtype.kind == "f" and bool(np.isfinite(value).all()))
 
 
 def gaps(value: Array) -> Array:
@@ -69,7 +76,7 @@ def filled(value: Any) -> Any:
     """With 0 in the gaps among its numbers, for when `flaw` has found them in the right places."""
     if isinstance(value, Table):
         return value.holding({name: filled(column) for name, column in value.items()})
-    return np.where(gaps(value) > 0, 0, value) if value.dtype.kind in "fO" else value
+    return np.where(gaps(value) > 0, 0, value) if value.dtype.kind in "fO" and not _is_all_finite(value) else value
 
 
 def _spelt_shape(value: Plain) -> str:

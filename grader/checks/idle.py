@@ -50,7 +50,7 @@ def idle_imports(notebook: Notebook, kept: list[Statement]) -> set[Statement]:
 def mere_drawing(notebook: Notebook, checks: list[str], seeks_lines: bool) -> set[Statement]:
     """The plotting that no answer depends on, which would take most of a run's time."""
     ends = [statement for name in checks for statement in blame.way_to_task(name, notebook)]
-    ends += [each for each in notebook.own if seeks_lines or not (each.only_shows and each.only_looks)]
+    ends += [each for each in notebook.own if seeks_lines or not _does_nothing_but_show(each)]
     needed = set(notebook.code.way_to(ends))
     if any(statement.parsed.words & OPEN_FIGURE for statement in needed):
         return set()
@@ -77,10 +77,19 @@ def spare_drawing(drawing: Set[Statement], cells: Set[int], not_run: Set[int], n
             return spare
 
 
+def _does_nothing_but_show(statement: Statement) -> bool:
+    return statement.only_shows and (statement.only_looks or _has_only_harmless_calls(statement))
+
+
 def _is_harmless(drawing: Statement, notebook: Notebook) -> bool:
-    if drawing.parsed.words & EFFECTS:
-        return False
-    calls = (node for top in drawing.parsed.nodes for node in ast.walk(top) if isinstance(node, ast.Call))
-    return drawing in notebook.given or all(
+    has_effects = bool(drawing.parsed.words & EFFECTS)
+    return not has_effects and (drawing in notebook.given or _has_only_harmless_calls(drawing))
+
+
+def _has_only_harmless_calls(statement: Statement) -> bool:
+    nodes = [node for top in statement.parsed.nodes for node in ast.walk(top)]
+    calls = [node for node in nodes if isinstance(node, ast.Call)]
+    assigns = any(isinstance(node, ast.NamedExpr) or getattr(node, "arg", None) == "out" for node in nodes)
+    return not assigns and all(
         bindings.root(call) in bindings.SHOWING or bindings.last_name(call.func) in HARMLESS for call in calls
     )

@@ -2,7 +2,7 @@
 
 import bisect
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Protocol
@@ -221,6 +221,12 @@ class Work:
     hidden: HiddenData
     checks: Mapping[str, Check]
     refuted_by: dict[Observation, int] = field(default_factory=dict)  # the draw on which a place went wrong
+    refuting_draws: dict[str, set[int]] = field(default_factory=dict)  # by check
+
+    def refute(self, check: str, found: Iterable[Observation], draw: int) -> None:
+        for each in found:
+            self.refuted_by[each] = draw
+            self.refuting_draws.setdefault(check, set()).add(draw)
 
     def judge(self) -> dict[str, Verdict]:
         verdicts: dict[str, Verdict] = {}

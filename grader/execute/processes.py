@@ -34,7 +34,7 @@ class Fork:
         self.is_paused = event.si_code == os.CLD_STOPPED
 
     def go_on(self) -> None:
-        self.may_pause = self.is_paused = False
+        self.is_paused = False
         os.kill(self.pid, signal.SIGCONT)
 
 

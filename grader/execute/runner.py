@@ -88,7 +88,8 @@ class Runner:
             with self._scratch.sequel.open("ab") as sequel:
                 sequel.write(self._pickled(tuple(jobs)))
             self.warm.send(self._launcher, GO_ON)
-            report, _ = self._outcome(jobs[0].limits)
+            report, ending = self._outcome(jobs[0].limits)
+            self._paused_run = after if ending.is_paused else None
         else:
             report, _ = self._attempt(replace(jobs[0], later=tuple(jobs[1:])))
         finished = report.split(DONE, len(jobs))[:-1]

@@ -19,7 +19,7 @@ def supervise(
     is_abandoned: Callable[[], bool],
     caller: socket.socket | None = None,
 ) -> Ending:
-    """If the run pauses, `caller` is told, and says whether it goes on."""
+    """Whenever the run pauses, `caller` is told, and says whether it goes on."""
     for file in (scratch.start, scratch.progress, scratch.report, scratch.sequel):
         file.unlink(missing_ok=True)  # truncating would make ext4 write the new content to disk at once
         file.touch()
@@ -27,13 +27,14 @@ def supervise(
     watch, awaits_order = Watch(process, scratch, limits, is_abandoned), False
     try:
         watch.until_the_end()
-        if caller and isinstance(process, processes.Fork) and process.is_paused:
+        while caller and isinstance(process, processes.Fork) and process.is_paused and not watch.ending.limit:
             caller.send(encode(replace(_explained(watch.ending, scratch), is_paused=True)))
             watch.until_message(caller)
             awaits_order = bool(watch.ending.limit)
-            if not awaits_order and caller.recv(len(GO_ON)) == GO_ON:
-                process.go_on()
-                watch.until_the_end()
+            if awaits_order or caller.recv(len(GO_ON)) != GO_ON:
+                break
+            process.go_on()
+            watch.until_the_end()
     finally:
         processes.end_all(process)
     ending = _explained(watch.ending, scratch)

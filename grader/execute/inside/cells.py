@@ -32,7 +32,6 @@ REHEARSAL = [
     "z = np.where(np.linalg.solve(x, x.T @ x[0]) >= 0, 'a', 'b')\nprint(z == 'a', [y], x[0])\nx",
     "1 / 0",
 ]
-SITES: dict[tuple[str, int], Site] = {}  # by cell and step, as each draw runs the same cells
 
 
 class CellRunner(Shell):
@@ -44,6 +43,12 @@ class CellRunner(Shell):
     errors = 0  # in this cell
     began = float("inf")  # when the running cell did
 
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)  # type: ignore[no-untyped-call]
+        # Each draw runs the same cells, so what is worked out from their code is kept.
+        self.rewritten: dict[tuple[str, int, bool, bool], tuple[ast.AST, list[Site]]] = {}
+        self.site_of: dict[tuple[str, int], Site] = {}
+
     def rehearse(self) -> None:
         """Fill the caches and finish the lazy imports that every fork would otherwise pay for."""
         before = dict(self.user_ns)
@@ -51,6 +56,7 @@ class CellRunner(Shell):
             needs = Needs(names=frozenset("z"), shapes=frozenset([(2,)]))
             job = Job(cells=dict(enumerate(REHEARSAL * 5, 1)), needs=needs)
             self.execute(job, Channel(nowhere.fileno(), nowhere.fileno(), job))
+        self.rewritten.clear()
         self.displayhook.flush()
         self.user_ns.clear()
         self.user_ns.update(before)
@@ -136,10 +142,24 @@ class CellRunner(Shell):
         node = self_checks.left_out(super().transform_ast(node))  # type: ignore[no-untyped-call]
         if self.tester:
             return self.tester.watched(node)
+        sites = self.probe.sites
+        # What a single line means can depend on the variables, as with `ls`.
+        is_own_code = not (self.statement or self.ast_transformers) and "\n" in self.source.strip()
+        key = self.source, len(sites), self.job.hidden, bool(self.job.needs.shapes)
+        if is_own_code and key in self.rewritten:
+            node, added = self.rewritten[key]
+            sites += added
+        else:
+            node = self._rewrite(node)
+            if is_own_code:
+                self.rewritten[key] = node, sites[key[1] :]
+        self.probe.open += [True] * (len(sites) - len(self.probe.open))
+        return node
+
+    def _rewrite(self, node: Any) -> Any:
         if self.job.needs.shapes:
-            sites = self.probe.sites
-            node = AddSites(sites, is_cell=not self.statement, in_functions=not self.compiles_functions).visit(node)
-            self.probe.open += [True] * (len(sites) - len(self.probe.open))
+            adder = AddSites(self.probe.sites, is_cell=not self.statement, in_functions=not self.compiles_functions)
+            node = adder.visit(node)
         may_assert = self.statement or "assert" in self.source  # under a magic, the code may come from anywhere
         forgives = self.job.hidden and may_assert and not self.catches_asserts
         if forgives:
@@ -174,7 +194,7 @@ class CellRunner(Shell):
     def _after_statement(self, statement: ast.stmt, *, failed: bool) -> None:
         if self.job.needs.shapes or not self.job.needs.names.isdisjoint(self.names):
             key = self.source, self.channel.step
-            site = SITES[key] = SITES.get(key) or site_after(statement)
+            site = self.site_of[key] = self.site_of.get(key) or site_after(statement)
             # One that raised may not have bound its names, and what they held before is not its doing.
             self.probe.after_statement(self.probe.sites[0] if failed else site, self.names)
 

@@ -8,11 +8,11 @@ import pickle
 import signal
 import sys
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
-from typing import NoReturn
+from typing import BinaryIO, NoReturn
 
 from grader.execute import cleanup, home, processes, sandbox
 from grader.execute.inside.patches import redirect, renaming
@@ -76,11 +76,7 @@ class Child:
                 start.write(f"ready {self.sandbox.name}")
             variables, modules = dict(self.shell.user_ns), len(sys.modules)
             self.shell.execute(job, channel)
-            jobs = job.later
-            if may_pause and processes.is_alone():
-                signal.raise_signal(signal.SIGSTOP)
-                jobs = pickle.load(sequel)
-            for later in jobs:
+            for later in chain(job.later, _sequels(sequel) if may_pause else ()):
                 self._forget_own_modules(islice(reversed(sys.modules), max(len(sys.modules) - modules, 0)))
                 self._start_over(later, variables, Channel(channel.report, channel.progress, later))
         finally:
@@ -125,6 +121,13 @@ class Child:
         gc.set_threshold(20_000)
         gc.enable()
         return job, channel
+
+
+def _sequels(file: BinaryIO) -> Iterator[Job]:
+    """The process stops itself, and its watcher wakes it when there are more jobs in the file."""
+    while processes.is_alone():
+        signal.raise_signal(signal.SIGSTOP)
+        yield from pickle.load(file)
 
 
 def _set_limits(limits: Limits) -> None:
