@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from contextlib import ExitStack
 
 from grader.checks.confirm import DRAWS_AGAINST_LUCK
 from grader.checks.criterion import CriterionCheck
@@ -16,6 +18,7 @@ from grader.course.locate import Course
 from grader.course.nbval import under_nbval
 from grader.course.release import handout_files, handout_folder, lessons_of, notebook_bytes, released
 from grader.errors import GradeError, Unreadable
+from grader.execute.pool import cores
 from grader.files import read_tree
 from grader.intake.notebook import Cell, read_notebook
 from grader.record.rows import Row
@@ -28,25 +31,43 @@ TELLING_LINE = 16  # characters; a shorter line of a solution may well stand els
 
 def verify(course: Course, names: Sequence[str], grade: Grade) -> Iterator[tuple[str, list[str], list[str]]]:
     """Each assignment with its faults, and with warnings that do not stop it from going out."""
-    for assignment in course.chosen(names):
-        faults, warnings = list[str](), list[str]()
-        try:
-            faults += [*_stale(assignment), *_leaks(assignment), *_blurred_mistakes(assignment)]
-            solutions, handouts = released(assignment, solved=True), released(assignment)
-            for name, lesson in lessons_of(assignment).items():
+    assignments = course.chosen(names)
+    with ExitStack() as stack:
+        kernels = ThreadPoolExecutor(cores())  # they take most of the time, so they run while the rest is checked
+        stack.callback(kernels.shutdown, cancel_futures=True)
+        on_kernels = [_start_nbval(assignment, kernels) for assignment in assignments]
+        for assignment, pending in zip(assignments, on_kernels, strict=True):
+            faults, warnings = _examine(assignment, grade)
+            for name, lesson in assignment.lessons.items() if pending else ():
                 # Another tool's notebook may use nose or otter, raise on purpose, or read the history that nbval lacks.
-                (warnings if lesson.tool else faults).extend(under_nbval(assignment, solutions[name], handouts[name]))
-            draws = [Draws(assignment, bytes([number])) for number in range(SECRETS if assignment.solver.draw else 1)]
-            for each in draws:
-                each[0]
-            warnings += _open_to_typing(assignment, draws[0])
-            faults += _scores(grade, assignment, [solutions, handouts], warnings)
-        except GradeError as error:
-            faults.append(str(error))
-        yield assignment.name, faults, warnings
+                (warnings if lesson.tool else faults).extend(pending[name].result())
+            yield assignment.name, faults, warnings
     for folder in [] if names else sorted(course.folder.glob("assignments/[!.]*/")):
         if folder.name not in course.names:
             yield folder.name, [f"assignments/{folder.name} has no reference/{folder.name}."], []
+
+
+def _start_nbval(assignment: Assignment, kernels: Executor) -> dict[str, Future[list[str]]]:
+    """By notebook. None if they cannot be released, which `_examine` reports."""
+    try:
+        solutions, handouts = released(assignment, solved=True), released(assignment)
+    except GradeError:
+        return {}
+    return {name: kernels.submit(list, under_nbval(assignment, solutions[name], handouts[name])) for name in handouts}
+
+
+def _examine(assignment: Assignment, grade: Grade) -> tuple[list[str], list[str]]:
+    faults, warnings = list[str](), list[str]()
+    try:
+        faults += [*_stale(assignment), *_leaks(assignment), *_blurred_mistakes(assignment)]
+        draws = [Draws(assignment, bytes([number])) for number in range(SECRETS if assignment.solver.draw else 1)]
+        for each in draws:
+            each[0]
+        warnings += _open_to_typing(assignment, draws[0])
+        faults += _scores(grade, assignment, [released(assignment, solved=True), released(assignment)], warnings)
+    except GradeError as error:
+        faults.append(str(error))
+    return faults, warnings
 
 
 def _stale(assignment: Assignment) -> Iterator[str]:
