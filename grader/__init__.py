@@ -5,7 +5,7 @@ from typing import Any
 
 HOMES = {
     "grader.checks.matchers": ["classes", "close", "exact", "labels", "rows", "symbolic", "up_to_scale", "up_to_sign"],
-    "grader.checks.score": ["accuracy", "rmse"],
+    "grader.checks.kinds.score": ["accuracy", "rmse"],
     "grader.checks.work": ["Line"],
     "grader.course.declarations": [
         "answer",
@@ -20,6 +20,7 @@ HOMES = {
         "test",
     ],
     "grader.limits": ["Limits"],
+    "grader.words.language": ["translated"],
 }
 __all__ = [name for names in HOMES.values() for name in names]
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from grader import commands
 from grader.errors import GradeError
-from grader.language import LANGUAGES
+from grader.words.language import LANGUAGES
 
 COMMANDS = {
     "regrade": "grade the stored hand-ins again, or finish a stopped run",

@@ -20,7 +20,7 @@ def regrade(options: Namespace) -> int:
 
 def _run(options: Namespace, **what: Any) -> int:
     from grader import files
-    from grader.batch import Batch
+    from grader.batch.run import Batch
     from grader.course.locate import Course, find_course
     from grader.pages.junit import junit_xml
     from grader.pages.terminal import summarise
@@ -103,9 +103,9 @@ def import_(options: Namespace) -> int:
 
 
 def release(options: Namespace) -> int:
+    from grader.course.handouts.release import release, release_zip
     from grader.course.locate import for_authoring, own_course
-    from grader.course.release import release, release_zip
-    from grader.language import chosen_language, speaking
+    from grader.words.language import chosen_language, speaking
 
     with (
         for_authoring(own_course(options.course)) as course,
@@ -119,10 +119,10 @@ def release(options: Namespace) -> int:
 
 
 def verify(options: Namespace) -> int:
+    from grader.batch.grading import Grader, Settings, Task
     from grader.course.locate import own_course
     from grader.course.verify import verify
-    from grader.grading import Grader, Settings, Task
-    from grader.language import chosen_language, speaking
+    from grader.words.language import chosen_language, speaking
 
     course, status = own_course(options.course), 0
     settings = Settings(course=course, secret=b"verify", confined=not options.no_sandbox, python=options.python)

@@ -10,18 +10,18 @@ from pathlib import Path
 from typing import Any
 
 from grader import files
-from grader.batch import Batch
+from grader.batch.run import Batch
 from grader.checks.reason import because
+from grader.course.handouts.release import write_zip
 from grader.course.locate import Course
 from grader.course.outline import Outline
-from grader.course.release import write_zip
 from grader.errors import GradeError
 from grader.execute.requirements import REQUIREMENTS, environment_for
-from grader.language import COURSE_SETTINGS, ENGLISH, assignment_texts, chosen_language, joined, speaking
-from grader.language import gettext as _
+from grader.pages.retelling import for_student
 from grader.record.database import Record
 from grader.record.rows import Row
-from grader.retelling import for_student
+from grader.words.language import COURSE_SETTINGS, ENGLISH, assignment_texts, chosen_language, joined, speaking
+from grader.words.language import gettext as _
 
 PACKAGE = Path(__file__).parent
 

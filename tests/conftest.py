@@ -4,7 +4,7 @@ import pytest
 from hypothesis import settings
 
 from corpus import as_bytes
-from grader.grading import Grader, Settings
+from grader.batch.grading import Grader, Settings
 from support import ROOT, task
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=150, database=None)

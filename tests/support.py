@@ -15,10 +15,10 @@ from textwrap import dedent
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_output
 
 from corpus import acceptance as cases
+from grader.batch.grading import Grader, Settings, Task
 from grader.checks.needs import Needs
 from grader.execute.job import Job
 from grader.files import write_tree
-from grader.grading import Grader, Settings, Task
 from grader.limits import Limits
 
 ROOT = Path(__file__).resolve().parents[1]

@@ -9,13 +9,13 @@ import zipfile
 from pathlib import Path
 
 from corpus import as_bytes
-from grader.batch import Batch
+from grader.batch.grading import Outcome
+from grader.batch.run import Batch
 from grader.checks.reason import because
 from grader.course.locate import Course
 from grader.files import write_tree
 from grader.gradebook.export import export
-from grader.grading import Outcome
-from grader.judging import Judged
+from grader.judge.judging import Judged
 from grader.pages.publish import publish
 from grader.record import opening
 from grader.record.deadlines import Marking

@@ -8,13 +8,13 @@ from contextlib import closing
 import pytest
 
 from corpus import as_bytes, save
+from grader.batch.grading import Grader, Settings
 from grader.course import verify
-from grader.course.draws import Draws
+from grader.course.data.draws import Draws
+from grader.course.handouts.release import handout_files, lessons_of, release
 from grader.course.locate import for_authoring
-from grader.course.release import handout_files, lessons_of, release
 from grader.errors import GradeError
 from grader.files import read_tree, write_tree
-from grader.grading import Grader, Settings
 from grader.intake.notebook import code_of
 from support import ROOT, check, grade, lesson, passed, scores, solved, task
 

@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from corpus import as_bytes, notebook, save
-from grader.course.identify import by_name
+from grader.course.recognising.identify import by_name
 from grader.errors import GradeError, Unreadable
 from grader.files import write_tree
 from grader.intake import entries

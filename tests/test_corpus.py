@@ -5,7 +5,7 @@ from contextlib import closing
 import pytest
 
 from corpus import acceptance, as_bytes, edges, right_cancer, right_chapter8, saved, wrong
-from grader.grading import Grader, Settings
+from grader.batch.grading import Grader, Settings
 from support import ROOT, passed, task
 
 EVERY = [*acceptance.CASES, *right_chapter8.CASES, *right_cancer.CASES, *wrong.CASES, *edges.CASES]

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import pytest
 
-from grader.course.release import notebook_bytes, released
-from grader.grading import Grader, Settings
+from grader.batch.grading import Grader, Settings
+from grader.course.handouts.release import notebook_bytes, released
 from support import ROOT, passed, task
 
 STUBS = ("= ...", "raise NotImplementedError")

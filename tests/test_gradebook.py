@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import sheets
-from grader.enrolment import link
+from grader.batch.enrolment import link
 from grader.errors import GradeError
 from grader.gradebook import table
 from grader.gradebook.export import export

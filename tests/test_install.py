@@ -7,8 +7,8 @@ import sys
 import pytest
 
 from corpus import save
+from grader.course.handouts.release import handout_files, notebook_bytes, released
 from grader.course.locate import Course
-from grader.course.release import handout_files, notebook_bytes, released
 from grader.files import write_tree
 from support import ROOT, by_student
 

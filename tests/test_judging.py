@@ -6,7 +6,7 @@ import pytest
 
 from corpus import as_bytes, notebook
 from corpus.acceptance import CENTRES, DESCENT, DIRECT, EXERCISE, FRUIT, LOAD, PREDICT, QR, SCALE
-from grader.course.identify import recognise
+from grader.course.recognising.identify import recognise
 from grader.errors import Unreadable
 from grader.intake.notebook import Cell
 from support import CANCER, RIGHT, SET_UP, SWAPPED, check, passed, task

@@ -15,14 +15,15 @@ import pytest
 from babel.messages.pofile import read_po
 
 from corpus import save
-from grader import retelling
 from grader.checks.reason import because
-from grader.course import checkcells, markers, release
+from grader.course.handouts import checkcells, release
+from grader.course.lessons import markers
 from grader.course.locate import Course
-from grader.language import CATALOGUES, LANGUAGES, assignment_texts, gettext, speaking
+from grader.pages import retelling
 from grader.pages.render import _environment
 from grader.record.rows import CheckResult, Row
-from grader.wording import SENTENCES
+from grader.words.language import CATALOGUES, LANGUAGES, assignment_texts, gettext, speaking
+from grader.words.wording import SENTENCES
 from support import RIGHT, ROOT, SWAPPED, by_student, grade, lesson, solved
 from test_cluster import cluster  # noqa: F401
 
@@ -288,6 +289,6 @@ def test_a_slip_in_the_settings_is_named(course, file, content, said):
 
 
 def test_english_reads_no_catalogue():
-    code = "import sys, grader.batch, grader.gradescope; sys.exit('babel' in sys.modules)"
+    code = "import sys, grader.batch.run, grader.gradescope; sys.exit('babel' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
     assert gettext("Graded {file}.") == "Graded {file}."

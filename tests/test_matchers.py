@@ -5,9 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from grader import close, exact, labels, up_to_scale, up_to_sign
-from grader.checks.forms import as_plain, as_result
 from grader.checks.matchers import by_kind, custom
-from grader.wording import worded
+from grader.checks.values.forms import as_plain, as_result
+from grader.words.wording import worded
 
 vectors = st.lists(st.floats(0.01, 100) | st.floats(-100, -0.01), min_size=2, max_size=8).map(np.array)
 EVERY = [by_kind(), close(), exact(), up_to_sign(), up_to_scale(), labels(), custom(lambda *_: True)]

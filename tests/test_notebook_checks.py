@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from grader.course.data.rows import read_rows, thinned
+from grader.course.handouts.release import handout_files
 from grader.course.locate import for_authoring
-from grader.course.release import handout_files
-from grader.course.rows import read_rows, thinned
 from grader.errors import GradeError
 from grader.files import write_tree
 from support import check, course_of, grade, lesson, passed, solved, task

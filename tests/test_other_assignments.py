@@ -5,10 +5,10 @@ from contextlib import closing
 import pytest
 
 from corpus import as_bytes
-from grader.checks.code import Code
+from grader.batch.grading import Grader, Settings
 from grader.checks.rules import Rules
+from grader.checks.source.code import Code
 from grader.files import write_tree
-from grader.grading import Grader, Settings
 from support import check, passed, task
 
 RATES = """

@@ -21,9 +21,9 @@ import pytest
 import sympy
 
 from corpus.acceptance import DESCENT
-from grader.checks import test as tests
-from grader.checks.forms import as_plain, as_result, forms_of, outline, preview, shape_of
-from grader.checks.function import FunctionCheck
+from grader.checks.kinds import test as tests
+from grader.checks.kinds.function import FunctionCheck
+from grader.checks.kinds.value import ValueCheck
 from grader.checks.matchers import (
     Matcher,
     by_kind,
@@ -38,15 +38,15 @@ from grader.checks.matchers import (
     up_to_sign,
 )
 from grader.checks.needs import Calls, Needs
-from grader.checks.selfcheck import checked_name
-from grader.checks.value import ValueCheck
+from grader.checks.source.selfcheck import checked_name
+from grader.checks.values.forms import as_plain, as_result, forms_of, outline, preview, shape_of
 from grader.checks.work import Call, KnownMistake, Reference, References
-from grader.course.checkcells import can_tell, check_cell
-from grader.course.lesson import Lesson
-from grader.course.literals import Speller
+from grader.course.handouts.checkcells import can_tell, check_cell
+from grader.course.handouts.literals import Speller
+from grader.course.handouts.positions import handout_ids, with_self_checks
+from grader.course.handouts.release import notebook_bytes, released
+from grader.course.lessons.lesson import Lesson
 from grader.course.locate import Course
-from grader.course.positions import handout_ids, with_self_checks
-from grader.course.release import notebook_bytes, released
 from grader.execute import portable
 from grader.execute.job import Job
 from grader.files import read_tree, write_tree

@@ -8,9 +8,9 @@ from nbformat.v4 import new_output
 
 import test_importing as importing
 from corpus import as_bytes, saved
-from grader.course.release import released
+from grader.batch.grading import Grader, Settings
+from grader.course.handouts.release import released
 from grader.files import write_tree
-from grader.grading import Grader, Settings
 from support import ROOT, course_of, grade, lesson, solved, task
 from test_corpus import EVERY
 

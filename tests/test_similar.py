@@ -5,8 +5,8 @@ import random
 import re
 
 from corpus import save, saved
-from grader.checks.code import Code
-from grader.checks.passages import pieces_of
+from grader.checks.source.code import Code
+from grader.checks.source.passages import pieces_of
 from grader.intake.notebook import code_of, read_notebook
 from grader.limits import Limits
 from grader.record.rows import Row

@@ -7,7 +7,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.optimize import minimize
 
-from grader.course.draws import Draws
+from grader.course.data.draws import Draws
 from grader.course.locate import Course
 from support import ROOT
 

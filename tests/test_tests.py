@@ -2,7 +2,7 @@
 
 import pytest
 
-from grader.course.release import handout_files
+from grader.course.handouts.release import handout_files
 from support import check, course_of, lesson, passed, solved, task
 
 SQUARES = """def squares(n):

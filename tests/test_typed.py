@@ -4,7 +4,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from grader.course.typed import replace_typed
+from grader.course.data.typed import replace_typed
 
 OLD = np.array([[10, 17], [13, 18], [15, 18], [19, 16], [23, 17], [25, 16]])
 LAYOUTS = [

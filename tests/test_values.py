@@ -14,13 +14,13 @@ from hypothesis import given, seed
 from hypothesis import strategies as st
 
 from corpus import as_bytes
-from grader.checks.forms import Table, as_plain, as_result, forms_of, outline, preview, shape_of
+from grader.batch.grading import Grader, Settings
 from grader.checks.matchers import by_kind, classes, close, exact, rows, symbolic
+from grader.checks.values.forms import Table, as_plain, as_result, forms_of, outline, preview, shape_of
 from grader.execute.inside.channel import packed
 from grader.execute.messages import Found, Packed
 from grader.files import write_tree
-from grader.grading import Grader, Settings
-from grader.wording import worded
+from grader.words.wording import worded
 from support import passed, task
 
 NAN, INF, DEFAULT, ANY = np.nan, np.inf, by_kind(), rows("any order")
@@ -292,9 +292,8 @@ def test_a_forged_table_is_judged_without_an_error(reference, matcher, data):
 
 
 def test_sympy_is_not_imported_for_other_values():
-    code = (
-        "import sys, grader.checks.matchers, grader.checks.forms as f; f.as_plain([{1}]); print('sympy' in sys.modules)"
-    )
+    code = "import sys, grader.checks.matchers, grader.checks.values.forms as forms\n"
+    code += "forms.as_plain([{1}]); print('sympy' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"
 
 

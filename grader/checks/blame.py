@@ -2,10 +2,10 @@
 
 from collections.abc import Collection
 
-from grader.checks.bindings import DEFINITIONS
-from grader.checks.code import Statement
 from grader.checks.observations import Failure, Observation
 from grader.checks.reason import Reason, because
+from grader.checks.source.bindings import DEFINITIONS
+from grader.checks.source.code import Statement
 from grader.checks.work import Notebook, Work
 
 MAX_ERRORS = 100  # that are looked into

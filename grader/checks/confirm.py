@@ -3,14 +3,14 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from grader.checks.forms import Plain, Table, has
 from grader.checks.matchers import Matcher
 from grader.checks.observations import Observation
-from grader.checks.sampling import SYMBOLIC
+from grader.checks.values.forms import Plain, Table, has
+from grader.checks.values.sampling import SYMBOLIC
 from grader.checks.work import Work
 
 if TYPE_CHECKING:
-    from grader.checks.value import ValueCheck
+    from grader.checks.kinds.value import ValueCheck
 
 # A wrong method that is right on 55% of all data sets passes this many under fewer than 1 secret in 100.
 DRAWS_AGAINST_LUCK = 8

@@ -1,10 +1,10 @@
 """Where our run of a notebook departs from the student's own, a failed check is not surely their fault."""
 
 from grader.checks import blame, printing
-from grader.checks.code import Statement
-from grader.checks.forms import Table, as_floats, is_text
 from grader.checks.observations import Failure, Observation
 from grader.checks.reason import Comparison, because
+from grader.checks.source.code import Statement
+from grader.checks.values.forms import Table, as_floats, is_text
 from grader.checks.verdict import Doubt
 from grader.checks.work import Notebook, SavedRun, Work
 

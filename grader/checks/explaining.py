@@ -4,15 +4,15 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from grader.checks import blame, finding
-from grader.checks.forms import Plain, Table, preview, shape_of
 from grader.checks.matchers import asked_form
 from grader.checks.observations import Failure, Observation
 from grader.checks.reason import Reason, because
+from grader.checks.values.forms import Plain, Table, preview, shape_of
 from grader.checks.verdict import Verdict, failed
 from grader.checks.work import KnownMistake, Work
 
 if TYPE_CHECKING:
-    from grader.checks.value import ValueCheck
+    from grader.checks.kinds.value import ValueCheck
 
 MAX_LATEST = 100  # values that are compared with the known mistakes
 

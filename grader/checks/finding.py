@@ -4,13 +4,13 @@ import difflib
 import math
 from typing import TYPE_CHECKING
 
-from grader.checks.forms import Table, is_text, shape_of
 from grader.checks.matchers import MISS
 from grader.checks.observations import Observation
+from grader.checks.values.forms import Table, is_text, shape_of
 from grader.checks.work import Work
 
 if TYPE_CHECKING:
-    from grader.checks.value import ValueCheck
+    from grader.checks.kinds.value import ValueCheck
 
 # The plainest first, which is the one that a message names.
 WAYS_OF_SEEING = ["variable", "local", "pair", "returned", "shown", "printed"]

@@ -1,12 +1,12 @@
 """Ways to compare a student's value with the reference. docs/values.md is their manual."""
 
-from grader.checks.classes import classes, labels
-from grader.checks.comparing import LEEWAY, MISS, Matcher
-from grader.checks.custom import custom
-from grader.checks.flaws import asked_form, flaw
-from grader.checks.rows import rows
-from grader.checks.symbolic import symbolic
-from grader.checks.tolerances import by_kind, close, exact, up_to_scale, up_to_sign
+from grader.checks.comparing.classes import classes, labels
+from grader.checks.comparing.custom import custom
+from grader.checks.comparing.flaws import asked_form, flaw
+from grader.checks.comparing.matcher import LEEWAY, MISS, Matcher
+from grader.checks.comparing.rows import rows
+from grader.checks.comparing.symbolic import symbolic
+from grader.checks.comparing.tolerances import by_kind, close, exact, up_to_scale, up_to_sign
 
 __all__ = [
     "LEEWAY",

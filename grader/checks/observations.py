@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from grader.checks.forms import Plain
+from grader.checks.values.forms import Plain
 
 Seen = Literal["variable", "local", "pair", "returned", "shown", "printed", "drawn", "called"]
 SAVED = "saved"  # an output of this kind says that its cell's others are from the student's own run

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 @dataclass(frozen=True)
 class Reason:
-    key: str  # of a sentence in `grader.wording`
+    key: str  # of a sentence in `grader.words.wording`
     arguments: dict[str, str | int] = field(default_factory=dict)
 
 

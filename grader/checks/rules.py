@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from grader.checks import bindings
-from grader.checks.code import Code, Statement, imports_in
 from grader.checks.observations import Place
 from grader.checks.reason import Reason, because
+from grader.checks.source import bindings
+from grader.checks.source.code import Code, Statement, imports_in
 
 CUSTOMARY = {"np": "numpy", "pd": "pandas", "plt": "matplotlib", "sp": "scipy", "sns": "seaborn"}
 

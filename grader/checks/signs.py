@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from grader.checks.confirm import confirmed
-from grader.checks.forms import Array, Plain, Shape, shape_of
 from grader.checks.matchers import MISS, Matcher, by_kind
 from grader.checks.observations import Observation
+from grader.checks.values.forms import Array, Plain, Shape, shape_of
 from grader.checks.work import Line, Reference, Work
 
 if TYPE_CHECKING:
-    from grader.checks.value import ValueCheck
+    from grader.checks.kinds.value import ValueCheck
 
 LINE_TOLERANCE = 0.008  # in radians: a little more than a fit to a coarse grid of predictions may be off
 COARSEST_ROUNDING = 0.006  # of the value: 92% for 92.3% is a sign, and 0.9 is not

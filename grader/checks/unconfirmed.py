@@ -4,11 +4,11 @@ import ast
 from collections.abc import Collection, Iterable
 
 from grader.checks import printing
-from grader.checks.code import Code, Statement
-from grader.checks.forms import Table, as_floats, is_text
 from grader.checks.matchers import exact
 from grader.checks.observations import Observation
 from grader.checks.reason import because
+from grader.checks.source.code import Code, Statement
+from grader.checks.values.forms import Table, as_floats, is_text
 from grader.checks.verdict import Doubt
 from grader.checks.work import SavedRun, Work
 

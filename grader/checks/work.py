@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Protocol
 
-from grader.checks.code import Code, Statement
-from grader.checks.forms import Plain
 from grader.checks.needs import Needs
 from grader.checks.observations import NOTHING, Failure, Observation, Place, Run
+from grader.checks.source.code import Code, Statement
+from grader.checks.values.forms import Plain
 from grader.checks.verdict import Verdict
 
 

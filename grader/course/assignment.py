@@ -4,27 +4,27 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from grader.checks import simulation
-from grader.checks.condition import Condition
 from grader.checks.confirm import DRAWS_AGAINST_LUCK, draws_for
-from grader.checks.criterion import Criterion, CriterionCheck
-from grader.checks.forms import Plain, Table, as_floats, is_text
-from grader.checks.function import FunctionCheck
-from grader.checks.marked import MarkedCheck
+from grader.checks.kinds import simulation
+from grader.checks.kinds.condition import Condition
+from grader.checks.kinds.criterion import Criterion, CriterionCheck
+from grader.checks.kinds.function import FunctionCheck
+from grader.checks.kinds.marked import MarkedCheck
+from grader.checks.kinds.score import Score
+from grader.checks.kinds.test import Case, TestCheck
+from grader.checks.kinds.value import ValueCheck
 from grader.checks.matchers import Matcher, by_kind, rows
-from grader.checks.score import Score
-from grader.checks.test import Case, TestCheck
-from grader.checks.value import ValueCheck
+from grader.checks.values.forms import Plain, Table, as_floats, is_text
 from grader.checks.work import Call, Check, KnownMistake
+from grader.course.data.held_out import read_labels
+from grader.course.data.rows import Rows, read_rows
 from grader.course.declarations import Answer, Declared, Function, Satisfying, Scored, Test
-from grader.course.held_out import read_labels
 from grader.course.outline import Outline
 from grader.course.references import Dataset, Solving, says_nothing
-from grader.course.rows import Rows, read_rows
 from grader.course.solution import Execute, Solution
 from grader.course.solver import Solver
 from grader.files import read_tree
-from grader.wording import worded
+from grader.words.wording import worded
 
 CHANCE_SIZE = 3  # so few whole numbers, booleans or words could stand under any name by chance
 NEAR_ZERO = 1e-12  # what a function may return for an exact 0

@@ -13,11 +13,11 @@ from typing import Any
 
 from packaging.requirements import InvalidRequirement, Requirement
 
-from grader.checks.test import TestCheck
-from grader.course import nbgrader, otter
-from grader.course.lesson import Lesson
+from grader.checks.kinds.test import TestCheck
+from grader.course.lessons import nbgrader, otter
+from grader.course.lessons.lesson import Lesson
+from grader.course.lessons.reading import blamed_on, read_cells
 from grader.course.outline import SOLUTION, read_outline
-from grader.course.reading import blamed_on, read_cells
 from grader.course.scaffold import course_files
 from grader.errors import GradeError
 from grader.execute.requirements import REQUIREMENTS

@@ -8,10 +8,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from xml.etree import ElementTree
 
-from grader.checks.selfcheck import checked_name
+from grader.checks.source.selfcheck import checked_name
 from grader.course.assignment import Assignment
-from grader.course.checkcells import can_tell
-from grader.course.release import notebook_bytes
+from grader.course.handouts.checkcells import can_tell
+from grader.course.handouts.release import notebook_bytes
 from grader.files import write_tree
 from grader.intake.notebook import Cell
 

@@ -4,10 +4,10 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from grader.checks.code import parse
+from grader.checks.source.code import parse
 from grader.course.declarations import Test
-from grader.course.lesson import Lesson
-from grader.course.reading import read_lessons
+from grader.course.lessons.lesson import Lesson
+from grader.course.lessons.reading import read_lessons
 from grader.course.solver import SOLVER, Solver
 from grader.errors import GradeError
 from grader.files import read_tree

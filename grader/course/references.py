@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from grader.checks.forms import SET, TABLE, Plain, Table, as_plain, as_result, has, is_frame, preview, shape_of
 from grader.checks.observations import NOTHING, Observation
+from grader.checks.values.forms import SET, TABLE, Plain, Table, as_plain, as_result, has, is_frame, preview, shape_of
 from grader.checks.work import Call, Line, Reference, References
 from grader.course.declarations import Answer, Declared, Function, Recipe, Satisfying
 from grader.course.solution import Observed, Solution

@@ -5,9 +5,9 @@ import re
 from importlib.metadata import distribution
 from pathlib import Path
 
+from grader.course.handouts.release import notebook_bytes, release
 from grader.course.locate import for_authoring, is_course
 from grader.course.outline import SOLUTION
-from grader.course.release import notebook_bytes, release
 from grader.errors import GradeError
 from grader.files import write_tree
 from grader.intake.notebook import Cell

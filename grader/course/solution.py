@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from grader.checks import blame
-from grader.checks.code import Code
 from grader.checks.needs import Calls, Needs
 from grader.checks.observations import Observation, Run
+from grader.checks.source.code import Code
 from grader.checks.work import Notebook
-from grader.course.lesson import Lesson
-from grader.course.typed import replace_typed
+from grader.course.data.typed import replace_typed
+from grader.course.lessons.lesson import Lesson
 from grader.execute.job import Job
 from grader.intake.notebook import code_of
 from grader.limits import Limits

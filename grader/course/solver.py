@@ -16,12 +16,12 @@ from typing import Any, TypeVar
 import numpy as np
 
 import grader
-from grader.checks import bindings
-from grader.checks.code import Statement
+from grader.checks.source import bindings
+from grader.checks.source.code import Statement
 from grader.course import declarations
 from grader.course.declarations import Answer, Declared, Function, Input, Recipe, Satisfying, Test, marked
-from grader.course.declared_cells import CALLS, DECORATORS, Declarations, find_declarations
-from grader.course.lesson import Lesson
+from grader.course.lessons.declared_cells import CALLS, DECORATORS, Declarations, find_declarations
+from grader.course.lessons.lesson import Lesson
 from grader.errors import GradeError, SolverFault
 from grader.files import write_tree
 from grader.limits import Limits

@@ -6,17 +6,17 @@ from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import ExitStack
 
 from grader.checks.confirm import DRAWS_AGAINST_LUCK
-from grader.checks.criterion import CriterionCheck
-from grader.checks.function import FunctionCheck
+from grader.checks.kinds.criterion import CriterionCheck
+from grader.checks.kinds.function import FunctionCheck
+from grader.checks.kinds.score import Score
+from grader.checks.kinds.value import ValueCheck
 from grader.checks.observations import NOTHING
-from grader.checks.score import Score
-from grader.checks.value import ValueCheck
 from grader.checks.work import Check, References
 from grader.course.assignment import Assignment
-from grader.course.draws import Draws, is_blurred
+from grader.course.data.draws import Draws, is_blurred
+from grader.course.handouts.release import handout_files, handout_folder, lessons_of, notebook_bytes, released
 from grader.course.locate import Course
 from grader.course.nbval import under_nbval
-from grader.course.release import handout_files, handout_folder, lessons_of, notebook_bytes, released
 from grader.errors import GradeError, Unreadable
 from grader.execute.pool import cores
 from grader.files import read_tree

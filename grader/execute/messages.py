@@ -5,8 +5,8 @@ from typing import Annotated, Literal
 import msgspec
 import numpy as np
 
-from grader.checks.forms import Array, Plain, Table
 from grader.checks.observations import Failure, Observation, Output, Place, Run, Seen, TestResult
+from grader.checks.values.forms import Array, Plain, Table
 from grader.limits import MAX_MESSAGES, MAX_VALUES, MB, Limits
 
 Count = Annotated[int, msgspec.Meta(ge=0, le=10**8)]

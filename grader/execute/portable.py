@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from grader.checks.callables import home_of, is_authors, source_of
+from grader.checks.source.callables import home_of, is_authors, source_of
 
 PROTOCOL = 5  # the newest that Python 3.10 reads
 Array = np.ndarray[Any, Any]

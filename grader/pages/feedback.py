@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from grader import files
-from grader.language import assignment_texts
 from grader.pages.render import render
+from grader.pages.retelling import for_student
 from grader.record.database import Record
 from grader.record.rows import Row
 from grader.record.term import Term
-from grader.retelling import for_student
+from grader.words.language import assignment_texts
 
 if TYPE_CHECKING:
     from grader.course.locate import Course

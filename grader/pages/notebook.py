@@ -10,8 +10,8 @@ from dataclasses import dataclass
 
 from markupsafe import Markup
 
-from grader.checks.forms import Plain
 from grader.checks.observations import SAVED, Failure, Run
+from grader.checks.values.forms import Plain
 from grader.course.assignment import Assignment
 from grader.errors import GradeError
 from grader.intake.notebook import Cell

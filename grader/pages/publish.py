@@ -7,7 +7,6 @@ import msgspec
 
 from grader import files
 from grader.gradebook.grades import grades_csv
-from grader.language import speaking
 from grader.pages import feedback
 from grader.pages.class_page import class_page, page_data
 from grader.record import opening
@@ -15,6 +14,7 @@ from grader.record.database import Record, Transaction
 from grader.record.rows import Results
 from grader.record.settle import settle
 from grader.record.term import Term
+from grader.words.language import speaking
 
 
 def publish(record: Record, finishing: Callable[[Term, Results], None] | None = None) -> Results:

@@ -8,8 +8,8 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
-from grader.language import ENGLISH, gettext, ngettext, speaking, spoken, translated
-from grader.retelling import PRINTED_NOTES, retold_failure
+from grader.pages.retelling import PRINTED_NOTES, retold_failure
+from grader.words.language import ENGLISH, gettext, ngettext, speaking, spoken, translated
 
 
 @functools.cache

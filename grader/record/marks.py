@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from grader.checks.reason import because
 from grader.record.deadlines import Marking, with_zone
 from grader.record.rows import Mark, Row
-from grader.wording import worded
+from grader.words.wording import worded
 
 Standing = dict[tuple[str, str], Mark]  # by kind and check
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 
 from grader import files
-from grader.checks.passages import Piece
+from grader.checks.source.passages import Piece
 from grader.record.rows import Passage, Row, Similar
 
 RARE = 6  # a passage that more students have is something that the class writes

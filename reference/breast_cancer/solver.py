@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from grader import answer, close, data_file, fair, figure, hidden, labels
-from grader.language import translated
+from grader import answer, close, data_file, fair, figure, hidden, labels, translated
 
 train_A = data_file("train_A.data", fmt="%f", delimiter="\t")
 train_b = data_file("train_b.data", fmt="%d")

@@ -12,9 +12,9 @@ from collections.abc import Callable
 from contextlib import redirect_stderr, redirect_stdout, suppress
 from typing import Any
 
-from grader.checks import bindings
 from grader.checks.needs import Calls, Needs, TestRun
 from grader.checks.observations import TestResult
+from grader.checks.source import bindings
 from grader.execute.inside import failures
 from grader.execute.inside.channel import Channel, Stopped, Stream
 from grader.execute.inside.patches import randomness, self_checks

@@ -6,8 +6,8 @@ import json
 import os
 from typing import Any
 
-from grader.checks.forms import Array, Plain, Table
 from grader.checks.observations import Failure, Place, TestResult
+from grader.checks.values.forms import Array, Plain, Table
 from grader.execute.job import Job
 from grader.limits import MAX_MESSAGES, MAX_VALUES, MB
 

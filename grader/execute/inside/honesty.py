@@ -7,8 +7,8 @@ from contextlib import suppress
 from itertools import islice
 from typing import Any, Literal, TypeVar
 
-from grader.checks import bindings
-from grader.checks.forms import DEPTH, preview
+from grader.checks.source import bindings
+from grader.checks.values.forms import DEPTH, preview
 
 T = TypeVar("T")
 GUARD = "__guard__"  # a builtin

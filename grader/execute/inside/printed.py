@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from grader.checks.forms import Array, Shape
+from grader.checks.values.forms import Array, Shape
 
 DECIMAL = re.compile(r"(?<![\w.])-?\d{1,40}(?:\.\d{0,40}(?:e[-+]?\d{1,3})?|e[-+]?\d{1,3})")
 BRACKETED = re.compile(r"\[[^][]*\]|\([^()]*\)")

@@ -12,10 +12,10 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from grader.checks.forms import MAX_ROWS, Array, Plain, as_plain, as_result, forms_of, outline, preview, shape_of
 from grader.checks.needs import Calls, Needs, Shape
 from grader.checks.observations import NOTHING, Place, Seen
-from grader.checks.search import MANY, Path, as_fraction, pairs, search
+from grader.checks.values.forms import MAX_ROWS, Array, Plain, as_plain, as_result, forms_of, outline, preview, shape_of
+from grader.checks.values.search import MANY, Path, as_fraction, pairs, search
 from grader.execute.inside.channel import Channel, Packed, encodable, packed
 from grader.execute.inside.printed import printed_numbers
 from grader.execute.inside.rewriting import Site

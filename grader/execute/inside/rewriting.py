@@ -4,8 +4,8 @@ import ast
 from dataclasses import dataclass
 from typing import Any
 
-from grader.checks import bindings
 from grader.checks.observations import Seen
+from grader.checks.source import bindings
 
 PROBE = "__grade__"  # a builtin, so that nothing is bound in the notebook's namespace
 COMPUTED = (ast.Call, ast.BinOp, ast.Compare, ast.Subscript, ast.Attribute, ast.ListComp, ast.Tuple, ast.IfExp)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from grader.checks.forms import Array
+from grader.checks.values.forms import Array
 from grader.execute.inside.rewriting import PROBE
 
 STRAIGHT = 0.02  # how far points may stray from their line, as a share of its length

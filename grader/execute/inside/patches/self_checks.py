@@ -6,7 +6,7 @@ import sys
 import types
 from typing import Any
 
-from grader.checks.selfcheck import FUNCTION, OLD_MODULE, is_self_check
+from grader.checks.source.selfcheck import FUNCTION, OLD_MODULE, is_self_check
 
 DEFINITION = re.compile(rf"(?m)^def {FUNCTION}\(\w*\):\n(?:(?:    .*)?\n)+(?={FUNCTION}\()")
 

@@ -1,0 +1,327 @@
+"""Entering submissions in the record: each is recognised again, or becomes a new hand-in."""
+
+import hashlib
+import os
+import re
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+
+from grader.course.locate import Course
+from grader.course.recognising import identify
+from grader.errors import Unreadable
+from grader.intake.attachments import attached
+from grader.intake.entries import escaped
+from grader.intake.names import is_part
+from grader.intake.notebook import read_notebook, too_large
+from grader.intake.submissions import Submission
+from grader.limits import MB, Limits
+from grader.record.database import Record
+from grader.record.notices import listing
+from grader.record.term import Evidence, HandIn, Student, Term
+
+MIXED = "Its download holds notebooks for {}, and does not tell which it is for. Grade it again with --assignment."
+
+
+@dataclass
+class Arrival:
+    """A submission, read and stored, as the hand-in that it would be."""
+
+    submission: Submission
+    hand_in: HandIn
+
+
+@dataclass
+class Filing:
+    record: Record
+    term: Term
+    course: Course
+    assignment: str | None  # that every notebook is for
+    prune: bool
+    seen: dict[int, HandIn] = field(default_factory=dict)
+    notices: list[str] = field(default_factory=list)
+
+    def read(self, submissions: list[Submission]) -> list[Arrival]:
+        """Stores the files. It changes nothing in the term."""
+        self._by_content: dict[str, list[HandIn]] = defaultdict(list)
+        for hand_in in self.term.hand_ins.values():
+            for sha256 in {hand_in.sha256, *hand_in.notebooks.values()}:
+                self._by_content[sha256].append(hand_in)
+        arrivals = [self._read(submission) for submission in submissions]
+        downloads = defaultdict(list)
+        for arrival in arrivals:
+            downloads[arrival.submission.download].append(arrival)
+        for download, inside in downloads.items():
+            if download:
+                self._keep_to_one_assignment(inside)
+        return self._with_parts_joined(arrivals)
+
+    def _read(self, submission: Submission) -> Arrival:
+        entry, owner = submission.entry, submission.owner
+        named = self.assignment or identify.by_name(self.course.names, submission.names)
+        hand_in = HandIn(
+            student=owner.student,
+            assignment=named or "",
+            digest="",
+            upload=owner.upload,
+            file=submission.file,
+            origin=entry.origin,
+            root=escaped(str(submission.given)),
+            evidence=owner.evidence,
+            alternative=owner.alternative,
+            question=owner.question,
+            attempt=owner.attempt,
+            handed_in=owner.handed_in,
+            unclear_time=owner.unclear_time,
+            late=owner.late,
+        )
+        try:
+            content = self._content(submission, hand_in)
+            hand_in.notebooks = {submission.own_path[-1]: self.record.store(content)}
+            hand_in.files = {
+                name: self.record.store(data) for name, data in attached(content, submission.beside).items()
+            }
+            hand_in.assignment = named or self._assignment_of(content, hand_in)
+        except Unreadable as error:
+            hand_in.problem = str(error)
+        hand_in.digest = _digest(hand_in)
+        return Arrival(submission, hand_in)
+
+    def _content(self, submission: Submission, hand_in: HandIn) -> bytes:
+        """Sets the hash also of what cannot be graded, so that a change to it is noticed."""
+        entry, megabytes = submission.entry, Limits().notebook_mb
+        if entry.size > megabytes * MB:  # only then are the solvers asked, since loading them takes time
+            megabytes = self.course.reading_limits().notebook_mb
+        hand_in.sha256 = hashlib.sha256(f"{entry.problem} {entry.size}".encode()).hexdigest()
+        if entry.size > megabytes * MB:
+            raise Unreadable(entry.problem) if entry.problem else too_large(megabytes)
+        try:
+            content = entry.read(megabytes * MB + 1)
+        except Unreadable as error:
+            raise Unreadable(entry.problem or str(error)) from None
+        hand_in.sha256 = hashlib.sha256(content).hexdigest()
+        if entry.problem:
+            raise Unreadable(entry.problem)
+        return content
+
+    def _assignment_of(self, content: bytes, hand_in: HandIn) -> str:
+        known = [old for old in self._by_content[hand_in.sha256] if old.assignment]
+        own = [old for old in known if old.student == hand_in.student or old.origin == hand_in.origin]
+        if own:
+            return own[-1].assignment
+        return identify.recognise(self.course, read_notebook(content, self.course.reading_limits())).name
+
+    def _keep_to_one_assignment(self, download: list[Arrival]) -> None:
+        """An LMS download is for the assignment that most of its students' notebooks are for."""
+        hand_ins = [arrival.hand_in for arrival in download]
+        votes = Counter(name for _, name in {(each.student, each.assignment) for each in hand_ins} if name)
+        leading = [name for name, count in votes.items() if count == max(votes.values())]
+        if len(leading) > 1:
+            named = identify.by_name(leading, [download[0].submission.root.name])
+            fresh = [name for name in leading if name not in self.term.settings.versions]
+            leading = [named] if named else fresh if len(fresh) == 1 else leading
+        for hand_in in hand_ins if leading else []:
+            if len(leading) > 1:
+                hand_in.question = MIXED.format(" and ".join(sorted(leading)))
+            elif not hand_in.assignment:
+                hand_in.assignment = leading[0]
+                hand_in.problem = "" if hand_in.problem.startswith(identify.UNKNOWN) else hand_in.problem
+            elif hand_in.assignment != leading[0]:
+                hand_in.download_for = leading[0]
+
+    def _with_parts_joined(self, arrivals: list[Arrival]) -> list[Arrival]:
+        """Notebooks that came together are one hand-in if the assignment has several, or their names say so."""
+        together = defaultdict(list)
+        for arrival in arrivals:
+            hand_in, submission = arrival.hand_in, arrival.submission
+            folder = submission.download or os.path.dirname(hand_in.origin)
+            is_joinable = (
+                not hand_in.problem
+                and not hand_in.download_for
+                and (self.course.has_parts(hand_in.assignment) or is_part(submission.own_path[-1]))
+            )
+            key = (hand_in.student, hand_in.assignment, hand_in.attempt, folder) if is_joinable else hand_in.origin
+            together[key].append(arrival)
+        for first, *rest in together.values():
+            for other in rest:
+                first.hand_in.notebooks |= other.hand_in.notebooks
+                first.hand_in.files |= other.hand_in.files
+            if rest:
+                first.hand_in.digest, first.hand_in.alternative = _digest(first.hand_in), ""
+        return [parts[0] for parts in together.values()]
+
+    def enter(self, arrivals: list[Arrival]) -> None:
+        self._origins = {arrival.hand_in.origin for arrival in arrivals}
+        self._given = {arrival.hand_in.root for arrival in arrivals}
+        self._copies = Counter(arrival.hand_in.digest for arrival in arrivals)
+        self._earlier = list(self.term.hand_ins.values())
+        self._by_digest: dict[str, list[HandIn]] = defaultdict(list)
+        for hand_in in self._earlier:
+            self._by_digest[hand_in.digest].append(hand_in)
+        self._last_id = max(self.term.hand_ins, default=0)
+        self._moved_from: set[str] = set()  # the roots of those that were found elsewhere
+        self._by_canvas_id = {
+            each.ids["canvas"]: key for key, each in self.term.students.items() if "canvas" in each.ids
+        }
+        from_one_student = defaultdict(list)
+        for arrival in arrivals:
+            hand_in = self._enter(arrival)
+            self.seen[hand_in.id] = hand_in
+            if download := arrival.submission.download:
+                from_one_student[download, hand_in.student].append((hand_in, arrival.submission.entry.zipped_at))
+        for number, work in enumerate(from_one_student.values(), 1):
+            self._date(work, number)
+        self._note_what_is_gone()
+
+    def _enter(self, arrival: Arrival) -> HandIn:
+        new, owner, run = arrival.hand_in, arrival.submission.owner, self.term.settings.run
+        if "canvas" in owner.ids:  # a name may change between downloads
+            new.student = self._by_canvas_id.setdefault(owner.ids["canvas"], new.student)
+        old = self._recognised(new)
+        if old is None:
+            self._last_id += 1
+            new.id, new.arrival = self._last_id, run
+            self.term.hand_ins[new.id] = new
+            self._by_digest[new.digest].append(new)
+        else:
+            self._update(old, new)
+        hand_in = old or new
+        if hand_in.student == new.student:
+            student = self.term.students.setdefault(new.student, Student(key=new.student))
+            student.name, student.ids = owner.name or student.name, student.ids | owner.ids
+        return hand_in
+
+    def _recognised(self, new: HandIn) -> HandIn | None:
+        same = [
+            old for old in self._by_digest[new.digest] if old.assignment in (new.assignment, "") or not new.assignment
+        ]
+        same = [
+            old
+            for old in same
+            if not old.upload or not new.upload or old.upload == new.upload or old.origin == new.origin
+        ]
+        same = [
+            old
+            for old in same
+            if old.download_for == new.download_for or old.origin == new.origin or not new.download_for
+        ]
+        if own := [old for old in same if old.student == new.student]:
+            return own[-1]
+        if unmoved := [old for old in same if old.origin == new.origin]:
+            return unmoved[-1]
+        # Two students may hand in the very same bytes, above all the untouched handout.
+        is_unique = len(same) == 1 and self._copies[new.digest] == 1 and same[0].id not in self.seen
+        if not is_unique or (new.student in self.term.students and new.evidence > Evidence.NONE):
+            return None
+        old = same[0]
+        if new.evidence == Evidence.NONE or old.question:
+            return old
+        result = self.term.results.get(old.id)
+        is_distinctive = old.id in self.term.marks or (result and any(check.points for check in result.row.checks))
+        is_renamed_by_lms = new.evidence == Evidence.ID == old.evidence
+        if not is_distinctive or is_renamed_by_lms or not self._is_gone(old):
+            return None
+        if new.evidence < Evidence.OPTION and not self.prune:
+            new.evidence = Evidence.NONE
+            self.notices.append(
+                f"{new.file} is the file that {old.student} handed in. --prune gives it to {new.student}."
+            )
+        else:
+            old.evidence = Evidence.NONE
+        return old
+
+    def _update(self, old: HandIn, new: HandIn) -> None:
+        """Its files and marks stay. Only where it lies, and what is known of its student, may change."""
+        is_better_founded = new.evidence > old.evidence or (
+            new.evidence == old.evidence and new.evidence >= Evidence.OPTION
+        )
+        is_renamed = self.prune and new.student != old.student and new.evidence > Evidence.NONE
+        if is_better_founded or is_renamed or (old.question and new.student == old.student):
+            old.student, old.evidence = new.student, new.evidence
+            old.alternative, old.question = new.alternative, new.question
+        elif new.evidence == old.evidence and new.student == old.student:
+            old.alternative, old.question = new.alternative or old.alternative, new.question and old.question
+        if self.assignment:
+            old.download_for, old.question = "", new.question
+        if old.id not in self.seen:
+            self._moved_from |= {old.root} if old.origin != new.origin else set()
+            self._take_back_place(old, new.origin)
+            old.file, old.origin, old.root = new.file, new.origin, new.root
+        if new.assignment and not old.assignment:
+            old.assignment, old.problem = new.assignment, new.problem
+        if new.notebooks and not old.notebooks:  # a result from format 1, or one that was over a limit
+            old.notebooks, old.files, old.problem = new.notebooks, new.files, new.problem
+        if new.attempt > old.attempt or (new.handed_in and old.upload != new.upload):
+            old.attempt, old.upload = new.attempt, old.upload if old.upload.isdigit() else new.upload
+            old.handed_in, old.unclear_time = new.handed_in, new.unclear_time
+        old.unclear_time = old.unclear_time or new.unclear_time
+        old.withdrawn = False
+
+    def _take_back_place(self, old: HandIn, origin: str) -> None:
+        """A file that is changed back counts again. A copy from an archive does not."""
+        if old.replaced_in:
+            successors = [
+                each for each in self._earlier if each.student == old.student and each.arrival >= old.replaced_in
+            ]
+            if any(each.origin == origin for each in successors if each is not old):
+                old.replaced_in, old.arrival = 0, self.term.settings.run
+
+    def _date(self, work: list[tuple[HandIn, str]], number: int) -> None:
+        """One student's files in one download. It is their latest if it brings anything new."""
+        run, time = self.term.settings.run, max(time for _, time in work)
+        has_news = any(not hand_in.download[0] for hand_in, _ in work)
+        for hand_in, _ in work:
+            if has_news:
+                hand_in.download, hand_in.downloaded = (run, number), time
+            elif hand_in.downloaded and time > self._latest_time(hand_in) and not hand_in.attempt:
+                hand_in.reappeared_in = hand_in.reappeared_in or run
+
+    def _latest_time(self, hand_in: HandIn) -> str:
+        """Of the download that took its place. Nothing is later than "~", which stands for none."""
+        if not hasattr(self, "_latest"):
+            self._latest = {
+                (each.student, each.assignment): each for each in sorted(self._earlier, key=lambda each: each.download)
+            }
+        latest = self._latest.get((hand_in.student, hand_in.assignment), hand_in)
+        return latest.downloaded if latest.download > hand_in.download and latest.downloaded else "~"
+
+    def _is_gone(self, hand_in: HandIn) -> bool:
+        """Of one that this run has not seen."""
+        if hand_in.origin in self._origins:  # other work lies there now
+            return True
+        if archive := re.match(r".*?\.zip(?=!)", hand_in.origin, re.IGNORECASE):
+            return self._was_looked_for(archive[0]) or not os.path.exists(archive[0])
+        return not os.path.exists(hand_in.origin)
+
+    def _was_looked_for(self, origin: str) -> bool:
+        return any(origin == given or origin.startswith((given + os.sep, given + "!")) for given in self._given)
+
+    def _note_what_is_gone(self) -> None:
+        run = self.term.settings.run
+        assignments = {each.download_for or each.assignment for each in self.seen.values()}
+        present = {(each.student, each.download_for or each.assignment) for each in self.seen.values()}
+        active = {each.student for each in self.seen.values() if each.arrival == run}
+        missed = []
+        for old in self._earlier:
+            assignment = old.download_for or old.assignment
+            was_here = self._was_looked_for(old.origin) or old.root in self._moved_from
+            is_of_interest = old.student in active or (was_here and assignment in assignments)
+            if old.id in self.seen or old.withdrawn or not is_of_interest or not self._is_gone(old):
+                continue
+            if old.student in active:
+                old.replaced_in = old.replaced_in or run
+                old.withdrawn = (
+                    not old.assignment and old.id not in self.term.marks
+                )  # it told nothing, and has a successor
+            if was_here and assignment in assignments:
+                old.withdrawn |= self.prune
+                missed += [old.file] * (not self.prune and (old.student, assignment) not in present)
+        self.notices += listing("These files are gone, but their rows are kept unless you pass --prune", missed)
+
+
+def _digest(hand_in: HandIn) -> str:
+    """A notebook's name is no part of it, so that it may be renamed."""
+    if len(hand_in.notebooks) <= 1 and not hand_in.files:
+        return hand_in.sha256
+    return hashlib.sha256(
+        repr((sorted(hand_in.notebooks.values()), sorted(hand_in.files.items()))).encode()
+    ).hexdigest()

@@ -1,0 +1,1 @@
+"""The matchers. `grader.checks.matchers` gathers them."""

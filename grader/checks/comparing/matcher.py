@@ -1,0 +1,210 @@
+"""What all matchers have in common."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from grader.checks.comparing.flaws import aligned, filled, flaw, gaps
+from grader.checks.comparing.meaning import Meaning
+from grader.checks.comparing.ordering import likely_ties, paired
+from grader.checks.reason import Reason, because
+from grader.checks.values.forms import (
+    NESTED,
+    SET,
+    TABLE,
+    Array,
+    Plain,
+    Table,
+    as_floats,
+    has,
+    is_text,
+    preview,
+    row_count,
+    shape_of,
+    words,
+)
+from grader.checks.values.sampling import SYMBOLIC
+
+MISS = 100.0  # one wrong label, word or whole number, in tolerances
+LEEWAY = 5.0  # tolerances on hidden data, for which no student could tune their steps or their grid
+ROUNDING = 1e-9  # by which a float may miss a whole number and still be it
+EXACT_FLOATS = 2**53  # above this, floats skip whole numbers
+
+
+class Matcher:
+    """A distance in tolerances: up to 1 passes. A wrong shape never does, nor NaN or infinity out of place."""
+
+    def matches(self, value: Plain, reference: Plain) -> bool:
+        return self.distance(value, reference) <= 1
+
+    def confirms(self, value: Plain, reference: Plain) -> bool:
+        """The comparison on hidden data, for a value that matched on the published data."""
+        return self._nearest(value, reference, is_hidden=True) <= LEEWAY
+
+    def is_explicit(self, value: Plain) -> bool:
+        """Whether `value` can be read in only one way, so that it may be held against its author."""
+        return True
+
+    def is_finished(self, value: Plain, reference: Plain) -> bool:
+        """False for a value from which the answer is one more step away."""
+        return True
+
+    def has_asked_form(self, value: Plain, reference: Plain) -> bool:
+        """Whether a handout's task would accept it as it is."""
+        return True
+
+    def distance(self, value: Plain, reference: Plain) -> float:
+        return self._nearest(value, reference, is_hidden=False)
+
+    def difference(self, value: Plain, reference: Plain) -> Reason:
+        """How `value` is off. It never quotes the reference's values."""
+        value = aligned(value, reference)
+        if isinstance(value, Table) and isinstance(reference, Table) and has_same_rows(value, reference):
+            with np.errstate(all="ignore"):
+                groups = next(likely_ties(reference, is_hidden=False), None)
+            if groups is not None:  # so that a tie in another order is not named as the fault
+                own = Table({name: value[name] for name in reference})
+                reference = self.rearranged(reference, own, groups, 1)
+        return self.difference_in_order(value, reference)
+
+    def distance_in_order(self, value: Plain, reference: Plain) -> float:
+        """Row for row."""
+        if has(value, SYMBOLIC) or has(reference, SYMBOLIC):
+            return math.inf if Meaning().fault(value, reference) else 0
+        if flaw(value, reference):
+            return math.inf
+        with np.errstate(all="ignore"):
+            distance = self._distance(filled(value), filled(reference))
+        return math.inf if math.isnan(distance) else distance
+
+    def difference_in_order(self, value: Plain, reference: Plain) -> Reason:
+        if has(reference, SYMBOLIC) or (has(value, SYMBOLIC) and not isinstance(reference, Table)):
+            return Meaning().fault(value, reference) or because("other_value")
+        if reason := flaw(value, reference):
+            return reason
+        if has(reference, SET) or has(reference, NESTED):
+            return because("other_contents")
+        with np.errstate(all="ignore"):
+            if isinstance(value, Table):  # its message shows a row as it is
+                return self._difference(value, reference)
+            return self._difference(filled(value), filled(reference))
+
+    def _nearest(self, value: Plain, reference: Plain, *, is_hidden: bool) -> float:
+        """The least distance among the orders that its rows may take."""
+        value = aligned(value, reference)
+        nearest = self.distance_in_order(value, reference)
+        if nearest <= 1 or not isinstance(reference, Table) or not has_same_rows(value, reference):
+            return nearest
+        with np.errstate(all="ignore"):
+            for groups in () if reference.source else likely_ties(reference, is_hidden=is_hidden):
+                moved = self.rearranged(value, reference, groups, LEEWAY if is_hidden else 1)
+                nearest = min(nearest, self.distance_in_order(moved, reference))
+        return nearest
+
+    def rearranged(self, value: Any, reference: Table, groups: Array, leeway: float) -> Table:
+        """With the rows of each group in the order that is most like the reference's."""
+
+        def wrong(own: Array, right: Array) -> Array:
+            if is_text(own) != is_text(right):
+                return np.asarray(gaps(own) * gaps(right) != 1)
+            return np.asarray((gaps(own) != gaps(right)) | self._beyond(filled(own), filled(right), leeway))
+
+        with np.errstate(all="ignore"):
+            order = paired([value[name] for name in reference], list(reference.values()), groups, wrong)
+        return Table({name: column[order] for name, column in value.items() if name in reference})
+
+    def _beyond(self, value: Array, reference: Array, leeway: float) -> Array:
+        return self._wrong_entries(value, reference)
+
+    def _for_columns_of(self, reference: Table) -> "Matcher":
+        return self
+
+    def _distance(self, value: Any, reference: Any) -> float:
+        if isinstance(reference, Table):
+            matcher = self._for_columns_of(reference)
+            return max(matcher._distance(value[name], column) for name, column in reference.items())
+        if is_text(value) != is_text(reference):
+            return math.inf
+        if is_text(reference):
+            return MISS * int(self._wrong_entries(value, reference).sum())
+        return self._gap(value, reference)
+
+    def _difference(self, value: Any, reference: Any) -> Reason:
+        if isinstance(reference, Table):
+            return self._table_difference(value, reference)
+        if is_text(value) != is_text(reference):
+            return because("text_for_numbers" if is_text(value) else "numbers_for_text")
+        if value.ndim == 1 and self.matches(np.sort(value), np.sort(reference)):
+            return because("other_order")
+        if not is_text(value) and (factor := _common_factor(as_floats(value), as_floats(reference))):
+            return because("opposite_sign") if factor == "-1" else because("other_scale", factor=factor)
+        wrong = self._wrong_entries(value, reference)
+        if not value.ndim:
+            return self._single_difference(value, reference)
+        first = int(wrong.argmax())
+        own = preview(value.flat[first])
+        return because("wrong_entries", wrong=int(wrong.sum()), size=value.size, first=first + 1, own=own)
+
+    def _single_difference(self, value: Array, reference: Array) -> Reason:
+        if is_text(value) or value.dtype.kind == "b":
+            return because("other_value")
+        return because("too_large" if value > reference else "too_small")
+
+    def _table_difference(self, value: Table, reference: Table) -> Reason:
+        shown, value, reference = value, filled(value), filled(reference)
+        matcher = self._for_columns_of(reference)
+        wrong = [name for name in reference if not matcher._distance(value[name], reference[name]) <= 1]
+        if not wrong:
+            return because("other_value")
+        name = wrong[0]
+        if shape_of(reference) == (TABLE, 1):
+            return because("wrong_label", label=name, own=preview(value[name].squeeze()))
+        if is_text(value[name]) != is_text(reference[name]):
+            return because("wrong_column", column=name)
+        if all(self._distance(np.sort(value[each]), np.sort(reference[each])) <= 1 for each in wrong):
+            return because("other_row_order", column=name)
+        row = int(self._wrong_entries(value[name], reference[name]).argmax())
+        own = preview({label: column.flat[row] for label, column in shown.items() if row < column.size})
+        return because("wrong_row", row=row + 1, column=name, own=own)
+
+    def _wrong_entries(self, value: Array, reference: Array) -> Array:
+        if is_text(reference):
+            return np.asarray(self._spelt(value) != self._spelt(reference))
+        return unequal(value, reference)
+
+    def _spelt(self, text: Array) -> Array:
+        return words(text)
+
+    def _gap(self, value: Array, reference: Array) -> float:
+        return MISS * int(unequal(value, reference).sum())
+
+
+def has_same_rows(value: Plain, reference: Table) -> bool:
+    """Whether it has as many rows, and the reference's columns with nothing but an index beside them."""
+    if not isinstance(value, Table) or not row_count(value) == row_count(reference) > 1:
+        return False
+    return value.keys() - value.index <= reference.keys() <= value.keys()
+
+
+def unequal(value: Array, reference: Array) -> Array:
+    """Python compares integers and floats without rounding, where NumPy would round."""
+    if value.dtype == reference.dtype:
+        return np.asarray(value != reference)
+    entries = zip(value.ravel().tolist(), reference.ravel().tolist(), strict=True)
+    return np.array([not _is_same_number(*pair) for pair in entries]).reshape(reference.shape)
+
+
+def _is_same_number(own: float, right: float) -> bool:
+    return own == right or (max(abs(own), abs(right)) < EXACT_FLOATS and abs(own - right) <= ROUNDING)
+
+
+def _common_factor(value: Array, reference: Array) -> str:
+    """Of a single number only a sign or a power of ten, since any other factor would give the answer away."""
+    factor = float(np.vdot(value, reference) / np.vdot(reference, reference))
+    if not factor or not math.isfinite(factor) or abs(factor - 1) < 0.01:
+        return ""
+    spelt = f"{factor:.3g}"
+    if value.size == 1:
+        return spelt if spelt in ("-1", "10", "100", "0.1", "0.01") else ""
+    return spelt if np.allclose(value, factor * reference, rtol=1e-3, atol=0) else ""

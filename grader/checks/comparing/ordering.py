@@ -1,0 +1,128 @@
+"""Which rows may change places, and which of the student's rows stands for which of the reference's."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
+
+from grader.checks.values.entries import MISSING, seconds_in
+from grader.checks.values.forms import Array, Table, as_floats, is_text, words
+
+TIE = 1e-12  # by which rounding may part two equal keys
+# Any column is in order within one tied pair. It suggests a second key only if the tied rows could have been
+# arranged in this many ways, so that chance sorts it, upwards or downwards, in 1 table of 12 at most.
+TELLING_ARRANGEMENTS = 24
+# The same for a column that is sorted from top to bottom, where chance must not decide a grade.
+TELLING_ROWS = 8
+MAX_PAIRED = 2000  # rows that are each tried against all the others
+
+Wrong = Callable[[Array, Array], Array]  # which entries of a column are beyond the tolerance
+
+
+def ranks(column: Array) -> Array:
+    """Numbers that sort as the column does, and NaN for what is missing."""
+    if not is_text(column):
+        return as_floats(column)
+    distinct, inverse = np.unique(column, return_inverse=True)
+    seconds = [math.nan if word == MISSING else seconds_in(word) for word in distinct.tolist()]
+    if None not in seconds:
+        return np.array(seconds)[inverse]
+    return np.where(column == MISSING, np.nan, inverse)
+
+
+def _steps(column: Array) -> Array:
+    """From each row to the next: +1, −1, 0 for a tie, and NaN into or out of what is missing."""
+    keys = ranks(column)
+    before, after = keys[:-1], keys[1:]
+    is_tie = np.isclose(before, after, rtol=TIE if column.dtype.kind == "f" else 0, atol=0, equal_nan=True)
+    return np.where(is_tie, 0, np.sign(after - before))
+
+
+def _is_one_way(steps: Array) -> bool:
+    return bool((steps > 0).any() != (steps < 0).any())
+
+
+def _is_sorted(steps: Array) -> bool:
+    return _is_one_way(steps) and np.isnan(steps).sum() <= 1
+
+
+def _groups(tied: Array) -> Array:
+    return np.concatenate([[0], np.cumsum(~tied)])
+
+
+def ties_by(columns: Sequence[Array]) -> Array:
+    """A number for each row, which it shares with the neighbours that it ties with."""
+    return _groups(np.all([_steps(column) == 0 for column in columns], axis=0))
+
+
+def likely_ties(reference: Table, *, is_hidden: bool) -> Iterator[Array]:
+    """The groups of tied rows, for each column that the table seems to be sorted by.
+
+    The published data has settled whether there is a second key, so on hidden data none is looked for.
+    """
+    steps = {name: _steps(column) for name, column in reference.items()}
+    keys = [each for each in steps.values() if _is_sorted(each)]
+    for key in keys:
+        is_chance = is_hidden and len(key) + 1 < TELLING_ROWS
+        tied = key == 0 if is_chance else np.all([each == 0 for each in keys], axis=0)
+        for name in [] if is_hidden else [name for name in steps if name not in reference.presorted]:
+            if _is_second_key(steps[name], tied):
+                tied = tied & (steps[name] == 0)
+        if tied.any():
+            yield _groups(tied)
+        if not is_chance:
+            return
+
+
+def _is_second_key(steps: Array, tied: Array) -> bool:
+    def log_arrangements(tied: Array) -> float:
+        return sum(math.lgamma(size + 1) for size in np.bincount(_groups(tied)).tolist())
+
+    if not _is_one_way(steps[tied]):
+        return False
+    telling = log_arrangements(tied) - log_arrangements(tied & (steps == 0))
+    return telling > math.log(TELLING_ARRANGEMENTS - 0.5)
+
+
+def paired(own: Sequence[Array], right: Sequence[Array], groups: Array, wrong: Wrong) -> Array:
+    """For each of the reference's rows, the student's row of the same group that best stands for it."""
+    floats_last = sorted(range(len(right)), key=lambda index: right[index].dtype.kind == "f")
+
+    def in_order(columns: Sequence[Array]) -> Array:
+        keys = [_sort_key(columns[index], is_rough=right[index].dtype.kind == "f") for index in floats_last]
+        last_resort = [ranks(columns[index]) for index in floats_last]
+        return np.lexsort([groups, *keys, *last_resort][::-1])
+
+    order = np.empty(len(groups), int)
+    order[in_order(right)] = in_order(own)
+    columns = list(zip(own, right, strict=True))
+    unmatched = np.any([wrong(mine[order], column) for mine, column in columns], axis=0)
+    # Numbers within the tolerance of each other may have sorted either way, so those rows are tried one by one.
+    rows = np.flatnonzero(unmatched) if len(groups) > MAX_PAIRED // 10 else np.arange(len(groups))
+    if not unmatched.any() or len(rows) > MAX_PAIRED:
+        return order
+    fits = groups[rows, None] == groups[rows]
+    for mine, column in columns:
+        for place, row in enumerate(order[rows]):
+            fits[:, place] &= ~wrong(np.repeat(mine[row : row + 1], len(rows)), column[rows])
+            if not fits[:, place].any():
+                return order
+    if (partners := pairing(fits)) is not None:
+        order[rows] = order[rows][partners]
+    return order
+
+
+def _sort_key(column: Array, *, is_rough: bool) -> Array:
+    """Floats lose their last digits, so that rounding seldom decides."""
+    if is_text(column):
+        return words(column)
+    return as_floats(column).astype(np.float32 if is_rough else float)
+
+
+def pairing(fits: Array) -> Array | None:
+    """For each row a column of its own that fits it, if there are enough."""
+    from scipy.sparse import csr_array
+    from scipy.sparse.csgraph import maximum_bipartite_matching
+
+    partners: Array = maximum_bipartite_matching(csr_array(fits), perm_type="column")
+    return partners if (partners >= 0).all() else None

@@ -1,0 +1,102 @@
+"""The matcher that says in which order rows may come."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from grader.checks.comparing.custom import custom
+from grader.checks.comparing.flaws import aligned
+from grader.checks.comparing.matcher import LEEWAY, MISS, Matcher, has_same_rows
+from grader.checks.comparing.ordering import ties_by
+from grader.checks.comparing.symbolic import symbolic
+from grader.checks.comparing.tolerances import by_kind
+from grader.checks.reason import Reason, because
+from grader.checks.values.entries import as_label
+from grader.checks.values.forms import SET, Array, Plain, Table, has, row_count
+from grader.checks.values.sampling import SYMBOLIC
+
+ANY_ORDER = "any order"
+
+
+@dataclass(frozen=True)
+class rows(Matcher):
+    """In "any order", or sorted as the reference is by a column or a list of them, with ties in any order.
+
+    The rows are then compared by `match`. Whatever the name, a Series or a dict is sorted by its values.
+    """
+
+    order: str | Sequence[str]
+    match: Matcher | Callable[[Any, Any], bool] | None = None
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.order, (str, list, tuple)) or not self.order:
+            raise TypeError(f'the order of rows is "{ANY_ORDER}", the name of a column, or a list of names')
+
+    @property
+    def _inner(self) -> Matcher:
+        if self.match is None or isinstance(self.match, Matcher):
+            return self.match or by_kind()
+        return custom(self.match)
+
+    def _nearest(self, value: Plain, reference: Plain, *, is_hidden: bool) -> float:
+        matcher, value, reference = self._arranged(value, reference, LEEWAY if is_hidden else 1)
+        distance = matcher.distance_in_order(value, reference)
+        return distance if self._is_sorted(value, reference) else max(distance, MISS)
+
+    def difference(self, value: Plain, reference: Plain) -> Reason:
+        if self.order != ANY_ORDER and rows(ANY_ORDER, self.match).matches(value, reference):
+            return because("not_sorted", columns=", ".join(self._keys))
+        matcher, value, reference = rows(ANY_ORDER, self.match)._arranged(value, reference, 1)
+        reason = matcher.difference_in_order(value, reference)
+        names_a_place = {"row", "first"} & reason.arguments.keys() or reason.key == "other_row_order"
+        return because("other_rows") if names_a_place else reason  # it is not where the student has it
+
+    @property
+    def _keys(self) -> list[str]:
+        return [self.order] if isinstance(self.order, str) else [as_label(name) for name in self.order]
+
+    def _arranged(self, value: Plain, reference: Plain, leeway: float) -> tuple[Matcher, Plain, Plain]:
+        matcher, value = self._inner, aligned(value, reference)
+        if has(reference, SYMBOLIC) or isinstance(matcher, symbolic):
+            matcher = matcher if isinstance(matcher, symbolic) else symbolic()
+            return replace(matcher, any_order=self.order == ANY_ORDER), value, reference
+        if self.order == ANY_ORDER:
+            value, reference = _listed(value), _listed(reference)
+        if isinstance(reference, Table):
+            if has_same_rows(value, reference):
+                value = matcher.rearranged(value, reference, self._groups(reference), leeway)
+        elif self.order != ANY_ORDER or isinstance(value, Table):
+            pass  # an array that is sorted has no ties to tell apart
+        elif value.ndim and value.size and value.shape == reference.shape:
+            moved = matcher.rearranged(_columns(value), _columns(reference), np.zeros(len(value), int), leeway)
+            value = np.stack(list(moved.values()), axis=1).reshape(reference.shape)
+        return matcher, value, reference
+
+    def _groups(self, reference: Table) -> Array:
+        if self.order == ANY_ORDER:
+            return np.zeros(row_count(reference), int)
+        if unknown := [name for name in self._keys if name not in reference]:
+            raise ValueError(f"rows are to be sorted by {unknown[0]}, but the columns are {', '.join(reference)}")
+        with np.errstate(all="ignore"):
+            return ties_by([reference[name] for name in self._keys])
+
+    def _is_sorted(self, value: Plain, reference: Plain) -> bool:
+        """Of a Series or a dict, whose labels are otherwise in any order."""
+        if self.order == ANY_ORDER or not isinstance(reference, Table) or not reference.source:
+            return True
+        if not isinstance(value, Table) or len(value) != len(reference) or row_count(reference) != 1:
+            return True
+        with np.errstate(all="ignore"):
+            groups = ties_by([np.concatenate(list(reference.values()))]).tolist()
+        group_of = dict(zip(reference, groups, strict=True))
+        return bool([group_of.get(label) for label in value] == groups)
+
+
+def _listed(value: Plain) -> Plain:
+    return value[SET].squeeze() if isinstance(value, Table) and SET in value else value
+
+
+def _columns(value: Array) -> Table:
+    return Table({str(number): column for number, column in enumerate(value.reshape(len(value), -1).T)})

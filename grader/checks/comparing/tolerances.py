@@ -1,0 +1,115 @@
+"""Matchers for numbers and text, entry by entry or as a direction."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from grader.checks.comparing.matcher import MISS, Matcher, unequal
+from grader.checks.reason import Reason, because
+from grader.checks.values.forms import Array, Table, as_floats, is_text, words
+
+NOISE = 1e-13  # of rounding, beside the largest number
+
+
+@dataclass(frozen=True)
+class exact(Matcher):
+    """Equal numbers or text. Unless `strict`, the text's case and outer spaces do not matter."""
+
+    strict: bool = False
+
+    def _spelt(self, text: Array) -> Array:
+        return text if self.strict else words(text)
+
+
+@dataclass(frozen=True)
+class close(Matcher):
+    """Elementwise: |x − ref| ≤ atol + rtol·|ref| + floor·max|ref|."""
+
+    rtol: float = 1e-4
+    atol: float = 0.0
+    floor: float = 1e-7
+
+    def _excess(self, value: Array, reference: Array) -> Array:
+        """Each entry's error, in tolerances."""
+        value, reference = as_floats(value), as_floats(reference)
+        size = np.abs(reference)
+        has_scale = size.max() + self.atol > 0
+        tolerance = self.atol + self.rtol * size + self.floor * size.max() if has_scale else self.floor
+        return np.where(value == reference, 0, np.abs(value - reference) / tolerance)
+
+    def _for_columns_of(self, reference: Table) -> Matcher:
+        """In a table, a column of what rounding leaves of 0 takes its scale from the others."""
+        scale = max((np.abs(column).max() for column in reference.values() if column.dtype.kind == "f"), default=0)
+        return replace(self, atol=max(self.atol, NOISE * scale))
+
+    def _beyond(self, value: Array, reference: Array, leeway: float) -> Array:
+        return self._wrong_entries(value, reference) if is_text(value) else self._excess(value, reference) > leeway
+
+    def _gap(self, value: Array, reference: Array) -> float:
+        return float(self._excess(value, reference).max())
+
+    def _wrong_entries(self, value: Array, reference: Array) -> Array:
+        return super()._wrong_entries(value, reference) if is_text(value) else self._excess(value, reference) > 1
+
+    def _single_difference(self, value: Array, reference: Array) -> Reason:
+        if value.dtype.kind == "f" and any(value == np.round(as_floats(reference), digits) for digits in range(1, 6)):
+            return because("rounded")
+        return super()._single_difference(value, reference)
+
+
+@dataclass(frozen=True)
+class by_kind(close):
+    """The default: whole numbers and text are exact wherever they stand, and the other numbers are `close`."""
+
+    strict: bool = False
+
+    def _spelt(self, text: Array) -> Array:
+        return text if self.strict else words(text)
+
+    def _excess(self, value: Array, reference: Array) -> Array:
+        if reference.dtype.kind == "f":
+            return super()._excess(value, reference)
+        excess = np.array(MISS * unequal(value, reference))
+        if reference.dtype.kind == "O":
+            is_float = np.array([isinstance(item, float) for item in reference.flat]).reshape(reference.shape)
+            if is_float.any():
+                excess[is_float] = super()._excess(value[is_float], reference[is_float])
+        return excess
+
+
+@dataclass(frozen=True)
+class up_to_sign(Matcher):
+    """Within the Euclidean distance `atol` of the reference or of its negative."""
+
+    atol: float = 1e-3
+
+    def _gap(self, value: Array, reference: Array) -> float:
+        value, reference = as_floats(value), as_floats(reference)
+        return float(min(np.linalg.norm(value - reference), np.linalg.norm(value + reference))) / self.atol
+
+    def _difference(self, value: Any, reference: Any) -> Reason:
+        if isinstance(value, Table) or is_text(value) or not value.ndim:
+            return super()._difference(value, reference)
+        if up_to_scale(self.atol).matches(value, reference):
+            return because("other_length", length=f"{np.linalg.norm(as_floats(value)):.3g}")
+        return up_to_scale(self.atol)._difference(value, reference)
+
+
+@dataclass(frozen=True)
+class up_to_scale(Matcher):
+    """Any non-zero multiple of the reference: `up_to_sign` once both have length 1."""
+
+    atol: float = 1e-3
+
+    def _gap(self, value: Array, reference: Array) -> float:
+        value, reference = as_floats(value), as_floats(reference)
+        return up_to_sign(self.atol)._gap(value / np.linalg.norm(value), reference / np.linalg.norm(reference))
+
+    def _difference(self, value: Any, reference: Any) -> Reason:
+        if isinstance(value, Table) or is_text(value):
+            return super()._difference(value, reference)
+        if not value.any():
+            return because("all_zero")
+        chord = self._gap(value, reference) * self.atol
+        return because("other_direction", degrees=f"{np.degrees(2 * np.arcsin(chord / 2)):.2g}")

@@ -1,0 +1,39 @@
+"""An answer that need only satisfy a property of the inputs, such as being a root."""
+
+from dataclasses import dataclass
+
+from grader.checks.confirm import DRAWS_AGAINST_LUCK
+from grader.checks.explaining import found_at
+from grader.checks.kinds.criterion import Unconfirmed
+from grader.checks.observations import Observation
+from grader.checks.reason import Reason, because
+from grader.checks.unconfirmed import doubt_about
+from grader.checks.values.forms import Plain, Shape, shape_of
+from grader.checks.work import References, Work
+
+
+@dataclass(frozen=True)
+class Condition:
+    name: str
+    inputs: frozenset[str]
+
+    def form(self, references: References) -> Shape:
+        return shape_of(references.values[self.name].value)
+
+    def objection(self, value: Plain, published: References) -> Reason | None:
+        return None if published.conditions[self.name](value) else because("condition_unmet")
+
+    def confirm(self, found: Observation, work: Work) -> Unconfirmed | None:
+        for draw in range(DRAWS_AGAINST_LUCK):
+            references = work.hidden.references(draw)
+            holds = references.conditions[self.name]
+            if not holds(references.values[self.name].value):  # not even the solution's answer does
+                continue
+            again = work.hidden.run(draw).at(found.place, found.value)
+            if again is None or not holds(again):
+                work.refute(self.name, [found], draw)
+                return Unconfirmed(because("not_general"), doubt_about([found], self.inputs, work))
+        return None
+
+    def success(self, found: Observation) -> Reason:
+        return found_at(found)

@@ -1,0 +1,27 @@
+"""A question that a person marks."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+from grader.checks.needs import Needs
+from grader.checks.reason import because
+from grader.checks.values.forms import Plain
+from grader.checks.verdict import Verdict
+from grader.checks.work import Notebook, References, Work
+
+
+@dataclass(frozen=True, kw_only=True)
+class MarkedCheck:
+    name: str
+    label: str
+    points: float
+
+    def needs(self, notebook: Notebook, references: Callable[[int], References], draws: range) -> Needs:
+        return Needs()
+
+    def judge(self, work: Work, earlier: Mapping[str, Verdict]) -> Verdict:
+        cell = next(iter(work.notebook.answers.get(self.name, ())), None)
+        return Verdict("review", 0, (because("to_be_marked"),), cell)
+
+    def is_answer(self, value: Plain, published: References) -> bool:
+        return False

@@ -1,0 +1,90 @@
+"""Predictions, scored against labels that never leave the grader."""
+
+import ast
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from grader.checks.kinds.criterion import Unconfirmed
+from grader.checks.observations import Observation
+from grader.checks.reason import Reason, because
+from grader.checks.values.forms import Array, Plain, Shape, Table
+from grader.checks.verdict import Doubt
+from grader.checks.work import References, Work
+
+ROUNDING = 1e-12  # 39 of 50 reaches a bar of 0.78
+
+
+def accuracy(labels: Any, predicted: Any) -> float:
+    """The share of rows that are right."""
+    labels, predicted = np.asarray(labels), np.asarray(predicted)
+    if labels.shape != predicted.shape:
+        raise ValueError("one prediction for each row")
+    return float(np.mean([label == guess for label, guess in zip(labels.tolist(), predicted.tolist(), strict=True)]))
+
+
+def rmse(labels: Any, predicted: Any) -> float:
+    """The root of the mean squared error."""
+    return float(np.sqrt(np.mean((np.asarray(labels, float) - np.reshape(predicted, np.shape(labels))) ** 2)))
+
+
+@dataclass(frozen=True)
+class Score:
+    """The bar is applied on the published rows alone, so that no draw can cost a model its points."""
+
+    labels: Array
+    score: Callable[[Any, Any], float]
+    bar: float
+    is_loss: bool
+
+    def form(self, references: References) -> Shape:
+        return tuple(self.labels.shape)
+
+    def objection(self, value: Plain, published: References) -> Reason | None:
+        score = self._score(self.labels, value)
+        if math.isnan(score):
+            return because("not_scorable", rows=len(self.labels))
+        if (self.bar - score if self.is_loss else score - self.bar) >= -ROUNDING:
+            return None
+        return because("score_too_high" if self.is_loss else "score_too_low", **self._figures(score))
+
+    def confirm(self, found: Observation, work: Work) -> Unconfirmed | None:
+        """With the rows shuffled, a model scores as before, and a typed-in list as if by chance."""
+        shuffled = work.hidden.shuffled(len(self.labels))
+        if not shuffled.files:
+            return None
+        labels, again = self.labels[shuffled.order], shuffled.hidden.at(found.place, found.value)
+        own, stale = self._score(self.labels, found.value), self._score(labels, found.value)
+        now = math.nan if again is None else self._score(labels, again)
+        has_moved = again is not None and not np.array_equal(again, found.value)  # type: ignore[arg-type]
+        is_constant = math.isclose(own, stale) and not has_moved and len(np.unique(np.asarray(found.value))) == 1
+        if is_constant or (has_moved and abs(now - own) <= abs(now - stale)):
+            return None
+        way = work.notebook.way_to(found.place)
+        texts = [str(node.value) for each in way for top in each.parsed.nodes for node in _constants(top)]
+        reads_rows = any(file.rpartition("/")[2] in text for file in shuffled.files for text in texts)
+        is_typed_in = len(texts) >= len(self.labels) and not has_moved
+        doubt = Doubt((because("own_order", name=found.place.name),))
+        return Unconfirmed(because("not_predicted"), doubt if (reads_rows or has_moved) and not is_typed_in else None)
+
+    def success(self, found: Observation) -> Reason:
+        figures = self._figures(self._score(self.labels, found.value))
+        return because("score_reached", name=found.place.name, cell=found.place.cell, **figures)
+
+    def _figures(self, score: float) -> dict[str, str]:
+        return {"score": f"{score:.4g}", "bar": f"{self.bar:g}"}
+
+    def _score(self, labels: Array, value: Plain) -> float:
+        if isinstance(value, Table) or value.shape[:1] != labels.shape[:1]:
+            return math.nan
+        try:
+            return float(self.score(labels.copy(), value.copy()))
+        except Exception:  # a score need not cope with every wrong value
+            return math.nan
+
+
+def _constants(node: ast.AST) -> list[ast.Constant]:
+    return [part for part in ast.walk(node) if isinstance(part, ast.Constant)]

@@ -1,0 +1,48 @@
+"""The result of a simulation: as near as chance allows, and different with other random numbers."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from grader.checks.departure import CHANCE
+from grader.checks.explaining import found_at
+from grader.checks.kinds.criterion import Unconfirmed
+from grader.checks.matchers import asked_form
+from grader.checks.observations import Observation
+from grader.checks.reason import Reason, because
+from grader.checks.values.forms import Array, Plain, Shape, Table, as_floats, is_text, shape_of
+from grader.checks.verdict import Doubt
+from grader.checks.work import References, Work
+
+SEEDS = 20  # runs of the solution, from which its spread is taken
+# With the spread known from that many runs, a right simulation lies further out about once in 10,000.
+DEVIATIONS = 5
+RESEEDINGS = 8  # a count may come out the same once or twice
+ROUNDING = 1e-9
+
+
+@dataclass(frozen=True)
+class Simulation:
+    samples: Array  # one row for each run of the solution
+
+    def form(self, references: References) -> Shape:
+        return tuple(self.samples.shape[1:])
+
+    def objection(self, value: Plain, published: References) -> Reason | None:
+        if isinstance(value, Table) or is_text(value) or shape_of(value) != self.samples.shape[1:]:
+            return asked_form(self.samples[0])
+        mean, spread = self.samples.mean(axis=0), self.samples.std(axis=0, ddof=1)
+        spread = np.where(spread > 0, spread, spread.max())  # a rare outcome may never have come up
+        is_near = np.abs(as_floats(value) - mean) <= DEVIATIONS * spread + ROUNDING * np.abs(mean)
+        return None if is_near.all() else because("simulation_off")
+
+    def confirm(self, found: Observation, work: Work) -> Unconfirmed | None:
+        for seed in range(1, RESEEDINGS + 1):
+            again = work.hidden.reseeded(seed).at(found.place, found.value)
+            if again is not None and not np.array_equal(again, found.value):  # type: ignore[arg-type]
+                return None
+        uses_chance = any(statement.parsed.words & CHANCE for statement in work.notebook.way_to(found.place))
+        return Unconfirmed(because("not_simulated"), Doubt((because("own_seed"),)) if uses_chance else None)
+
+    def success(self, found: Observation) -> Reason:
+        return found_at(found)

@@ -1,0 +1,240 @@
+"""A value that the notebook computes: found on the published data, and confirmed on hidden data."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from grader.checks import finding, signs
+from grader.checks.confirm import confirmed
+from grader.checks.departure import departure
+from grader.checks.explaining import Explanation, found_at
+from grader.checks.matchers import Matcher
+from grader.checks.needs import Needs
+from grader.checks.observations import Observation
+from grader.checks.reason import Reason, because
+from grader.checks.rules import Rules
+from grader.checks.unconfirmed import doubt_about
+from grader.checks.values.forms import Plain, shape_of
+from grader.checks.verdict import Doubt, Verdict, failed, passed
+from grader.checks.work import KnownMistake, Line, Notebook, Reference, References, Work
+
+MAX_TRIED = 20  # of the places that hold one value; a notebook with more is guessing
+
+
+@dataclass(frozen=True, kw_only=True)
+class ValueCheck:
+    name: str
+    label: str
+    points: float
+    matcher: Matcher
+    draws: int = 1  # of hidden data; 0 where the answer may be typed in
+    pinned: bool = False  # only its own name counts
+    implied: bool = False  # a sign of the step may stand for it
+    follow_through: float = 0
+    sources: Sequence[str] = ()  # the earlier answers that it is computed from
+    inputs: frozenset[str] = frozenset()
+    mistakes: Sequence[KnownMistake] = ()
+    rules: Rules = field(default_factory=Rules)
+
+    def needs(self, notebook: Notebook, references: Callable[[int], References], draws: range) -> Needs:
+        reference = references(draws[0]).values[self.name]
+        shape = frozenset([shape_of(reference.value)])
+        by_name = Needs(names=frozenset([self.name]), forms=shape)
+        if self.name in notebook.tasks:
+            return by_name if self.pinned or notebook.sets(self.name) else by_name | Needs(shapes=shape)
+        lines = any(isinstance(sign, Line) for sign in reference.signs)
+        return by_name | Needs(shapes=shape | signs.shapes_of(reference), lines=lines)
+
+    def is_answer(self, value: Plain, published: References) -> bool:
+        return self.matcher.matches(value, published.values[self.name].value)
+
+    def which_mistake(self, value: Plain, published: References) -> int | None:
+        """A value that can be read as the answer is none."""
+        mistakes = [] if self.is_answer(value, published) else published.values[self.name].mistakes
+        return next((index for index, mistake in enumerate(mistakes) if self.matcher.matches(value, mistake)), None)
+
+    def judge(self, work: Work, earlier: Mapping[str, Verdict]) -> Verdict:
+        judging = Judging(self, work, earlier)
+        verdict = judging.right() or judging.shown_by_sign() or judging.followed_through() or judging.wrong()
+        if verdict.outcome != "failed":
+            return verdict
+        return verdict.unless(departure(self.name, work, verdict.own, by_name=self.pinned or judging.has_task))
+
+
+class Judging:
+    """One notebook's answer to one check. Each way of judging gives a verdict, or leaves it to the next."""
+
+    def __init__(self, check: ValueCheck, work: Work, earlier: Mapping[str, Verdict]) -> None:
+        self.check, self.work, self.matcher, self.earlier = check, work, check.matcher, earlier
+        self.reference = work.published.values[check.name]
+        self.sources = {name: earlier[name] for name in check.sources}
+        self.has_task = check.name in work.notebook.tasks
+        self.candidates = finding.candidates(check, work)
+        self.named = [each for each in self.candidates if each.place.is_variable(check.name)]
+        matching = [each for each in self.candidates if check.is_answer(each.value, work.published)]
+        self.matching = [
+            each
+            for index, each in enumerate(matching)
+            if index >= MAX_TRIED or not finding.is_overshot(each, check, self.candidates, work)
+        ]
+        self.explanation = Explanation(check, work, earlier, self.candidates)
+        self.sightings: list[signs.Sighting] = []
+
+    def right(self) -> Verdict | None:
+        right = self._confirmed(self.matching, lambda draw: self._hidden(draw).value)[:MAX_TRIED]
+        if self.check.implied and not any(self.matcher.is_explicit(each.value) for each in right):
+            # Classes that are plainly the wrong way round outweigh a split that can be read either way.
+            explicit = [each for each in self.candidates if self.matcher.is_explicit(each.value)]
+            if verdict := self._known_mistake(explicit, needs_proof=True):
+                return verdict
+        if not right:
+            return None
+        broken = {each: self._broken_rule(each) for each in right}
+        allowed = [each for each in right if not broken[each]]
+        if not allowed:
+            reasons = self.explanation.lead(right[0]), *broken[right[0]]
+            return failed(*reasons, cell=right[0].place.cell, own=right[0])
+        found = next((each for each in allowed if not self._answers_another(each)), allowed[0])
+        in_doubt = None if self.has_task else self._redone(allowed) or self._only_in_passing(found)
+        return in_doubt or passed(self.check.points, found_at(found), found.place.cell, found)
+
+    def _answers_another(self, found: Observation) -> str:
+        """The earlier check that the same statement's value has passed, if there is one."""
+        moment = self.work.notebook.moment
+        for name, verdict in self.earlier.items() if not found.place.is_variable(self.check.name) else ():
+            if (
+                verdict.outcome == "passed"
+                and verdict.own
+                and self.check.is_answer(verdict.own.value, self.work.published)
+            ):
+                is_copy = found.place.seen != "variable" or found.place.holder == verdict.own.place.holder
+                if is_copy and (not found.place.name or moment(found.place) == moment(verdict.own.place)):
+                    return name
+        return ""
+
+    def _only_in_passing(self, found: Observation) -> Verdict | None:
+        """The right value may be a by-product of other work, which the student never took for the answer."""
+        reason = None
+        if other := self._answers_another(found):
+            reason = because("one_value_for_two", cell=found.place.cell, other=other)
+        elif finding.is_entry_of_data(found, self.candidates) or (self._names_another() and not finding.is_kept(found)):
+            reason = because("by_product", cell=found.place.cell)
+        return Verdict("review", 0, (reason,), found.place.cell) if reason else None
+
+    def _names_another(self) -> bool:
+        """Whether the check's name ends with a wrong value that follows the data, and so is no starting guess."""
+        last = next(iter(finding.final(self.named, self.work)), None)
+        if last is None or not self.check.draws or self.check.is_answer(last.value, self.work.published):
+            return False
+        again = self.work.hidden.run(0).at(last.place, last.value)
+        return again is not None and not self.matcher.matches(again, last.value)
+
+    def _redone(self, right: list[Observation]) -> Verdict | None:
+        """From an empty page, the student may have kept either the answer or the mistake that took its place."""
+        if not self.check.mistakes:
+            return None
+        last = {each.place.holder: each for each in finding.final(self.candidates, self.work)}
+        variables = [each for each in right if each.place.seen == "variable"]
+        deciding = [each for each in variables if each.place.expression == self.check.name] or variables
+        redone = None
+        for each in deciding:
+            redone, index = last[each.place.holder], self._which_mistake(last[each.place.holder])
+            is_later = self.work.notebook.moment(redone.place) > self.work.notebook.moment(each.place)
+            if index is None or not is_later or self.check.mistakes[index].inputs != self.check.inputs:
+                return None
+        if redone is None or index is None:
+            return None
+        reason = because("redone", name=redone.place.expression, first=deciding[0].place.cell, cell=redone.place.cell)
+        verdict = failed(because("hint", hint=self.check.mistakes[index].hint), own=deciding[0])
+        return verdict.unless(Doubt((reason,), redone.place.cell))
+
+    def shown_by_sign(self) -> Verdict | None:
+        if self.has_task or self.named or not self.check.implied:
+            return None
+        # A count may be right by luck, so it stands only beside earlier answers that lead to the right value.
+        follows = all(source.outcome != "failed" for source in self.sources.values()) or self._follows_rightly()
+        self.sightings = [each for each in signs.sightings(self.reference, self.work) if each.is_line or follows]
+        for sighting in self.sightings:
+            found: Observation | None = sighting.found[0]
+            if self.check.draws:
+                found = signs.confirmed_sign(sighting, self.check, self.work)
+            if found and not self._broken_rule(found):
+                reason = because("line_drawn" if sighting.is_line else "count_shown", cell=found.place.cell)
+                return passed(self.check.points, reason, found.place.cell)
+        return None
+
+    def _follows_rightly(self) -> bool:
+        derived = self.explanation.derived()
+        return derived is not None and self.check.is_answer(derived, self.work.published)
+
+    def followed_through(self) -> Verdict | None:
+        wrong = self.explanation.wrong_sources()
+        derived = self.explanation.derived() if self.check.follow_through and wrong else None
+        if derived is None:
+            return None
+
+        def expected(draw: int) -> Plain | None:
+            run = self.work.hidden.run(draw)
+            again = {name: run.at(own.place, own.value) for name, own in wrong.items()}
+            values = {name: value for name, value in again.items() if value is not None}
+            is_typed_in = draw == 0 and any(self._stays(name, wrong[name].value, values[name]) for name in values)
+            return None if is_typed_in or len(values) < len(wrong) else self._hidden(draw).follow(values)
+
+        following = [each for each in self.candidates if self.matcher.matches(each.value, derived)]
+        for each in self._confirmed(following, expected)[:MAX_TRIED]:
+            if not self._broken_rule(each):
+                reasons = self.explanation.lead(each), because("follows_from_wrong", sources=", ".join(wrong))
+                points = self.check.follow_through * self.check.points
+                return failed(*reasons, cell=each.place.cell, own=each, points=points)
+        return None
+
+    def _stays(self, source: str, published: Plain, hidden: Plain) -> bool:
+        check = self.work.checks[source]
+        return isinstance(check, ValueCheck) and check.draws > 0 and check.matcher.matches(hidden, published)
+
+    def wrong(self) -> Verdict:
+        """Nothing earns the points in full, so what is left is to say why."""
+        unconfirmed = self.matching + [each for sighting in self.sightings for each in sighting.found]
+        doubt = self._doubt_about(unconfirmed) if unconfirmed else None
+        # The labels themselves may be the right predictions, and are no attempt at them.
+        attempts = [each for each in self.matching if each in self.named or not self.check.implied]
+        mistake = None if set(attempts) & set(self.named) else self._known_mistake(self.candidates, needs_proof=False)
+        if attempts and not mistake:
+            return self.explanation.not_on_other_data(attempts[0]).unless(doubt)
+        return (mistake or self.explanation.wrong()).unless(doubt)
+
+    def _doubt_about(self, unconfirmed: list[Observation]) -> Doubt | None:
+        if waiting := [name for name, source in self.sources.items() if source.outcome == "review"]:
+            return Doubt((because("source_in_review", sources=", ".join(waiting)),))
+        # An earlier answer that is settled has shown whether the data was replaced.
+        return doubt_about(unconfirmed, () if self.check.implied else self.check.inputs, self.work)
+
+    def _known_mistake(self, candidates: list[Observation], *, needs_proof: bool) -> Verdict | None:
+        for each in self.explanation.latest(candidates):
+            index = self._which_mistake(each)
+            if index is None or self.explanation.is_superseded(each, self.check.mistakes[index]):
+                continue
+            mistake = self.check.mistakes[index]
+            is_proven = bool(needs_proof or mistake.credit) and self._is_proven(each, index)
+            if is_proven or not needs_proof:
+                earns = is_proven and not self._broken_rule(each)
+                return replace(
+                    self.explanation.mistaken(each, mistake), points=earns * mistake.credit * self.check.points
+                )
+        return None
+
+    def _which_mistake(self, found: Observation) -> int | None:
+        return self.check.which_mistake(found.value, self.work.published)
+
+    def _is_proven(self, found: Observation, mistake: int) -> bool:
+        return bool(self._confirmed([found], lambda draw: self._hidden(draw).mistakes[mistake]))
+
+    def _confirmed(self, found: list[Observation], expected: Callable[[int], Plain | None]) -> list[Observation]:
+        return confirmed(found, self.check, self.matcher, self.work, expected)
+
+    def _hidden(self, draw: int) -> Reference:
+        return self.work.hidden.references(draw).values[self.check.name]
+
+    def _broken_rule(self, found: Observation) -> tuple[Reason, ...]:
+        notebook, rules = self.work.notebook, self.check.rules
+        broken = rules.broken_by(notebook.way_to(found.place), notebook.code, found.place) if rules else None
+        return (broken,) if broken else ()

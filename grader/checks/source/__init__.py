@@ -1,0 +1,1 @@
+"""Reading a notebook's code without running it."""

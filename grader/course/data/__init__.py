@@ -1,0 +1,1 @@
+"""An assignment's data, and the hidden data that takes its place."""

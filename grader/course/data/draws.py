@@ -1,0 +1,190 @@
+"""Hidden data: drawn from a secret by the author's `@hidden`, or else made by leaving rows out of the data files."""
+
+import functools
+import hashlib
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from grader.checks.kinds.function import FunctionCheck
+from grader.checks.kinds.value import ValueCheck
+from grader.checks.observations import NOTHING
+from grader.checks.values.forms import Plain, outline, shape_of
+from grader.checks.values.search import search
+from grader.checks.work import Reference, References
+from grader.course.assignment import Assignment
+from grader.course.data.rows import thinned
+from grader.course.references import Dataset, says_nothing
+from grader.errors import SolverFault
+
+ATTEMPTS = 300
+PATIENCE = 10  # fair draws in search of new answers; a yes or no has only two answers to give
+PATIENCE_WITH_EASY = 50  # in search of one on which every answer takes work
+FAR = 10  # tolerances between two draws' answers: twice the leeway, so that no one value confirms both
+ROUNDING = 1e-7  # about that of float32
+
+
+class Draws:
+    """The hidden data sets of one assignment, each made when it is first asked for."""
+
+    def __init__(self, assignment: Assignment, secret: bytes) -> None:
+        self.assignment, self.solver, self.solving = assignment, assignment.solver, assignment.solving
+        digest = hashlib.sha256(secret + assignment.name.encode()).digest()
+        self.rng, self.seed = np.random.default_rng(list(digest)), int.from_bytes(digest)
+        checks = assignment.compared.values()
+        self.values = [check for check in checks if isinstance(check, ValueCheck) and check.draws]
+        self.functions = [check for check in checks if isinstance(check, FunctionCheck) and check.draws]
+        self.made: list[Dataset] = []
+        self.always_easy = 0  # answers that no draw could make hard
+        self.is_thinned = self.solver.draw is None
+        self._reversed = functools.cache(self._solve_reversed)
+
+    def __getitem__(self, index: int) -> Dataset:
+        while len(self.made) <= index:
+            self.made.append(self._with_rows(self._kept(len(self.made))) if self.is_thinned else self._draw())
+        return self.made[index]
+
+    def hangs_on_a_tie(self, check: ValueCheck, draw: int) -> bool:
+        def needs_order(data: Dataset, reversed_data: Dataset) -> bool:
+            return not check.matcher.matches(*_results(check, reversed_data), *_results(check, data))
+
+        if not self.is_thinned:
+            return False
+        is_published_free = not needs_order(self.assignment.published, self._reversed(None))
+        return is_published_free and needs_order(self[draw], self._reversed(draw))
+
+    def shuffle(self, rows: int) -> list[int]:
+        return list(map(int, np.random.default_rng(self.seed).permutation(rows)))
+
+    def _kept(self, draw: int | None) -> dict[str, Sequence[int]]:
+        tables = self.assignment.tables
+        whole: dict[str, Sequence[int]] = {name: range(len(table.rows)) for name, table in tables.items()}
+        return whole if draw is None else whole | thinned(tables, draw, self.seed)
+
+    def _solve_reversed(self, draw: int | None) -> Dataset:
+        return self._with_rows({name: rows[::-1] for name, rows in self._kept(draw).items()})
+
+    def _with_rows(self, kept: Mapping[str, Sequence[int]]) -> Dataset:
+        """Nobody promised that the solver copes with fewer rows. Where it does not, the draw says nothing."""
+        published = self.assignment.published
+        files = published.files | {name: self.assignment.tables[name].only(rows) for name, rows in kept.items()}
+        with suppress(SolverFault):
+            data = self.solving.solve(self.solver.read_inputs(files), files)
+            self.solving.complete(data)
+            for reference in data.references.values.values():
+                if says_nothing(reference.value):
+                    reference.value = NOTHING
+            return data
+        values = {name: Reference(NOTHING, [], [], lambda _: None) for name in published.references.values}
+        known = published.references
+        return Dataset(published.inputs, published.files, references=References(values, known.calls, known.conditions))
+
+    def _draw(self) -> Dataset:
+        assert self.solver.draw
+        objections: Counter[str] = Counter()
+        fair: list[tuple[tuple[int, int], Dataset]] = []
+        for _ in range(ATTEMPTS):
+            scope = {"draw_number": len(self.made), **self.assignment.published.inputs, "rng": self.rng.spawn(1)[0]}
+            data = self._solved(self.solver.call(self.solver.draw, scope))
+            if objection := next(self._objections(data), None):
+                objections[objection] += 1
+                continue
+            fair.append((self._weaknesses(data), data))
+            easy, repeats = min(weaknesses for weaknesses, _ in fair)
+            is_good_enough = easy <= self.always_easy and (not repeats or len(fair) >= PATIENCE)
+            if is_good_enough or len(fair) == PATIENCE_WITH_EASY:
+                break
+        if fair:
+            (easy, _), data = min(fair, key=lambda pair: pair[0])
+            self.always_easy = max(self.always_easy, easy)
+            return data
+        if self.made:
+            return self.made[-1]
+        reason = objections.most_common(1)[0][0]
+        raise self.solver.fault(self.solver.draw.where, f"none of {ATTEMPTS} hidden draws was fair: {reason}")
+
+    def _solved(self, drawn: Any) -> Dataset:
+        assert self.solver.draw
+        published, where = self.assignment.published, self.solver.draw.where
+        if not isinstance(drawn, dict) or not drawn.keys() <= published.inputs.keys():
+            raise self.solver.fault(where, f"return a dict whose keys are among: {', '.join(published.inputs)}")
+        inputs, files = dict(published.inputs), dict(published.files)
+        for name, value in drawn.items():
+            entry = self.solver.inputs[name]
+            with self.solver.blamed(where):
+                stands_in_cells = not entry.file and any(name in each.inputs for each in self.values)
+                if stands_in_cells and outline(value) != outline(inputs[name]):
+                    raise ValueError(f"{name} is drawn with shape {outline(value)}, not {outline(inputs[name])}")
+                if entry.file:  # the solver must see what students will read
+                    files[entry.file] = entry.write(value, published.files[entry.file])
+                    value = entry.read(files[entry.file])
+                elif isinstance(inputs[name], np.ndarray):
+                    value = np.asarray(value)
+                elif isinstance(value, np.ndarray):
+                    value = value.tolist()
+                inputs[name] = value
+        return self.solving.solve(inputs, files)
+
+    def _weaknesses(self, data: Dataset) -> tuple[int, int]:
+        """How many answers would need no work, and how often one is that of an earlier draw."""
+        published = self.assignment.published
+        easy = sum(self._has_shortcut(check, data) for check in self.values)
+        for function in self.functions if not self.made else []:
+            pairs = zip(_results(function, published), _results(function, data), strict=False)
+            easy += all(function.matcher.confirms(old, new) for old, new in pairs)
+        return easy, sum(_is_near(check, earlier, data) for check in self.values for earlier in self.made)
+
+    def _objections(self, data: Dataset) -> Iterator[str]:
+        """Why a right answer could fail on this draw."""
+        yield from data.unsolved.values()
+        yield from (f"{each.name} is empty or NaN" for each in self.values if says_nothing(*_results(each, data)))
+        for condition in self.solver.conditions:
+            if not self.solver.call(condition, data.scope):
+                yield f"{condition.name} refused it"
+        self.solving.complete(data)
+        inputs = {name: self._nudged(value) for name, value in data.inputs.items()}
+        is_nudged = any(inputs[name] is not data.inputs[name] for name in inputs)
+        nudged = self.solving.solve(inputs, data.files) if is_nudged else data
+        for check in self.values + self.functions:
+            results, again = _results(check, data), _results(check, nudged)
+            if not all(map(check.matcher.matches, again, results)):
+                yield f"{check.name} is unstable: rounding the inputs changes it"
+            for index, mistake in enumerate(self.solver.declared[check.name].mistakes):
+                if is_blurred(check, data, index):
+                    yield f"the mistake on line {mistake.line} gives the right {check.name}"
+
+    def _has_shortcut(self, check: ValueCheck, data: Dataset) -> bool:
+        """Whether the hidden answer is the published one, a part of an input, or follows from published answers."""
+        matcher, published = check.matcher, self.assignment.published
+        reference = data.references.values[check.name]
+        shape = shape_of(reference.value)
+        if not self.made and _is_near(check, published, data):
+            return True
+        parts = (part for value in data.inputs.values() for _, part in search(value, {shape})) if shape else ()
+        if any(matcher.confirms(part, reference.value) for part in parts):
+            return True
+        sources = {source: published.references.values[source].value for source in check.sources}
+        stale = reference.follow(sources) if check.implied else None
+        return stale is not None and matcher.confirms(stale, reference.value)
+
+    def _nudged(self, value: Any) -> Any:
+        if isinstance(value, np.ndarray) and value.dtype.kind == "f" and (value != value.round()).any():
+            return value * (1 + ROUNDING * self.rng.uniform(-1, 1, value.shape))
+        return value
+
+
+def _is_near(check: ValueCheck, old: Dataset, new: Dataset) -> bool:
+    (before,), (now,) = _results(check, old), _results(check, new)
+    return check.matcher.distance(before, now) <= FAR or check.matcher.confirms(before, now)
+
+
+def _results(check: ValueCheck | FunctionCheck, data: Dataset, mistake: int | None = None) -> list[Plain]:
+    return [each.value if mistake is None else each.mistakes[mistake] for each in data.references.of(check.name)]
+
+
+def is_blurred(check: ValueCheck | FunctionCheck, data: Dataset, mistake: int) -> bool:
+    """Whether a known mistake gives the right answer on this data."""
+    return all(map(check.matcher.matches, _results(check, data, mistake), _results(check, data)))

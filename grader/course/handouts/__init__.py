@@ -1,0 +1,1 @@
+"""Writing what students get, with its self-checks."""

@@ -1,0 +1,139 @@
+"""Handouts, made from the solution notebook."""
+
+import html
+import io
+import re
+import shlex
+import unicodedata
+import zipfile
+from contextlib import AbstractContextManager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
+
+from grader import files
+from grader.course.assignment import Assignment
+from grader.course.handouts.checkcells import check_cell, data_cell
+from grader.course.handouts.positions import cell_id, with_self_checks
+from grader.course.lessons.lesson import Lesson
+from grader.course.lessons.markers import TEXT_STUB
+from grader.course.lessons.reading import read_lessons
+from grader.course.outline import solutions_in
+from grader.errors import GradeError
+from grader.intake.notebook import Cell
+from grader.words.language import assignment_texts, gettext, speaking, spoken, translated
+
+INSTRUCTIONS = """\
+# {title}
+
+1. Open {listed} in Jupyter, or upload it to Colab.{data}
+2. Run the cells from the top, and replace each `YOUR CODE HERE` or `...`.
+3. The self-check cell after each task tells you whether it is right, and says what it cannot tell.
+4. Restart, run all cells, save with the outputs, and hand in the `.ipynb` file.
+
+Compute every answer from the data: the notebook may also be graded on other data of the same kind.
+
+To check from a terminal: `pip install nbval`, then `pytest --nbval-lax --nbval-current-env {spaced}`.
+"""
+DATA_STEP = "\n   Keep the data files beside it. In Colab, click the folder icon on the left and upload them."
+CODE_PROMPT = "# YOUR CODE HERE"
+
+
+def lessons_of(assignment: Assignment) -> dict[str, Lesson]:
+    """Reads them again where they could not be read, to raise the reason."""
+    paths = solutions_in(assignment.folder)
+    lessons = assignment.lessons or read_lessons(paths)
+    if assignment.solver.declared and not any(lesson.tasks for lesson in lessons.values()):
+        path = next(iter(paths.values()))
+        raise GradeError(f"{path} has no ### BEGIN SOLUTION, so its handout would give the answers away.")
+    return lessons
+
+
+def released(assignment: Assignment, *, solved: bool = False) -> dict[str, list[Cell]]:
+    """Each handout's cells with the self-checks among them, or with `solved` those of its solution."""
+    first = data_cell(assignment.data_files)
+    references = assignment.published.references
+    notebooks = {}
+    for name, lesson in lessons_of(assignment).items():
+        checks = [check for check in assignment.automatic.values() if check.name in lesson.task_of]
+        has_tensors = any("torch" in cell.source for cell in lesson.solution)
+        with _with_own_texts(assignment):
+            sources = {check.name: check_cell(check, references, has_tensors=has_tensors) for check in checks}
+        handout = [_prompting(cell) if cell.number in lesson.tasks else cell for cell in lesson.handout]
+        notebooks[name] = with_self_checks(lesson, lesson.solution if solved else handout, first, sources)
+    return notebooks
+
+
+def _with_own_texts(assignment: Assignment) -> AbstractContextManager[None]:
+    return speaking(spoken(), assignment_texts(assignment.folder, spoken()))
+
+
+def _prompting(task: Cell) -> Cell:
+    """Tasks are found by their ids and places, so the words of a stub may change. nbgrader's have a checksum."""
+    stub = CODE_PROMPT if task.kind == "code" else TEXT_STUB
+    return task if "nbgrader" in task.metadata else replace(task, source=task.source.replace(stub, gettext(stub)))
+
+
+def notebook_bytes(cells: list[Cell]) -> bytes:
+    """With no outputs and none of the author's metadata but nbgrader's, as either could hold an answer."""
+    import nbformat
+
+    kernel = {"display_name": "Python 3", "language": "python", "name": "python3"}
+    nodes = [_node(cell, cell.id or cell_id(position)) for position, cell in enumerate(cells, 1)]
+    notebook = {"cells": nodes, "metadata": {"kernelspec": kernel}, "nbformat": 4, "nbformat_minor": 5}
+    return f"{nbformat.writes(nbformat.from_dict(notebook))}\n".encode()
+
+
+def _node(cell: Cell, identifier: str) -> dict[str, Any]:
+    metadata = {key: value for key, value in cell.metadata.items() if key == "nbgrader"}
+    node = {"cell_type": cell.kind, "id": identifier, "metadata": metadata, "source": cell.source}
+    if cell.kind == "code":
+        return node | {"execution_count": None, "outputs": []}
+    used = {name: forms for name, forms in cell.attachments.items() if _is_shown(name, cell.source)}
+    return node | {"attachments": used} if used else node
+
+
+def _is_shown(attachment: str, text: str) -> bool:
+    """Editors escape a name for a URL, for Markdown or for HTML, and macOS takes its accents apart."""
+    unescaped = html.unescape(re.sub(r"\\(\W|_)", r"\1", text))
+    names = "|".join(re.escape(unicodedata.normalize("NFC", name)) for name in (attachment, unquote(attachment)))
+    link = re.compile(rf"""attachment:(?:{names})(?=[)>"'?#]|\s+["'()]|\s+\w+=|\s*/?>|\s*$)""", re.MULTILINE)
+    return any(link.search(unicodedata.normalize("NFC", each)) for each in (text, unescaped, unquote(unescaped)))
+
+
+def handout_files(assignment: Assignment) -> dict[str, bytes]:
+    data = assignment.published.files
+    notebooks = {name: notebook_bytes(cells) for name, cells in released(assignment).items()}
+    listed, spaced = gettext(" and ").join(f"`{name}`" for name in notebooks), " ".join(map(shlex.quote, notebooks))
+    with _with_own_texts(assignment):
+        instructions = gettext(INSTRUCTIONS).format(
+            title=translated(assignment.title), listed=listed, spaced=spaced, data=gettext(DATA_STEP) if data else ""
+        )
+    return {"README.md": instructions.encode(), **data, **notebooks}
+
+
+def handout_folder(assignment: Assignment) -> Path:
+    return assignment.folder.parents[1] / "assignments" / assignment.name
+
+
+def release(assignment: Assignment) -> Path:
+    for name, content in handout_files(assignment).items():
+        files.replace(handout_folder(assignment) / name, content)
+    return handout_folder(assignment)
+
+
+def release_zip(assignment: Assignment) -> Path:
+    path = assignment.folder.parents[1] / "dist" / f"{assignment.name}.zip"
+    write_zip(path, {f"{assignment.name}/{name}": content for name, content in handout_files(assignment).items()})
+    return path
+
+
+def write_zip(path: Path, members: dict[str, bytes]) -> None:
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for name, content in members.items():
+            member = zipfile.ZipInfo(name)
+            member.external_attr = (0o100755 if content.startswith(b"#!") else 0o100644) << 16
+            archive.writestr(member, content, zipfile.ZIP_DEFLATED)
+    files.replace(path, buffer.getvalue())

@@ -1,0 +1,36 @@
+"""A solution notebook, split into what students get and what they must write."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from grader.checks.kinds.marked import MarkedCheck
+from grader.checks.kinds.test import TestCheck
+from grader.course.lessons.declared_cells import Declarations
+from grader.intake.notebook import Cell
+
+
+@dataclass(kw_only=True)
+class Lesson:
+    solution: list[Cell]  # as a student with full marks would hand it in
+    handout: list[Cell]  # the same cells with the same numbers; one that students do not get is blank in both
+    tasks: set[int]  # the cells that students fill in
+    secret_lines: list[str]
+    declarations: Declarations = field(default_factory=Declarations)
+    imported: list[TestCheck | MarkedCheck] = field(default_factory=list)  # checks in another tool's form
+    task_of: dict[str, int] = field(default_factory=dict)  # by automatic check: the cell after which it is judged
+    answer_of: dict[str, int] = field(default_factory=dict)  # by question for a person: the cell of its answer
+    keeps_modules: bool = False  # the course's .py files run, and not the student's copies
+    tool: Literal["", "nbgrader", "otter"] = ""  # in whose format it is written, if not in ours
+    answer_ends: dict[str, int] = field(default_factory=dict)  # the last cell of an answer that has several
+    locked: set[int] = field(default_factory=set)  # code cells that run as they were given, whatever a student did
+    test_cells: dict[str, int] = field(default_factory=dict)  # by check: the handout's cell that is the test itself
+    # By check: its name in otter, and whether otter's handout has a cell that runs it.
+    otter_questions: dict[str, tuple[str, bool]] = field(default_factory=dict)
+    before_each_cell: str = ""  # code that sets seeds
+    remarks: list[str] = field(default_factory=list)  # for whoever imports it
+
+    def add(self, solution: Cell, handout: Cell, secret_lines: list[str], *, is_task: bool) -> None:
+        self.solution.append(solution)
+        self.handout.append(handout)
+        self.secret_lines += secret_lines
+        self.tasks |= {solution.number} if is_task else set()

@@ -1,0 +1,75 @@
+"""From solution notebooks to lessons, whether they are written our way, nbgrader's or otter's."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+from grader.course.lessons import markers, nbgrader, otter
+from grader.course.lessons.declared_cells import find_declarations
+from grader.course.lessons.lesson import Lesson
+from grader.course.lessons.markers import MarkerFault, Split
+from grader.errors import GradeError, Unreadable
+from grader.intake.notebook import Cell, code_of, read_notebook
+from grader.limits import Limits
+
+OTTER_SOLUTION_TAG = "otter_assign_solution_cell"  # in the solution notebooks that `otter assign` writes
+
+
+def read_lessons(paths: Mapping[str, Path]) -> dict[str, Lesson]:
+    """By the name of each handout."""
+    notebooks = {name: read_cells(path) for name, path in paths.items()}
+    uses: Counter[str] = Counter()
+    for name, cells in notebooks.items():
+        with blamed_on(paths[name]):
+            uses.update(otter.question_names(cells) if otter.is_otter(cells) else nbgrader.graded_ids(cells))
+    repeated = {check for check, count in uses.items() if count > 1}
+    lessons = {}
+    for name, cells in notebooks.items():
+        with blamed_on(paths[name]):
+            lessons[name] = _read(cells, paths[name], repeated)
+    return lessons
+
+
+def read_cells(path: Path) -> list[Cell]:
+    try:
+        return read_notebook(path.read_bytes(), Limits())
+    except (Unreadable, FileNotFoundError) as error:
+        raise GradeError(f"{path}: {getattr(error, 'strerror', error)}") from None
+
+
+@contextmanager
+def blamed_on(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except MarkerFault as fault:
+        raise GradeError(f"{path}, {fault}") from None
+
+
+def _read(cells: list[Cell], path: Path, repeated: set[str]) -> Lesson:
+    is_otter = otter.is_otter(cells)
+    is_nbgrader = not is_otter and nbgrader.is_nbgrader(cells)
+    split = nbgrader.split if is_nbgrader else _split
+    solution_lines = {cell.number: split(cell).solution_lines for cell in cells if cell.kind == "code"}
+    declarations = find_declarations(code_of(cells), solution_lines)
+    cells = [declarations.removed_from(cell) for cell in cells]
+    if is_otter:
+        lesson = otter.read(cells, path.parent, path.stem, repeated)
+    elif is_nbgrader:
+        lesson = nbgrader.read(cells, path.stem, repeated)
+    else:
+        lesson = Lesson(solution=[], handout=[], tasks=set(), secret_lines=[])
+        for parts in map(_split, cells):
+            lesson.add(parts.solution, parts.handout, parts.secret_lines, is_task=parts.is_task)
+    if lesson.tool:  # its tool gave out the same text, and tests often share lines with each other and with solutions
+        given = "\n".join(cell.source for cell in lesson.handout)
+        given += "".join(case.shown for check in lesson.imported for case in getattr(check, "cases", ()))
+        lesson.secret_lines = [line for line in lesson.secret_lines if line.strip() not in given]
+    lesson.declarations = declarations
+    return lesson
+
+
+def _split(cell: Cell) -> Split:
+    if cell.kind == "markdown" and OTTER_SOLUTION_TAG in otter.tags(cell):
+        return markers.whole(cell, "solution", markers.TEXT_STUB)
+    return markers.split(cell)

@@ -1,0 +1,1 @@
+"""One hand-in to its verdicts: which runs it needs, and what markers see of them."""

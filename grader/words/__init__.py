@@ -1,0 +1,1 @@
+"""What we say to students, in their language."""
