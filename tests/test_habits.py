@@ -28,10 +28,10 @@ def test_classmates_change_nothing(tmp_path):
 
 
 def test_what_is_imported_ahead_depends_on_the_job_alone(runner):
-    assert printed(run(runner, LOADED, "import pandas")) == "['PIL.Image', 'pandas']\n"
+    assert printed(run(runner, LOADED, "import seaborn")) == "['PIL.Image', 'pandas']\n"
     assert printed(run(runner, LOADED)) == "[]\n"
     first_cell_only = Job(cells={1: LOADED}, modules=modules_for([LOADED, "import pandas"]))
-    assert printed(runner.run(first_cell_only)) == "['PIL.Image', 'pandas']\n"
+    assert printed(runner.run(first_cell_only)) == "['pandas']\n"
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks")

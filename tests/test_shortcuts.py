@@ -83,6 +83,19 @@ def test_drawing_whose_picture_was_saved(tmp_path):
             assert quick[1][0][1] == points, code
 
 
+def test_an_answer_inside_a_function_after_a_given_plot_that_is_left_out(tmp_path):
+    plot = "for value in x:\n    height = value / 2\n    plt.plot([0, height])"
+    table = "for value in x:\n    half = value / 2\n    print(half)"
+    tasks = [solved("total = x.sum()") + "check('total', points=1)", solved("top = x.max()") + "check('top', points=2)"]
+    with course_of(tmp_path, {"hw/solution.ipynb": lesson(DATA, plot, table, *tasks, DRAW)}) as grader:
+        answers = iter(["def show():\n    added = x.sum()\nshow()", "top = x.min()"])
+        handout = [cell.source for cell in released(grader.course.load("hw"))["hw.ipynb"] if cell.source]
+        cells = [next(answers) if "YOUR CODE" in source else source for source in handout]
+        slow, quick = both_ways(grader, with_pictures(lesson(*cells, saved={0: ""})), "hw")
+        assert slow == quick
+        assert [points for _, points, *_ in quick[1]] == [1, 0]
+
+
 def test_a_module_that_reads_the_data_when_it_is_imported(tmp_path):
     given = "import numpy as np\nx = np.loadtxt('x.csv')"
     files = {

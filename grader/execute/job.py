@@ -21,6 +21,7 @@ class Job:
     seed: int = 0  # any other gives other random numbers, also where the notebook sets its own seed
     hidden: bool = False  # nothing is drawn or asserted
     keeps_outputs: bool = True
+    previews: bool = True  # of variables, for messages
     # For a cell whose run is known from elsewhere: the errors that ended it there. It goes on past any other.
     ending_errors: dict[int, frozenset[str]] = field(default_factory=dict)
     skipped: frozenset[tuple[int, int]] = frozenset()  # statements, as (cell, step)

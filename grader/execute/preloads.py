@@ -25,14 +25,16 @@ EVERY_PATTERN = {re.compile(pattern) for patterns in PATTERNS.values() for patte
 
 # It gets the highest rung that it asks for, and all below. So a worker imports each library once, in any order of
 # notebooks. The light and common ones come first, as each rung makes a fork slower.
+PLOTS = ["matplotlib.pyplot"]
 LADDER = [
     ["scipy.linalg"],
-    ["matplotlib.pyplot"],
+    PLOTS,
     ["scipy.optimize"],
     ["pandas"],
     ["scipy.stats", "seaborn"],
     [f"sklearn.{part}" for part in SKLEARN.split()],
 ]
+WITHOUT_PLOTS = 4  # up to pandas, a second ladder leaves Matplotlib out: it makes a fork half as slow again
 ASIDE = ["sympy"]  # heavy, and needs none of the others: it goes on top of any rung
 
 
@@ -49,4 +51,7 @@ def _patterns_in(code: str) -> set[str]:
 def rungs_for(modules: Collection[str]) -> list[list[str]]:
     asked = set(modules)
     height = max((number for number, rung in enumerate(LADDER, 1) if asked.intersection(rung)), default=0)
-    return LADDER[:height] + ([ASIDE] if asked.intersection(ASIDE) else [])
+    rungs = LADDER[:height]
+    if PLOTS[0] not in asked and height <= WITHOUT_PLOTS:
+        rungs = [rung for rung in rungs if rung != PLOTS]
+    return [*rungs, ASIDE] if asked.intersection(ASIDE) else rungs

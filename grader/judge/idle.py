@@ -5,6 +5,7 @@ from collections.abc import Set
 
 from grader.checks import blame
 from grader.checks.departure import CHANCE
+from grader.checks.observations import Failure
 from grader.checks.source import bindings
 from grader.checks.source.code import Statement
 from grader.checks.source.selfcheck import is_self_check
@@ -62,6 +63,13 @@ def mere_drawing(notebook: Notebook, checks: list[str], seeks_lines: bool) -> se
             drawing.add(statement)
             plotting |= statement.parsed.binds
     return drawing
+
+
+def mere_printing(notebook: Notebook, failures: list[Failure]) -> set[Statement]:
+    """What only shows values, in the cells that did not fail. Printing an array takes longer than computing it."""
+    failed = {failure.cell for failure in failures}
+    showing = (each for each in notebook.code.statements if each.only_shows and each.changes <= {"_"})
+    return {each for each in showing if each.cell not in failed and _is_harmless(each, notebook)}
 
 
 def spare_drawing(drawing: Set[Statement], cells: Set[int], not_run: Set[int], notebook: Notebook) -> set[Statement]:

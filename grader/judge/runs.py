@@ -14,17 +14,18 @@ from grader.checks.kinds.criterion import CriterionCheck
 from grader.checks.kinds.test import TestCheck
 from grader.checks.kinds.value import ValueCheck
 from grader.checks.needs import Needs
-from grader.checks.observations import Observation, Run
+from grader.checks.observations import Run
 from grader.checks.source.code import Statement
-from grader.checks.values.forms import Table
 from grader.checks.work import HiddenRun, Notebook, References, Shuffled
 from grader.course.assignment import Assignment
 from grader.course.data.draws import Draws
 from grader.course.data.typed import Replacement, columns_of, replace_typed
-from grader.execute.job import RENAMING, Job
+from grader.execute.job import Job
 from grader.execute.preloads import modules_for
 from grader.execute.runner import Runner
-from grader.judge.idle import idle_imports, mere_drawing
+from grader.judge.idle import idle_imports, mere_drawing, mere_printing
+from grader.judge.own_files import files_for_run
+from grader.judge.row_orders import add_reordered, orders_held, vectors_in
 from grader.limits import Limits
 
 QUICK = 1  # second. For a slower notebook, a new process for each draw adds little
@@ -97,15 +98,18 @@ class Runs:
         job = replace(self._without(left_out.cells, left_out.statements), undrawn=left_out.figures)
         self.published = self._run_with_tests(job, may_pause=may_pause and self._draws_together() > 0)
         self.orders = self._row_orders(job.cells)
-        _add_reordered(self.published, self.orders)
+        add_reordered(self.published, self.orders)
 
     def _without(self, idle: Collection[int], statements: Set[Statement]) -> Job:
         if not idle and not statements:
             return self.job
         code = self.notebook.code
-        cells = {number: source for number, source in code.cells.items() if number not in idle}
-        kept = [each for each in code.statements if each.cell in cells and each not in statements]
-        skipped = statements | (set() if self.tests or self.job.needs.calls else idle_imports(self.notebook, kept))
+        kept = [each for each in code.statements if each.cell not in idle and each not in statements]
+        skipped = set(code.statements).difference(kept)
+        if not self.tests and not self.job.needs.calls:  # these may use any import
+            skipped |= idle_imports(self.notebook, kept)
+        # A search numbers its places through all the cells, and every run must number them alike.
+        cells = {number: source for number, source in code.cells.items() if self.job.needs.shapes or number not in idle}
         texts = [each.parsed.text for each in kept if each not in skipped]
         modules = modules_for([*texts, *self.other_code])
         return replace(self.job, cells=cells, skipped=_steps(skipped), modules=modules)
@@ -155,16 +159,7 @@ class Runs:
         return Shuffled(hidden, order, list(files))
 
     def _files(self, data: dict[str, bytes]) -> dict[str, bytes]:
-        """The course's data, also in place of the student's copies of it, and the student's edit of a given module."""
-        given = self.assignment.published.files
-        by_content = {content: name for name, content in given.items() if content}
-        keeps_modules = any(lesson.keeps_modules for lesson in self.assignment.lessons.values())
-        by_name = {_plain_name(name) for name in given if keeps_modules or not name.endswith(".py")}
-        files = dict(data)
-        for name, content in self.own_files.items():
-            if _plain_name(name) not in by_name:  # or the run is led to the course's file of that name
-                files[name] = data[by_content[content]] if content in by_content else content
-        return files
+        return files_for_run(self.assignment, data, self.own_files)
 
     def _needs(self, references: Any, draws: range) -> Needs:
         each = (check.needs(self.notebook, references, draws) for check in self.assignment.checks.values())
@@ -193,9 +188,16 @@ class Runs:
         draws = [check.draws for check in self.assignment.checks.values() if isinstance(check, ValueCheck)]
         return 0 if self.job.needs.calls else max(draws, default=0)
 
+    @functools.cached_property
+    def _lean_job(self) -> Job:
+        unneeded = self.mere_drawing(self.job.needs.lines)
+        if not self.job.needs.shapes:  # or an answer may be among what is printed
+            unneeded = unneeded | mere_printing(self.notebook, self.published.failures)
+        return self._without(self.idle or set(), unneeded)
+
     def _run_in_one_process(self, draws: list[int]) -> None:
         """Without the idle cells. Those that do not go as the published run did are left to run alone."""
-        lean, jobs = self._without(self.idle or set(), self.mere_drawing(self.job.needs.lines)), []
+        lean, jobs = self._lean_job, []
         for draw in draws:
             cells = replace_typed(lean.cells, self._changed_typed(draw), self.draws[draw].inputs).cells
             job = self._hidden_job(cells, self.draws[draw].files, self._needs_of(draw))
@@ -203,7 +205,7 @@ class Runs:
         known = {(failure.cell, failure.step) for failure in self.published.failures}
         for draw, job, run in zip(draws, jobs, self.runner.run_together(jobs, after=self.published), strict=False):
             if all((failure.cell, failure.step) in known for failure in run.failures):
-                _add_reordered(run, self.orders)
+                add_reordered(run, self.orders)
                 self._shared[draw] = HiddenRun(self.notebook, run, job.cells)
         self._alone |= set(draws) - self._shared.keys()
 
@@ -227,7 +229,7 @@ class Runs:
 
     def _hidden_run(self, cells: dict[int, str], files: dict[str, bytes], needs: Needs, **options: Any) -> HiddenRun:
         run = self.runner.run(replace(self._hidden_job(cells, files, needs), **options))
-        _add_reordered(run, self.orders)
+        add_reordered(run, self.orders)
         return HiddenRun(self.notebook, run, cells)
 
     def _hidden_job(self, cells: dict[int, str], files: dict[str, bytes], needs: Needs) -> Job:
@@ -239,6 +241,7 @@ class Runs:
             files=self._files(files),
             needs=needs,
             hidden=True,
+            previews=False,
             skipped=_steps(self.mere_drawing(needs.lines)),
             keeps_outputs=False,
             ending_errors=dict.fromkeys(cells, frozenset()) | {each.cell: frozenset([each.kind]) for each in endings},
@@ -255,20 +258,14 @@ class Runs:
     def _row_orders(self, cells: dict[int, str]) -> list[list[int]]:
         """Other orders in which the notebook types the rows, or holds a column of distinct values."""
         typed = replace_typed(cells, self.typed, self.typed).orders
-        distinct = [column for column in self.columns if len(set(column)) == len(column)]
-        shuffled = {
-            tuple(map(column.index, held))
-            for held in (_vectors(self.published) if distinct else [])
-            for column in distinct
-            if held != column and len(held) == len(column) and set(held) == set(column)
-        }
-        return typed + [list(order) for order in sorted(shuffled) if list(order) not in typed][:1]
+        held = [order for order in orders_held(self.published, self.columns) if order not in typed]
+        return typed + held[:1]
 
     def _unreplaced(self, run: Run, draw: int) -> set[str]:
         hidden, published, typed = self.draws[draw], self.assignment.published, self._changed_typed(draw)
         changed = {name: file for name, file in self.files.items() if hidden.files[file] != published.files[file]}
         unread = {name for name, file in changed.items() if file not in run.read or file in run.written}
-        held = _vectors(run)
+        held = vectors_in(run)
         survivors = {
             name
             for name, value in typed.items()
@@ -287,28 +284,7 @@ def _values_only(needs: Needs) -> Needs:
     return replace(needs, calls=(), tests=(), lines=False)
 
 
-def _plain_name(path: str) -> str:
-    return RENAMING.sub("", path.rpartition("/")[2].casefold())
-
-
 def _libraries_of(references: References) -> set[str]:
     """Those that the arguments of calls come from."""
     calls = (call for calls in references.calls.values() for call in calls)
     return {type(argument).__module__ for call in calls for argument in call.arguments}
-
-
-def _vectors(run: Run) -> list[list[Any]]:
-    arrays = (each.value for each in run.observations if not isinstance(each.value, Table))
-    return [array.tolist() for array in arrays if array.ndim == 1]
-
-
-def _add_reordered(run: Run, orders: list[list[int]]) -> None:
-    """A value with an entry for each row is then also read in the published order."""
-    observations: list[Observation] = []
-    for each in run.observations if orders else []:
-        observations.append(each)
-        for number, order in enumerate(orders, 1):
-            if not isinstance(each.value, Table) and each.value.shape[:1] == (len(order),):
-                place = replace(each.place, row_order=number)
-                observations.append(replace(each, place=place, value=each.value[np.argsort(order)]))
-    run.observations = observations or run.observations

@@ -51,7 +51,8 @@ def judge_quickly(runs: Runs, cells: list[Cell]) -> Judgement:
     # To say why something failed, every cell that prints must be compared with its saved run.
     silent = {number for number in least.cells & undrawn if not _prints(notebook.saved[number])}
     enough = _left_out(silent, {each for each in drawing if each.cell in silent}, undrawn, notebook)
-    if least != enough:
+    looks_right = not any(saved.errors for saved in notebook.saved.values())  # a failed self-check is an error too
+    if looks_right and least != enough:
         runs.run_published(least, may_pause=True)
         judgement = _judgement(runs, least)
         if _is_all_right(judgement, runs) and not _has_new_errors(runs):

@@ -66,7 +66,7 @@ class CellRunner(Shell):
 
     def execute(self, job: Job, channel: Channel) -> None:
         self.job, self.channel = job, channel
-        self.probe = Probe(job.needs, channel, self.user_ns)
+        self.probe = Probe(job.needs, channel, self.user_ns, previews=job.previews)
         setattr(builtins, PROBE, self.probe)
         self.compiles_functions = any("numba" in source for source in job.cells.values())  # which takes no probe
         self.catches_asserts = any("except AssertionError" in source for source in job.cells.values())

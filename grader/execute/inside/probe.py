@@ -35,8 +35,8 @@ class Sighting:
 class Probe:
     """Rewritten code calls `look` and `passing`. The shell calls the rest."""
 
-    def __init__(self, needs: Needs, channel: Channel, namespace: dict[str, Any]) -> None:
-        self.needs, self.channel, self.namespace = needs, channel, namespace
+    def __init__(self, needs: Needs, channel: Channel, namespace: dict[str, Any], *, previews: bool) -> None:
+        self.needs, self.channel, self.namespace, self.previews = needs, channel, namespace, previews
         self.sites = [Site("variable")]  # the first stands for the end of a cell's own statement
         self.open = [True]  # by site
         self.visits: Counter[int] = Counter()  # in the running statement
@@ -91,10 +91,14 @@ class Probe:
         self.names_seen = len(self.namespace)
         own = [name for name in new if isinstance(name, str) and name[:1] != "_" and name not in self.ipythons]
         self._look_at([*own, *sorted(self.needs.names)], self.sites[0])
+        if self.needs.shapes and self.channel.recent:
+            self._look_at_printed()
+        self._send()
+
+    def _look_at_printed(self) -> None:
         for way, index, numbers in printed_numbers("".join(self.channel.recent), self.needs.shapes):
             place = Place(self.channel.cell, self.channel.step, "printed", site=way, visit=index)
             self.channel.value(place, packed(numbers), is_named=False)
-        self._send()
 
     def _look_at(self, names: list[str], site: Site) -> None:
         for name in dict.fromkeys(names):
@@ -105,7 +109,7 @@ class Probe:
         is_answer = not number and name in self.needs.names
         if is_answer and self._is_same_array(name, value) and name not in site.bound:
             return
-        text = _preview(value) if is_answer else ""
+        text = _preview(value) if is_answer and self.previews else ""
         finds = list(search(value, self.needs.shapes)) if self.needs.shapes and not self.channel.overflowed else []
         if is_answer:
             finds = [((), form) for form in self._forms(value)] + [(path, data) for path, data in finds if path]

@@ -2,6 +2,7 @@
 
 import ast
 import base64
+import functools
 import warnings
 from contextlib import suppress
 from typing import Any, TypeVar
@@ -35,6 +36,15 @@ def publish(shell: Any, data: dict[str, Any]) -> None:
     if len(text) > shell.channel.limits.output_mb * MB - shell.channel.output_bytes:
         kind, text = "large", ""
     shell.channel.output(kind, text)
+
+
+@functools.cache  # each draw runs the same cells
+def _is_plain_python(cell: str) -> bool:
+    with suppress(SyntaxError, ValueError), warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        statements = ast.parse(cell).body
+        return "\n" in cell.strip() or bool(statements and not isinstance(statements[0], ast.Expr))  # not `ls -l`
+    return False
 
 
 class Formatter(DisplayFormatter):
@@ -82,11 +92,8 @@ class Shell(InteractiveShell):
 
     def transform_cell(self, raw_cell: str) -> str:
         """IPython's own syntax is never valid Python, and its tokenizer is slower than most cells."""
-        with suppress(SyntaxError, ValueError), warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            statements = ast.parse(raw_cell).body
-            if "\n" in raw_cell.strip() or (statements and not isinstance(statements[0], ast.Expr)):  # not `ls -l`
-                return raw_cell + "\n"
+        if _is_plain_python(raw_cell):
+            return raw_cell + "\n"
         return str(super().transform_cell(raw_cell))  # type: ignore[no-untyped-call]
 
     def should_run_async(self, raw_cell: str, **options: Any) -> bool:
