@@ -85,7 +85,7 @@ def test_drawing_whose_picture_was_saved(tmp_path):
 
 def test_an_answer_inside_a_function_after_a_given_plot_that_is_left_out(tmp_path):
     plot = "for value in x:\n    height = value / 2\n    plt.plot([0, height])"
-    table = "for value in x:\n    half = value / 2\n    print(half)"
+    table = "for entry in x:\n    half = entry / 2\n    print(half)"
     tasks = [solved("total = x.sum()") + "check('total', points=1)", solved("top = x.max()") + "check('top', points=2)"]
     with course_of(tmp_path, {"hw/solution.ipynb": lesson(DATA, plot, table, *tasks, DRAW)}) as grader:
         answers = iter(["def show():\n    added = x.sum()\nshow()", "top = x.min()"])

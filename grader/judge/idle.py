@@ -59,7 +59,8 @@ def mere_drawing(notebook: Notebook, checks: list[str], seeks_lines: bool) -> se
     plotting = {name for name, module in notebook.code.imports.items() if module.startswith(PLOTTING)}
     drawing = set()
     for statement in notebook.code.statements:
-        if statement.parsed.nodes and statement not in needed and not plotting.isdisjoint(statement.reads):
+        is_plain = len(statement.parsed.nodes) == 1  # the places in a magic's code are numbered only when it runs
+        if is_plain and statement not in needed and not plotting.isdisjoint(statement.reads):
             drawing.add(statement)
             plotting |= statement.parsed.binds
     return drawing

@@ -1,4 +1,7 @@
-"""One hand-in from its notebooks' cells to its verdicts."""
+"""One hand-in from its notebooks' cells to its verdicts.
+
+What renders a notebook is slow to import, so it is imported where it is used: a run with nothing to grade needs none.
+"""
 
 import functools
 import hashlib
@@ -76,11 +79,25 @@ class Judge:
     ) -> Judged:
         """Fills in the row."""
         from grader.judge.evidence import answer_to
-        from grader.pages.notebook import notebook_html
 
-        shown = {name: name if len(notebooks) > 1 else "" for name in notebooks}
+        shown = {name: name if len(notebooks) > 1 else "" for name in notebooks}  # a lone notebook needs no name
         attempts = {shown[name]: self._best_order(assignment, cells, files) for name, cells in notebooks.items()}
         deciding = {check: _deciding(check, attempts) for check in assignment.checks}
+        self._fill_in(row, assignment, attempts, deciding)
+        judged = Judged("".join(_page(assignment, name, attempts[name], deciding) for name in attempts))
+        for check, name in deciding.items():
+            attempt = attempts[name]
+            answer = answer_to(check, assignment, attempt.verdicts[check], attempt.cells, attempt.work)
+            judged.evidence.answers[check] = answer
+            if model := self.models(assignment).get(check):
+                answer.model = hashlib.sha256(model).hexdigest()
+                judged.models[answer.model] = model
+        judged.pieces = [piece for attempt in attempts.values() for piece in self._pieces(assignment, attempt)]
+        return judged
+
+    def _fill_in(
+        self, row: Row, assignment: Assignment, attempts: dict[str, Attempt], deciding: dict[str, str]
+    ) -> None:
         verdicts = {check: attempts[name].verdicts[check] for check, name in deciding.items()}
         row.checks = [_result(assignment, check, verdict, deciding[check]) for check, verdict in verdicts.items()]
         for result in row.checks:
@@ -89,30 +106,12 @@ class Judge:
         row.notes = list(dict.fromkeys(note for attempt in attempts.values() for note in _notes(attempt)))
         if any(_may_be_a_library(verdict) for verdict in verdicts.values()):
             row.message += f" {LIBRARY_ADVICE}"
-        cells = [cell for attempt in attempts.values() for cell in attempt.cells]
-        earns_nothing = not any(check.points for check in row.checks)
-        if earns_nothing and len(notebooks) == 1 and (other := identify.meant_for(self.course, assignment, cells)):
+        if len(attempts) > 1 or any(check.points for check in row.checks):
+            return
+        (attempt,) = attempts.values()
+        if other := identify.meant_for(self.course, assignment, attempt.cells):
             row.checks = []
             row.hold(f"It was handed in for {assignment.name}, but it looks like the notebook for {other.name}.")
-        pages = []
-        for name, attempt in attempts.items():
-            own = {
-                check: verdict.own.value
-                for check, verdict in verdicts.items()
-                if verdict.own and deciding[check] == name
-            }
-            pages.append(
-                notebook_html(assignment, own, attempt.cells, attempt.shown, name, _given(assignment, attempt))
-            )
-        judged = Judged("".join(pages))
-        for check, name in deciding.items():
-            answer = answer_to(check, assignment, verdicts[check], attempts[name].cells, attempts[name].work)
-            judged.evidence.answers[check] = answer
-            if model := self.models(assignment).get(check):
-                answer.model = hashlib.sha256(model).hexdigest()
-                judged.models[answer.model] = model
-        judged.pieces = [piece for attempt in attempts.values() for piece in self._pieces(assignment, attempt)]
-        return judged
 
     def _models(self, assignment: Assignment) -> dict[str, bytes]:
         from grader.judge.evidence import model_answers
@@ -164,6 +163,15 @@ def _deciding(check: str, attempts: dict[str, Attempt]) -> str:
     return max(attempts, key=merit)
 
 
+def _page(assignment: Assignment, name: str, attempt: Attempt, deciding: dict[str, str]) -> str:
+    """Its figures are drawn from the student's own answers to the checks that this notebook decides."""
+    from grader.pages.notebook import notebook_html
+
+    verdicts = {check: verdict for check, verdict in attempt.verdicts.items() if deciding[check] == name}
+    own = {check: verdict.own.value for check, verdict in verdicts.items() if verdict.own}
+    return notebook_html(assignment, own, attempt.cells, attempt.shown, name, _given(assignment, attempt))
+
+
 def _given(assignment: Assignment, attempt: Attempt) -> set[int]:
     """The cells that are the handout's own, unchanged."""
     lessons, notebook = assignment.lessons.values(), attempt.work.notebook
@@ -207,7 +215,9 @@ def _may_be_a_library(verdict: Verdict) -> bool:
 
 def _notes(attempt: Attempt) -> list[str]:
     cells, run = attempt.cells, attempt.work.run
-    notes = ["Its cells were run in the order of their saved execution counts."] * attempt.is_reordered
+    notes = []
+    if attempt.is_reordered:
+        notes.append("Its cells were run in the order of their saved execution counts.")
     raised = {failure.cell for failure in run.failures}
     unseen = [str(cell.number) for cell in cells if cell.number in raised and not cell.errors]
     if not any(cell.has_output for cell in cells):

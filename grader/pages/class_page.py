@@ -108,9 +108,8 @@ def _people(rows: list[Row], term: Term) -> dict[tuple[str, str], list[Row]]:
         people[_person(row, term)].append(row)
     for person, own in list(people.items()):
         counted = [row.assignment for row in own if row.counted and row.assignment]
-        are_several = len(set(counted)) < len(
-            counted
-        )  # whom the LMS tells apart, though they fit one line or share a name
+        # The LMS may tell people apart who fit one line of the roster, or share a name.
+        are_several = len(set(counted)) < len(counted)
         if are_several:
             people[person] = [row for row in own if row.student == own[0].student]
             for row in own:

@@ -16,6 +16,7 @@ from grader.record.rows import Change, Results, Row
 T = TypeVar("T")
 MAX_ROWS = 60  # a larger class is shown as counts
 MAX_ATTENTION = 20
+MAX_NAMED = 3  # files that share a note; more are counted
 CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
@@ -100,10 +101,10 @@ def _attention(rows: list[Row]) -> list[str]:
     for row in rows:
         for note in row.notes:
             notes.setdefault(note, []).append(row.file)
-    shared = [
-        f"{', '.join(files) if len(files) <= 3 else f'{len(files)} notebooks'}: {note}"
-        for note, files in sorted(notes.items(), key=lambda item: -len(item[1]))
-    ]
+    shared = []
+    for note, files in sorted(notes.items(), key=lambda item: -len(item[1])):
+        which = ", ".join(files) if len(files) <= MAX_NAMED else f"{len(files)} notebooks"
+        shared.append(f"{which}: {note}")
     return [*_some(lines), *_some(shared)]
 
 
