@@ -15,6 +15,8 @@ PR_SET_PDEATHSIG, PR_SET_CHILD_SUBREAPER = 1, 36
 
 if sys.platform == "linux":
     prctl = ctypes.CDLL(None).prctl
+elif sys.platform == "win32":
+    from grader.execute import windows
 
 
 class Fork:
@@ -45,6 +47,8 @@ def adopt_orphans() -> None:
     if sys.platform == "linux":
         prctl(PR_SET_CHILD_SUBREAPER, ctypes.c_ulong(1))
         signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGCHLD])  # so that it can be waited for
+    elif sys.platform == "win32":
+        windows.enter_job()
 
 
 def fork_sibling() -> bool:
@@ -68,6 +72,8 @@ def die_with_parent() -> None:
 
 
 def has_lost(parent: int) -> bool:
+    if sys.platform == "win32":  # in a virtual environment, our parent is only Python's launcher
+        return windows.is_input_closed()
     return os.getppid() != parent or not psutil.pid_exists(parent)
 
 
@@ -90,6 +96,8 @@ def is_alone() -> bool:
 
 
 def descendants() -> list[psutil.Process]:
+    if sys.platform == "win32":
+        return windows.others_in_job()
     return psutil.Process().children(recursive=True)
 
 

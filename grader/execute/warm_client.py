@@ -54,6 +54,7 @@ class WarmProcess:
             env=_variables(environment),
             cwd=Path(sys.executable).anchor,
             start_new_session=True,  # it must outlive a kill of our group, to clean up
+            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),  # and Ctrl-C on Windows
         )
         if theirs:
             theirs.close()
@@ -93,7 +94,7 @@ class WarmProcess:
 
     def send(self, launcher: socket.socket | None, line: bytes) -> None:
         assert self.process.stdin
-        with suppress(ConnectionError):  # `receive` will tell why
+        with suppress(OSError):  # `receive` will tell why. Windows calls a broken pipe an invalid argument
             if launcher:
                 launcher.send(line)
             else:
@@ -114,7 +115,8 @@ class WarmProcess:
         if self._ladder:
             self._ladder.close()
         if os.getpid() == self.owner:
-            self.process.terminate()
+            if sys.platform != "win32":  # there it could not clean up, and it leaves when its input is closed
+                self.process.terminate()
             self.process.communicate()
             if self._root:  # left only if it was killed outright
                 remove_tree(self._root)
