@@ -4,12 +4,15 @@ import os
 import platform
 import secrets
 import stat
+import sys
 import tempfile
 import zlib
 from contextlib import suppress
 from pathlib import Path
 
 import psutil
+
+from grader.files import when_free
 
 
 def empty(root: Path) -> None:
@@ -21,16 +24,23 @@ def empty(root: Path) -> None:
             entries = list(listing)
         for entry in entries:
             if not entry.is_dir(follow_symlinks=False):
-                os.unlink(entry.path)
+                _unlink(entry.path)
                 continue
             os.chmod(entry.path, stat.S_IRWXU)
             try:
                 os.rmdir(entry.path)
             except OSError:
                 pending.append(os.path.join(root, secrets.token_hex(8)))
-                os.rename(entry.path, pending[-1])
+                when_free(os.rename, entry.path, pending[-1])
         if folder != str(root):
             os.rmdir(folder)
+
+
+def _unlink(path: str) -> None:
+    """Windows removes no file that is read-only, or that a dying process or a virus scanner still has open."""
+    if sys.platform == "win32" and not os.path.islink(path):
+        os.chmod(path, stat.S_IWRITE)
+    when_free(os.unlink, path)
 
 
 def remove_tree(root: Path) -> None:
