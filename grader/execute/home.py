@@ -20,6 +20,8 @@ def lay_out(scratch: Scratch, setup: Setup) -> None:
         Path(setup.font_cache).mkdir(parents=True, exist_ok=True)
     scratch.programs.mkdir()
     for name in IDLE_PROGRAMS:
+        if sys.platform == "win32":
+            (scratch.programs / f"{name}.bat").write_text(f"@echo {name} is skipped in grading.\n", encoding="utf-8")
         (scratch.programs / name).write_text(f"#!/bin/sh\necho '{name} is skipped in grading.'\n", encoding="utf-8")
         (scratch.programs / name).chmod(0o755)
 
