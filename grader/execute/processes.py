@@ -17,6 +17,8 @@ if sys.platform == "linux":
     prctl = ctypes.CDLL(None).prctl
 elif sys.platform == "win32":
     from grader.execute import windows
+elif sys.platform == "darwin":
+    from grader.execute.sandbox import macos
 
 
 class Fork:
@@ -98,6 +100,8 @@ def is_alone() -> bool:
 def descendants() -> list[psutil.Process]:
     if sys.platform == "win32":
         return windows.others_in_job()
+    if sys.platform == "darwin":  # which has no way to adopt orphans
+        return list({*psutil.Process().children(recursive=True), *macos.runs_of(os.getpid())})
     return psutil.Process().children(recursive=True)
 
 
