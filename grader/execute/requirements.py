@@ -20,7 +20,7 @@ from grader.errors import GradeError
 from grader.execute.environment import Environment, existing_environment, interpreter_in, own_environment
 
 REQUIREMENTS = "reference/requirements.txt"
-NEEDED = ["ipython<10", "numpy", "nono-py; sys_platform == 'darwin'"]  # the list's own versions of these win
+NEEDED = ["ipython<10", "numpy"]  # the list's own versions of these win
 PYTHON_LINE = re.compile(r"^#\s*python\W{0,4}(\d+\.\d+(?:\.\d+)?)\s*$", re.IGNORECASE | re.MULTILINE)
 NAME = re.compile(r"[A-Za-z0-9][\w.-]*")
 # What these lines name could change while the list stays the same, and would not reach a cluster or Gradescope.
