@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 import msgspec
 from filelock import FileLock
@@ -55,7 +56,8 @@ class Record:
             connection.execute("COMMIT")
 
     def _connect(self) -> sqlite3.Connection:
-        return sqlite3.connect(f"{self.path.absolute().as_uri()}?mode=rw", PATIENCE, isolation_level=None, uri=True)
+        name = quote(bytes(self.path.absolute()), safe="")  # SQLite refuses `as_uri` of a Windows network drive
+        return sqlite3.connect(f"file:{name}?mode=rw", PATIENCE, isolation_level=None, uri=True)
 
     def check(self) -> None:
         with self._reported(), closing(self._connect()) as connection:
