@@ -2,6 +2,7 @@
 
 import getpass
 import secrets
+import sys
 import urllib.parse
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -23,6 +24,7 @@ TEMPLATES = [Path(__file__).with_name("templates"), Path(pages.__file__).with_na
 
 class Review(ThreadingHTTPServer):
     desk: Desk | None = None  # until the port is ours
+    allow_reuse_address = sys.platform != "win32"  # there it would let two servers share a port
 
     def __init__(self, folder: Path, port: int, marker: str | None) -> None:
         self.record, self.token = opening.open_record(folder), secrets.token_urlsafe(24)
