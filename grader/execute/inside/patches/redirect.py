@@ -6,10 +6,12 @@ This is a convenience and no guard: the sandbox decides what may really be opene
 import builtins
 import errno
 import functools
+import genericpath
 import io
 import os
 import pathlib
 import re
+import sys
 import tempfile
 import urllib.parse
 import urllib.request
@@ -18,6 +20,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from grader.execute.protocol import Scratch
+from grader.files import possible_name
 
 COLAB = re.compile(r"/content(/|$)|/g?drive/|(\./)?g?drive/My ?Drive|[A-Za-z]:[\\/]")
 COPY_NUMBER = re.compile(r" ?\(\d+\)")
@@ -33,6 +36,7 @@ class Redirect:
             self.by_name.setdefault(_base(name).casefold(), []).append(name)
         self.folders = {str(folder) for name in files for folder in PurePosixPath(name).parents if folder.name}
         self.copies: dict[str, str] = {}
+        self.ours = [self.home, *_installation()] if sys.platform == "win32" else [self.home]
 
     def data_name(self, path: str) -> str | None:
         """Also as a browser or Colab renames a file: `a (1).data`, `a.data.txt`."""
@@ -49,14 +53,19 @@ class Redirect:
         return os.path.join(self.work, folder) if folder else self.work
 
     def is_colabs(self, path: str) -> bool:
-        return bool(COLAB.match(path)) and not path.startswith(self.home)  # on Windows, ours has a drive letter too
+        """Or of a student's Windows. Where we run on Windows too, our own folders have a drive letter as well."""
+        return bool(COLAB.match(_with_slashes(path))) and not self.is_ours(path)
+
+    def is_ours(self, path: str) -> bool:
+        """A relative path such as `drive/MyDrive` is not, though it would lie in the working folder."""
+        return os.path.isabs(path) and any(_is_within(path, folder) for folder in self.ours)
 
     def is_own(self, path: str) -> bool:
-        return (os.path.abspath(path) + os.sep).startswith(self.home + os.sep)
+        return _is_within(path, self.home)
 
     def is_foreign(self, folder: str) -> bool:
         """Whether only the student has this folder."""
-        if self.is_colabs(folder + "/") or folder.rstrip("/") == "/tmp":
+        if self.is_colabs(folder + "/") or _with_slashes(folder).rstrip("/") == "/tmp":
             return True
         return not _exists(folder or ".") or not (self.is_own(folder) or os.path.isabs(folder))
 
@@ -75,7 +84,7 @@ class Redirect:
     def pristine(self, name: str) -> str:
         """A second copy, since a notebook may copy the file from its Drive to the working folder."""
         if name not in self.copies:
-            self.copies[name] = os.path.join(tempfile.mkdtemp(), _base(name))
+            self.copies[name] = os.path.join(tempfile.mkdtemp(), possible_name(_base(name)))
             with real_open(self.copies[name], "wb") as file:
                 file.write(self.files[name])
         return self.copies[name]
@@ -94,6 +103,21 @@ class Redirect:
 
     def working_folder(self, path: str) -> str:
         return path if self.is_own(path) and _exists(path) else self.data_folder(path)
+
+
+def _installation() -> list[str]:
+    """The folders that Python and its libraries read for themselves."""
+    named = [os.environ.get(name, "") for name in ("SYSTEMROOT", "MPLCONFIGDIR")]
+    return [folder for folder in (sys.prefix, sys.base_prefix, *sys.path, *named) if os.path.isabs(folder)]
+
+
+def _is_within(path: str, folder: str) -> bool:
+    return os.path.normcase(os.path.abspath(path) + os.sep).startswith(os.path.normcase(folder + os.sep))
+
+
+def _with_slashes(path: str) -> str:
+    """On Windows, pathlib spells `/content` as `\\content`."""
+    return path.replace(os.sep, "/")
 
 
 def _base(path: str) -> str:
@@ -156,6 +180,8 @@ def install() -> None:
         "chdir": Redirect.working_folder,
     }.items():
         setattr(os, name, _lead(getattr(os, name), "path", functools.partial(_by_path, choose)))
+    if sys.platform == "win32":  # where these are written in C, and go past `os.stat`
+        vars(os.path).update(exists=genericpath.exists, isdir=genericpath.isdir, isfile=genericpath.isfile)
     urllib.request.urlopen = functools.partial(_urlopen, urllib.request.urlopen)
     tell_pathlib(io, "open")
     tell_pathlib(os, "stat", "listdir", "scandir", "mkdir")
