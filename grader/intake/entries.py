@@ -135,10 +135,13 @@ def _open_member(archive: Entry, depth: int, index: int) -> IO[bytes]:
 
 def _name(member: zipfile.ZipInfo) -> str:
     """Without the UTF-8 flag, a zip does not say how its names are encoded: macOS and Japanese Windows differ."""
+    # On Windows, zipfile turns each backslash into a slash, also the second byte of a character such as 表.
+    is_only_slashed = member.orig_filename.replace("\\", "/") == member.filename
+    name = member.orig_filename if is_only_slashed else member.filename
     if not member.flag_bits & 0x800:
         for encoding in ("utf-8", "cp932"):
             with suppress(UnicodeError):
-                return member.filename.encode("cp437").decode(encoding)
+                return name.encode("cp437").decode(encoding)
     return member.filename
 
 
