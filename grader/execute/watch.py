@@ -22,6 +22,7 @@ GRACE = 2  # seconds for an interrupted cell to stop
 START_UP = 120  # seconds for a child to reach its first cell
 MAX_FILES = 10_000
 THREADS_PER_PROCESS = 16
+STARVED = 2  # seconds for which a process that wants a core may show no CPU time, as Windows counts it coarsely
 
 
 class Watch:
@@ -30,6 +31,7 @@ class Watch:
         self.ending = Ending()
         self.cell_seconds = self.cpu = 0.0
         self.interrupts = self.progress_read = 0
+        self.computed_at = time.monotonic()
 
     def until_the_end(self) -> Ending:
         while not self.ending.limit:
@@ -81,10 +83,17 @@ class Watch:
             with suppress(psutil.Error):
                 cpu += sum(member.cpu_times()[:4])
         used, self.cpu = max(cpu - self.cpu, 0), cpu
-        is_busy = any(map(_wants_a_core, family)) if sys.platform == "linux" else used > 0
+        is_busy = any(map(_wants_a_core, family)) if sys.platform == "linux" else self._seems_to_wait(used)
         seconds = max(used, elapsed / 100 if is_busy else elapsed)
         self.cell_seconds += seconds
         self.ending.seconds += seconds
+
+    def _seems_to_wait(self, used: float) -> bool:
+        """Only Linux tells who waits for a core. Elsewhere: it has computed of late, and no core is free."""
+        if used:
+            self.computed_at = time.monotonic()
+        free_cores = (1 - psutil.cpu_percent() / 100) * (psutil.cpu_count() or 1)
+        return free_cores < 0.5 and time.monotonic() - self.computed_at < STARVED
 
     def _time_limit(self) -> str:
         if not self.ending.cell:
