@@ -16,6 +16,8 @@ from corpus import as_bytes, save
 from grader import files
 from grader.execute.job import Job
 from grader.execute.runner import Runner
+from grader.execute.watch import Watch
+from grader.limits import Limits
 from support import (
     GRADE,
     RIGHT,
@@ -93,7 +95,7 @@ def test_the_example_class_gets_the_same_grades_everywhere(tmp_path):
     assert sandbox == "none" if IS_WINDOWS else "self-test passed" in sandbox
 
 
-def test_a_week_in_folders_with_japanese_names(tmp_path):
+def test_an_assignment_is_started_and_released_in_folders_with_japanese_names(tmp_path):
     course = tmp_path / "線形代数 #1 100%"
     course.mkdir()
     grade("new", "ばね", cwd=course)
@@ -102,18 +104,16 @@ def test_a_week_in_folders_with_japanese_names(tmp_path):
         (name,) = [name for name in handout.namelist() if name.endswith("ばね.ipynb")]
         assert b"polyfit" not in handout.read(name)
 
-    right = [
-        "import numpy as np, pandas as pd\nspring = pd.read_csv('spring.csv')\nprint('日本語')",
-        "line = np.polyfit(spring.load, spring.length, 1)",
-        "def length_at(load):\n    if load < 0: raise ValueError\n    return line[0] * load + line[1]",
-    ]
-    save(course / "提出/佐藤/ばね.ipynb", right)
-    grade("提出", "--out", "結果", *UNCONFINED, cwd=course)
+
+def test_a_class_is_graded_exported_and_marked_in_folders_with_japanese_names(tmp_path):
+    course = tmp_path / "線形代数 #1 100%"
+    save(course / "提出/佐藤/chapter8.ipynb", ["print('日本語')", *RIGHT])
+    grade("提出", "--course", ROOT, "--out", "結果", *UNCONFINED, cwd=course)
     assert scores(course / "結果") == {"佐藤": 10}
     page = course / "結果" / by_student(course / "結果")["佐藤"]["feedback"]
     assert "<pre>日本語" in page.read_text("utf-8")
 
-    (course / "名簿.csv").write_text("Username,ばね\n佐藤,\n", "utf-8")
+    (course / "名簿.csv").write_text("Username,chapter8\n佐藤,\n", "utf-8")
     grade("export", "名簿.csv", "--results", "結果", "--out", "成績.csv", "--feedback-zip", "返却.zip", cwd=course)
     assert list(csv.reader((course / "成績.csv").read_text("utf-8-sig").splitlines()))[1] == ["佐藤", "10"]
     with zipfile.ZipFile(course / "返却.zip") as feedback:
@@ -127,15 +127,16 @@ def test_a_week_in_folders_with_japanese_names(tmp_path):
         grade("review", "--no-browser", "--results", course / "結果", "--port", url[1], status=2)
 
 
-def test_an_nbgrader_assignment_is_imported_and_verified(tmp_path):
+def test_an_nbgrader_assignment_is_imported_and_graded(tmp_path):
     notebook = json.loads(lesson("def double(x):\n" + solved("    return 2 * x"), "assert double(2) == 4"))
     roles = [{"grade_id": "double", "solution": True}, {"grade_id": "doubles", "grade": True, "points": 2}]
     for cell, role in zip(notebook["cells"], roles, strict=True):
         cell["metadata"] = {"nbgrader": role}
     files.write_tree(tmp_path, {"source/ps1/ps1.ipynb": json.dumps(notebook).encode()})
     assert "Tests: 1, worth 2" in grade("import", "source/ps1", "--course", "course", cwd=tmp_path).stdout
-    grade("release", cwd=tmp_path / "course")
-    assert grade("verify", *UNCONFINED, cwd=tmp_path / "course").stdout.endswith("ps1: ok\n")
+    save(tmp_path / "in/ann/ps1.ipynb", ["def double(x):\n    return x + x", "assert double(2) == 4"])
+    grade("in", "--course", "course", *UNCONFINED, cwd=tmp_path)
+    assert scores(tmp_path / "results") == {"ann": 2}
 
 
 def test_a_zip_may_hold_names_that_windows_forbids(tmp_path):
@@ -150,8 +151,8 @@ def test_a_zip_may_hold_names_that_windows_forbids(tmp_path):
 @pytest.mark.parametrize(
     ("cell", "message"),
     [
-        ("import time; time.sleep(30)", "more than 1 s"),
-        ("import time\nend = time.time() + 30\nwhile time.time() < end: pass", "more than 1 s"),
+        ("import time; time.sleep(200)", "more than 1 s"),
+        ("import time\nend = time.process_time() + 20\nwhile time.process_time() < end: pass", "more than 1 s"),
         ("import os; os._exit(1)", "crashed"),
         ("import faulthandler; faulthandler._sigsegv()", "crashed"),
     ],
@@ -161,6 +162,18 @@ def test_a_time_out_or_a_crash_costs_only_its_cell(runner, cell, message):
     result = run(runner, "before = 1", cell, "print(before)", cell_seconds=1)
     assert (printed(result), list(errors(result))) == ("1\n", [2])
     assert message in errors(result)[2]
+
+
+@pytest.mark.parametrize(
+    ("load", "used", "quiet_for", "waits"),
+    [(100, 0, 0, True), (100, 0.01, 60, True), (100, 0, 60, False), (10, 0.001, 0, False)],
+    ids=["starved", "slowed", "asleep on a busy machine", "polling on an idle machine"],
+)
+def test_off_linux_only_a_busy_machine_stops_a_cells_clock(monkeypatch, load, used, quiet_for, waits):
+    monkeypatch.setattr(psutil, "cpu_percent", lambda: load)
+    watch = Watch(None, None, Limits(), lambda: False)
+    watch.computed_at -= quiet_for
+    assert watch._seems_to_wait(used) == waits
 
 
 HABITS = {
@@ -193,7 +206,9 @@ def test_a_process_that_left_its_group_and_lost_its_parent_ends_with_the_run(run
         child = subprocess.Popen([sys.executable, '-c', {sleeper!r}], stdout=subprocess.PIPE, start_new_session=True)
         print(int(child.stdout.readline()))
         """
-    pid = int(printed(run(runner, cell)))
+    result = run(runner, cell)
+    assert errors(result) == {}
+    pid = int(printed(result))
     eventually(lambda: not psutil.pid_exists(pid), seconds=10)
     assert printed(run(runner, "import os; print(os.listdir())")) == "[]\n"
 

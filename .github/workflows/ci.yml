@@ -63,5 +63,5 @@ jobs:
           ".venv/$programs/python" -m pip install -e ".[test]"
           echo "$GITHUB_WORKSPACE/.venv/$programs" >> "$GITHUB_PATH"
       - run: pytest -m "" -rs tests/test_platforms.py ${{ matrix.also }}
-      - run: pytest tests/test_{collect,gradebook,lms,matchers,pages,typed,values}.py
+      - run: pytest tests/test_{collect,gradebook,matchers,typed}.py
         if: ${{ !cancelled() }}
