@@ -136,7 +136,7 @@ def test_only_a_process_with_our_mark_is_taken_for_a_runs(monkeypatch):
 @on_a_mac
 def test_the_self_test_finds_no_way_out_and_a_pool_works():
     with closing(Runner()) as runner:
-        assert selftest.escapes(runner) == []
+        assert selftest.prove(runner) == "Seatbelt, self-test passed"
         result = run(runner, "import multiprocessing\nwith multiprocessing.Pool(2) as p: print(p.map(abs, [-1]))")
     assert (errors(result), printed(result)) == ({}, "[1]\n")
 
