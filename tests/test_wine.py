@@ -15,6 +15,6 @@ pytestmark = [
 
 def test_all_that_must_hold_on_every_platform_holds_on_windows():
     with wine.ready_windows() as windows:
-        said = windows.run("pytest", "-n0", "-m", "slow", "-p", "no:cacheprovider", "tests/test_platforms.py")
+        said = windows.python("-P", "-m", "pytest", "-m", "slow", "-p", "no:cacheprovider", "tests/test_platforms.py")
     assert "platform win32" in said
     assert "skipped" not in said.splitlines()[-1], said

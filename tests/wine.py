@@ -59,9 +59,8 @@ class Windows:
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout
 
-    def run(self, program, *arguments):
-        """A program of the virtual environment."""
-        return self.call("wine", rf"C:\venv\Scripts\{program}.exe", *arguments)
+    def python(self, *arguments):
+        return self.call("wine", r"C:\venv\Scripts\python.exe", *arguments)
 
     def build(self):
         shutil.rmtree(self.prefix, ignore_errors=True)
@@ -81,7 +80,7 @@ class Windows:
         with tempfile.TemporaryDirectory() as folder:
             self.call(find_uv_bin(), "build", "--wheel", "--out-dir", folder)
             wheel = windows_path(next(Path(folder).glob("*.whl")))
-            self.run("python", "-m", "pip", "install", "--no-index", "--no-deps", "--force-reinstall", wheel)
+            self.python("-m", "pip", "install", "--no-index", "--no-deps", "--force-reinstall", wheel)
 
 
 @contextmanager
