@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 from grader.checks.observations import Run
 from grader.checks.source.code import Code
 from grader.checks.source.passages import Piece, pieces_of
-from grader.checks.source.selfcheck import checked_name
+from grader.checks.source.selfcheck import FUNCTION, checked_name
 from grader.checks.verdict import Verdict
 from grader.checks.work import Work
 from grader.course.assignment import Assignment
@@ -177,8 +177,9 @@ def _given(assignment: Assignment, attempt: Attempt) -> set[int]:
     lessons, notebook = assignment.lessons.values(), attempt.work.notebook
     sources = {cell.source for lesson in lessons for cell in lesson.handout if cell.number not in lesson.tasks}
     own = {statement.cell for statement in notebook.own}
-    is_given = {cell.number: cell.source in sources or checked_name(cell.source) for cell in attempt.cells}
-    return {number for number, given in is_given.items() if given and number not in own}
+    from_us = {cell.number for cell in attempt.cells if cell.source in sources or f"def {FUNCTION}(" in cell.source}
+    earlier_self_checks = {cell.number for cell in attempt.cells if checked_name(cell.source)}
+    return (from_us | earlier_self_checks) - own
 
 
 def _in_saved_order(cells: list[Cell]) -> dict[int, str] | None:

@@ -55,7 +55,7 @@ def summarise(results: Results, rows: list[Row], fresh: int, folder: Path) -> No
     if len(counted) <= MAX_ROWS:
         table = Table("Student", "Assignment", "Score", "Not passed", box=box.SIMPLE_HEAD, pad_edge=False)
         for row in counted:
-            failed = ", ".join(check.id for check in row.checks if not check.passed)
+            failed = ", ".join(check.id for check in row.checks if not check.passed and not check.undecided)
             table.add_row(_safe(row.name or row.student), row.assignment, _score(row), failed)
     else:
         table = Table("Assignment", "Score", "Students", box=box.SIMPLE_HEAD, pad_edge=False)
