@@ -10,8 +10,9 @@ import numpy as np
 from grader.checks.observations import Place
 from grader.checks.reason import Reason, because
 from grader.checks.source import bindings
-from grader.checks.source.code import Code, Statement, imports_in
+from grader.checks.source.code import Code, Statement
 
+# A rule may name a package by its usual abbreviation.
 CUSTOMARY = {"np": "numpy", "pd": "pandas", "plt": "matplotlib", "sp": "scipy", "sns": "seaborn"}
 
 
@@ -34,7 +35,8 @@ class Rules:
 
     def broken_by(self, way: list[Statement], code: Code, answer: Place | None = None) -> Reason | None:
         """`answer` is where a value was seen. What is only printed counts only if that is the answer."""
-        if not any("_" in statement.reads for statement in way):  # or what a cell displayed is used again
+        reuses_display = any("_" in statement.reads for statement in way)  # IPython's name for the last output
+        if not reuses_display:
             way = [statement for statement in way if not statement.only_looks or statement is way[-1]]
         uses = _with_modules(set(_uses(way, code, answer)), code.modules)
 
@@ -42,17 +44,19 @@ class Rules:
             return any(_is_use_of(rule, use) for use in uses)
 
         library_uses = [use for use in uses if not use.is_own]
-        for rule in () if any(map(is_used, self.unless)) else self.forbid:
-            if any(_is_use_of(rule, use) for use in library_uses):
+        is_lifted = any(map(is_used, self.unless))
+        for rule in self.forbid:
+            if not is_lifted and any(_is_use_of(rule, use) for use in library_uses):
                 return because("forbidden", rule=rule)
-        return next((because("required", rule=rule) for rule in self.require if not is_used(rule)), None)
+        for rule in self.require:
+            if not is_used(rule):
+                return because("required", rule=rule)
+        return None
 
 
 def _with_modules(uses: set[Use], modules: Mapping[str, str]) -> set[Use]:
     """Also what the functions of the student's own modules use."""
-    sources = {
-        file.removesuffix(".py").removesuffix("/__init__").replace("/", "."): text for file, text in modules.items()
-    }
+    sources = {_module_name(file): text for file, text in modules.items()}
     pending = list(uses)
     while pending:
         if (use := pending.pop()).module in sources:
@@ -63,10 +67,16 @@ def _with_modules(uses: set[Use], modules: Mapping[str, str]) -> set[Use]:
     return {replace(use, is_own=True) if use.module in sources else use for use in uses}
 
 
+def _module_name(file: str) -> str:
+    return file.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
+
+
 def _is_use_of(rule: str, use: Use) -> bool:
     *owners, name = rule.split(".")
-    if use.name != name or not owners:
-        return use.name == name
+    if use.name != name:
+        return False
+    if not owners:
+        return True
     package = CUSTOMARY.get(owners[0], owners[0])
     if use.is_method:  # `x.mean()` is `np.mean`, but `text.split()` is not `np.split`
         return package != "numpy" or hasattr(np.ndarray, name)
@@ -75,19 +85,18 @@ def _is_use_of(rule: str, use: Use) -> bool:
 
 def _uses(way: list[Statement], code: Code, answer: Place | None) -> Iterator[Use]:
     is_shown = answer is not None and answer.seen in ("shown", "printed", "drawn")
+    kept = answer.name if answer else ""
     tops = [top for statement in way for top in statement.parsed.nodes]
-    nodes = [
-        node for top in tops for node in _at_work(top, keeps_printing=is_shown, kept=answer.name if answer else "")
-    ]
-    imports = code.imports | imports_in(nodes)
+    nodes = [node for top in tops for node in _at_work(top, keeps_printing=is_shown, kept=kept)]
+    imports = code.imports | bindings.imports_among(nodes)
     classes = [node for node in nodes if isinstance(node, ast.ClassDef)]
     methods = {part.name for each in classes for part in each.body if isinstance(part, bindings.FUNCTIONS)}
     functions = {node.name for node in nodes if isinstance(node, bindings.DEFINITIONS)} - methods
     lambdas = [node for node in nodes if isinstance(node, ast.Assign) and isinstance(node.value, ast.Lambda)]
     functions |= {name for node in lambdas for name in bindings.bound(node)}
-    variables = {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}
+    variables = bindings.assigned_among(nodes)
     variables -= {bindings.last_name(node.func) for node in nodes if isinstance(node, ast.Call)}  # as in sum = sum(x)
-    variables |= {node.arg for node in nodes if isinstance(node, ast.arg)}
+    variables |= bindings.parameters_among(nodes)
     for node in nodes:
         match node:
             case ast.Name(name, ast.Load()) if name in imports and name not in functions:
@@ -118,17 +127,22 @@ def _at_work(top: ast.AST, *, keeps_printing: bool, kept: str) -> Iterator[ast.A
     pending, unused = [top], set[ast.AST]()
     while pending:
         node = pending.pop()
-        if isinstance(node, ast.Assert) or node in unused or (_is_printing(node) and not keeps_printing):
+        is_comparison = isinstance(node, ast.Assert) or (_is_printing(node) and not keeps_printing)
+        if is_comparison or node in unused:
             continue
         if isinstance(node, bindings.FUNCTIONS) and not keeps_printing:
-            working = [part for part in node.body if not isinstance(part, ast.Assert) and not _is_printing(part)]
-            used = set(re.findall(r"\w+", kept)).union(*map(bindings.read, working), bindings.made_global(node))
-            assignments = [
-                part for part in working if isinstance(part, ast.Assign) and not bindings.surely_mutated(part)
-            ]
-            unused |= {part for part in assignments if used.isdisjoint(bindings.bound(part))}
+            unused |= _unused_assignments(node, kept)
         yield node
         pending += ast.iter_child_nodes(node)
+
+
+def _unused_assignments(function: ast.FunctionDef | ast.AsyncFunctionDef, kept: str) -> set[ast.stmt]:
+    """Those that only asserts and printing read. `kept` names the variable that holds the answer."""
+    working = [part for part in function.body if not isinstance(part, ast.Assert) and not _is_printing(part)]
+    used = set(re.findall(r"\w+", kept)) | bindings.made_global(function)
+    used.update(*map(bindings.read, working))
+    assignments = [part for part in working if isinstance(part, ast.Assign) and not bindings.surely_mutated(part)]
+    return {part for part in assignments if used.isdisjoint(bindings.bound(part))}
 
 
 def _is_printing(node: ast.AST) -> bool:

@@ -1,13 +1,18 @@
 """Which names a statement binds, changes and reads. The code is read, and not traced."""
 
 import ast
-from collections.abc import Collection, Iterator
+import re
+from collections.abc import Collection, Iterable, Iterator
 
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 DEFINITIONS = (*FUNCTIONS, ast.ClassDef)
 SCOPES = (*DEFINITIONS, ast.Lambda)
+# Calls of these names, and of their methods, are taken to print or draw and to compute no answer.
 SHOWING = {"print", "display", "pprint", "plt", "sns", "ax", "axes", "axs", "fig"}
+# Methods that are taken to change their object in place.
 MUTATORS = {"append", "extend", "insert", "pop", "remove", "add", "update", "sort", "reverse", "shuffle", "fill", "fit"}
+# At the start of a line: `def name`, `class name`, or the names before an assignment's sign.
+BINDING_LINE = r"(?m)^(?:(?:def|class) +(\w+)|(\w[\w ,]{0,200}?) ?[-+*/@]?=(?!=))"
 
 
 def in_scope(node: ast.AST) -> Iterator[ast.AST]:
@@ -31,8 +36,50 @@ def bound(statement: ast.AST) -> list[str]:
         elif isinstance(node, DEFINITIONS):
             names.append(node.name)
         elif isinstance(node, ast.alias):
-            names.append(node.asname or node.name.partition(".")[0])
+            names.append(_imported_as(node))
     return list(dict.fromkeys(reversed(names)))[::-1]
+
+
+def bound_in_text(source: str) -> set[str]:
+    """A guess at `bound`, for code that this Python cannot parse."""
+    targets = " ".join(" ".join(groups) for groups in re.findall(BINDING_LINE, source))
+    return set(re.findall(r"\w+", targets))
+
+
+def assigned_among(nodes: Iterable[ast.AST]) -> set[str]:
+    """The variables that these very nodes assign, in whatever scope."""
+    return {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}
+
+
+def parameters_among(nodes: Iterable[ast.AST]) -> set[str]:
+    return {node.arg for node in nodes if isinstance(node, ast.arg)}
+
+
+def globals_among(nodes: Iterable[ast.AST]) -> set[str]:
+    return {name for node in nodes if isinstance(node, ast.Global) for name in node.names}
+
+
+def made_global(statement: ast.AST) -> set[str]:
+    return globals_among(ast.walk(statement))
+
+
+def imports_among(nodes: Iterable[ast.AST]) -> dict[str, str]:
+    """Each name that these nodes import, with the full name of what it stands for."""
+    found: dict[str, str] = {}
+    for node in nodes:
+        if isinstance(node, ast.ImportFrom):
+            for alias in node.names:
+                found[_imported_as(alias)] = f"{node.module}.{alias.name}"
+        elif isinstance(node, ast.Import):
+            for alias in node.names:
+                name = _imported_as(alias)
+                found[name] = alias.name if alias.asname else name
+    return found
+
+
+def _imported_as(alias: ast.alias) -> str:
+    """`import a.b` binds `a`."""
+    return alias.asname or alias.name.partition(".")[0]
 
 
 def root(node: ast.AST) -> str:
@@ -72,7 +119,7 @@ def _changes_in_place(call: ast.Call) -> bool:
 def changes_its_arguments(definition: ast.AST) -> bool:
     """Whether a function in it may change an object that it is given."""
     for function in (node for node in ast.walk(definition) if isinstance(node, FUNCTIONS)):
-        parameters = {node.arg for node in ast.walk(function.args) if isinstance(node, ast.arg)}
+        parameters = parameters_among(ast.walk(function.args))
         augmented = {root(node.target) for node in ast.walk(function) if isinstance(node, ast.AugAssign)}
         changed = augmented.union(*(mutated(part) | surely_mutated(part) for part in function.body))
         if parameters & changed:
@@ -102,11 +149,12 @@ def read(statement: ast.AST) -> set[str]:
     while pending:
         node = pending.pop()
         if isinstance(node, ast.Name):
-            names |= set() if isinstance(node.ctx, ast.Store) else {node.id}
+            if not isinstance(node.ctx, ast.Store):
+                names.add(node.id)
         elif isinstance(node, (*FUNCTIONS, ast.Lambda)):
             body: list[ast.AST] = list(node.body) if isinstance(node.body, list) else [node.body]
             own = {name for part in body for name in bound(part)} - made_global(node)
-            own |= {part.arg for part in ast.walk(node.args) if isinstance(part, ast.arg)}
+            own |= parameters_among(ast.walk(node.args))
             names |= {name for part in body for name in read(part)} - own
             pending += [node.args, *getattr(node, "decorator_list", [])]
         elif isinstance(node, ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp):
@@ -114,13 +162,10 @@ def read(statement: ast.AST) -> set[str]:
             names |= {name for part in ast.iter_child_nodes(node) for name in read(part)} - own
             pending.append(node.generators[0].iter)
         else:
-            names |= {root(node.target)} if isinstance(node, ast.AugAssign) else set()
+            if isinstance(node, ast.AugAssign):
+                names.add(root(node.target))
             pending += ast.iter_child_nodes(node)
     return names
-
-
-def made_global(statement: ast.AST) -> set[str]:
-    return {name for node in ast.walk(statement) if isinstance(node, ast.Global) for name in node.names}
 
 
 def only_calls(statement: ast.AST, callees: Collection[str] | None = None) -> bool:

@@ -11,9 +11,8 @@ from dataclasses import dataclass, field
 from grader.checks.source import bindings
 
 MAX_PARSED = 50_000  # characters of a cell; parsing a hostile one could take minutes
-RUNS_TEXT = {"run_cell_magic", "run_line_magic", "eval", "exec"}
+RUNS_TEXT = {"run_cell_magic", "run_line_magic", "eval", "exec"}  # their last argument is code
 WRITTEN_MODULE = re.compile(r"\s*%%writefile +(?P<name>\S+\.py) *\n(?P<code>.*)", re.DOTALL)
-ASSIGNMENT = re.compile(r"(?m)^(?:(?:def|class) +(\w+)|(\w[\w ,]{0,200}?) ?[-+*/@]?=(?!=))")
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,7 +22,7 @@ class Parsed:
     text: str  # the same for two that differ only in layout and comments
     nodes: tuple[ast.stmt, ...]  # with any code that a magic runs; none if it cannot be parsed here
     binds: frozenset[str]
-    mutates: frozenset[str]  # perhaps
+    mutates: frozenset[str]  # those whose objects it may change in place
     sets: frozenset[str]  # those that it binds, or surely changes
     replaces: frozenset[str]  # of those that it binds, the ones whose old value is surely gone
     reads: frozenset[str]
@@ -59,10 +58,23 @@ def parse(source: str) -> tuple[Parsed, ...]:
         nodes = _statements(source)
         return tuple(_parsed(node, is_last=node is nodes[-1]) for node in nodes)
     except (SyntaxError, ValueError, RecursionError, MemoryError):  # it may still run, on a newer Python
-        words = frozenset(re.findall(r"\w+", source)) - set(keyword.kwlist)
-        targets = " ".join(" ".join(groups) for groups in ASSIGNMENT.findall(source))
-        binds, nothing = frozenset(re.findall(r"\w+", targets)), frozenset[str]()
-        return (Parsed(source.strip(), (), binds, nothing, binds, nothing, words, words),)
+        return (_unparsed(source),)
+
+
+def _unparsed(source: str) -> Parsed:
+    """A whole cell as one statement, which may read any word in it."""
+    words = frozenset(re.findall(r"\w+", source)) - set(keyword.kwlist)
+    binds = frozenset(bindings.bound_in_text(source))
+    return Parsed(
+        text=source.strip(),
+        nodes=(),
+        binds=binds,
+        mutates=frozenset(),
+        sets=binds,
+        replaces=frozenset(),
+        reads=words,
+        words=words,
+    )
 
 
 def _statements(source: str) -> list[ast.stmt]:
@@ -79,7 +91,7 @@ def _statements(source: str) -> list[ast.stmt]:
 
 def _parsed(statement: ast.stmt, *, is_last: bool) -> Parsed:
     nodes, parts = [statement], list(ast.walk(statement))
-    made_global = {name for part in parts if isinstance(part, ast.Global) for name in part.names}
+    made_global = bindings.globals_among(parts)
     for node in parts:
         if isinstance(node, ast.Call) and bindings.last_name(node.func) in RUNS_TEXT:
             match node.args[-1:]:
@@ -99,7 +111,7 @@ def _parsed(statement: ast.stmt, *, is_last: bool) -> Parsed:
         replaces=frozenset(binds if is_sure else ()),
         reads=frozenset(name for node in nodes for name in bindings.read(node)),
         words=frozenset(map(bindings.last_name, parts)),
-        imports=imports_in(parts),
+        imports=bindings.imports_among(parts),
         holds_code=any(isinstance(part, bindings.SCOPES) for part in parts),
     )
 
@@ -132,7 +144,7 @@ class Code:
         changes |= {name for function in called for name in _changed_outside(function)}
         is_for_effect = only_calls and not only_shows and not called
         if is_for_effect or any(map(_changes_its_arguments, called)):
-            changes |= parsed.reads - {name for name in parsed.reads if self._is_defined(name)}
+            changes |= {name for name in parsed.reads if not self._is_defined(name)}
         changes -= self.imports.keys() - parsed.binds  # a call of `np.save` leaves `np` as it was
         is_idle = not (changes or called or only_shows)
         statement = Statement(
@@ -224,15 +236,3 @@ def _changed_outside(function: Parsed) -> set[str]:
 @functools.lru_cache(maxsize=1024)
 def _changes_its_arguments(function: Parsed) -> bool:
     return bindings.changes_its_arguments(function.nodes[0])
-
-
-def imports_in(nodes: Iterable[ast.AST]) -> dict[str, str]:
-    found: dict[str, str] = {}
-    for node in nodes:
-        if isinstance(node, ast.ImportFrom):
-            found |= {alias.asname or alias.name: f"{node.module}.{alias.name}" for alias in node.names}
-        elif isinstance(node, ast.Import):
-            for alias in node.names:
-                package = alias.name.partition(".")[0]
-                found[alias.asname or package] = alias.name if alias.asname else package
-    return found

@@ -35,7 +35,9 @@ def pieces_of(statements: Iterable[Statement], sources: dict[int, str], imported
             room -= len(tokens)
     pieces = []
     for cell, parts in by_cell.items():
-        stream, start, lines = [token for _, tokens in parts for token in tokens], 0, sources[cell].split("\n")
+        stream = [token for _, tokens in parts for token in tokens]
+        lines = sources[cell].split("\n")
+        start = 0
         for node, tokens in parts:
             starts = range(start, min(start + len(tokens), len(stream) - WINDOW + 1))
             windows = tuple(zlib.crc32(" ".join(stream[at : at + WINDOW]).encode(errors="replace")) for at in starts)
@@ -52,12 +54,18 @@ def _tokens(statement: ast.AST, imported: Collection[str]) -> Iterator[str]:
         match node:
             case ast.Expr(ast.Constant(str())):  # a docstring
                 continue
+            case ast.Name(name) if name in imported:
+                yield "library"
             case ast.Name(name):
-                yield "library" if name in imported else name if name in KEPT_NAMES else "name"
+                yield name if name in KEPT_NAMES else "name"
             case ast.Attribute(attr=name) | ast.keyword(arg=name):
                 yield f".{name}"
-            case ast.Constant(value):
-                yield "text" if isinstance(value, str | bytes) else f"{value:.6g}" if type(value) is float else "number"
+            case ast.Constant(str() | bytes()):
+                yield "text"
+            case ast.Constant(float(value)):
+                yield f"{value:.6g}"
+            case ast.Constant():
+                yield "number"
             case _ if not isinstance(node, UNTELLING):
                 yield type(node).__name__
         pending += reversed(list(ast.iter_child_nodes(node)))
