@@ -1,6 +1,6 @@
 """The student's own error that kept an answer from being computed."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 from grader.checks.observations import Failure, Observation
 from grader.checks.reason import Reason, because
@@ -8,7 +8,10 @@ from grader.checks.source.bindings import DEFINITIONS
 from grader.checks.source.code import Statement
 from grader.checks.work import Notebook, Work
 
-MAX_ERRORS = 100  # that are looked into
+MAX_ERRORS = 100  # that are looked into, so that a notebook full of errors cannot stall the worker
+MAX_MESSAGE = 200  # characters of an error's message that are quoted
+# Errors that may come from what this machine lacks, and not from the student's code.
+OUT_OF_REACH = ("ModuleNotFoundError", "FileNotFoundError", "MemoryError")
 
 
 def way_to_task(name: str, notebook: Notebook) -> list[Statement]:
@@ -22,29 +25,30 @@ def way_to_task(name: str, notebook: Notebook) -> list[Statement]:
 
 
 def cause(name: str, work: Work, *, after: Observation | None, explained: Collection[int | None]) -> Failure | None:
-    """`after` is the last thing that looks like an attempt, and `explained` the cells that other checks blame."""
+    """The error that best explains a missing or wrong answer.
+
+    `after` is the last thing that looks like an attempt, and `explained` the cells that other checks blame.
+    """
     notebook, failures = work.notebook, work.run.failures[:MAX_ERRORS]
     way = {statement for statement in way_to_task(name, notebook) if not statement.only_looks}
-    on_the_way = [failure for failure in failures if not way.isdisjoint(notebook.lost_to(failure))]
-    if on_the_way or name in notebook.tasks:
-        stubs = [failure for failure in failures if _is_stub_of(name, failure, notebook)]
-        return next(iter(on_the_way or stubs), None)
+    if on_the_way := first_on(way, failures, notebook):
+        return on_the_way
+    if name in notebook.tasks:
+        stubs = (failure for failure in failures if failure.kind == "NotImplementedError")
+        return next((stub for stub in stubs if stub.cell in notebook.tasks[name].cells), None)
     others = {statement for other in work.checks.keys() - {name} for statement in notebook.last_setting(other)}
     since = notebook.moment(after.place) if after else (0, 0)
-    suspects = [
-        failure
-        for failure in failures
-        if notebook.code.moment(failure.cell, failure.step or 1) >= since
-        and others.isdisjoint(notebook.lost_to(failure))
-        and _cost_work(failure, notebook)
-    ]
-    return min(suspects, key=lambda failure: failure.cell in explained, default=None)
+
+    def is_suspect(failure: Failure) -> bool:
+        is_later = notebook.code.moment(failure.cell, failure.step or 1) >= since
+        return is_later and others.isdisjoint(notebook.lost_to(failure)) and _cost_work(failure, notebook)
+
+    return min(filter(is_suspect, failures), key=lambda failure: failure.cell in explained, default=None)
 
 
-def _is_stub_of(name: str, failure: Failure, notebook: Notebook) -> bool:
-    return (
-        failure.kind == "NotImplementedError" and name in notebook.tasks and failure.cell in notebook.tasks[name].cells
-    )
+def first_on(way: set[Statement], failures: Iterable[Failure], notebook: Notebook) -> Failure | None:
+    """The first error that kept one of these statements from finishing."""
+    return next((failure for failure in failures if not way.isdisjoint(notebook.lost_to(failure))), None)
 
 
 def _cost_work(failure: Failure, notebook: Notebook) -> bool:
@@ -66,5 +70,5 @@ def describe(failure: Failure) -> Reason:
 
 
 def spelt(failure: Failure) -> str:
-    message = " ".join(failure.message.split())[:200].rstrip(".")
+    message = " ".join(failure.message.split())[:MAX_MESSAGE].rstrip(".")
     return f"{failure.kind}: {message}" if message else failure.kind

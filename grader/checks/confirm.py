@@ -14,13 +14,19 @@ if TYPE_CHECKING:
 
 # A wrong method that is right on 55% of all data sets passes this many under fewer than 1 secret in 100.
 DRAWS_AGAINST_LUCK = 8
-MANY_ENTRIES = 30  # so many are not all right by luck
-HONEST_VARIETY = 2  # the computed answer, and a copy of the published one to compare it with
-DRAWS_AGAINST_GUESSES = 2  # more; the draws' answers lie apart, so that no guess fits two of them
+MANY_ENTRIES = 30  # so many are not all right by luck, so one draw is enough
+# Places that agree on the published data may honestly take this many values on hidden data: the computed answer,
+# and a copy of the published one to compare it with. More look like guesses.
+HONEST_VARIETY = 2
+# Further draws for a notebook that seems to guess. The draws' answers lie apart, so no guess fits two of them.
+DRAWS_AGAINST_GUESSES = 2
 
 
 def draws_for(answer: Plain) -> int:
-    """Even a fraction may be right by luck, as the largest value is whenever it is also the farthest from 0."""
+    """How many draws an answer needs.
+
+    Even a single float may be right by luck: `max(abs(x))` equals `max(x)` on about half of all data sets.
+    """
     if has(answer, SYMBOLIC):  # its many entries are one expression's values
         return DRAWS_AGAINST_LUCK
     columns = answer.values() if isinstance(answer, Table) else [answer]
@@ -34,15 +40,23 @@ def confirmed(
     work: Work,
     expected: Callable[[int], Plain | None],
 ) -> list[Observation]:
-    """Those of `found` that are right again on every draw. At least one must change the answer, if any can."""
+    """Those of `found` that are right again on every draw.
+
+    If the check's own draws all leave the answer as published, a typed-in one would pass. Then further draws are
+    searched for one that changes it.
+    """
     draws, published = check.draws, work.published.values[check.name].value
-    has_changed = not draws
+    has_changed = not draws  # an answer that may be typed in need not change
     for draw in range(DRAWS_AGAINST_LUCK + DRAWS_AGAINST_GUESSES):
-        if not found or (draw >= draws and (has_changed or draw >= DRAWS_AGAINST_LUCK)):
+        is_required = draw < draws
+        seeks_change = not has_changed and draw < DRAWS_AGAINST_LUCK
+        if not found or not (is_required or seeks_change):
             break
         answer = work.hidden.references(draw).values[check.name]
-        changes = answer.is_known and not check.matcher.confirms(published, answer.value)
-        if not answer.is_known or (draw >= draws and not changes):
+        if not answer.is_known:
+            continue
+        changes = not check.matcher.confirms(published, answer.value)
+        if not (is_required or changes):
             continue
         run, reference = work.hidden.run(draw), expected(draw)
         again = {each: value for each in found if (value := run.at(each.place, each.value)) is not None}

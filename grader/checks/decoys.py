@@ -27,8 +27,10 @@ class Disguise:
             self.tests.append(TestRun(secrets.token_hex(8), last, "cell", "assert 1 == 2"))
 
     def lift(self, run: Run) -> None:
+        """Gives the results their real keys again, drops the decoys', and flags a run that has forged any."""
         keys = [result.key for result in run.tests]
         passed_a_decoy = any(result.key not in self.real and result.outcome == "passed" for result in run.tests)
-        if passed_a_decoy or len(set(keys)) < len(keys):
+        has_repeats = len(set(keys)) < len(keys)
+        if passed_a_decoy or has_repeats:
             run.flags.add("forged")
         run.tests = [replace(each, key=self.real[each.key].key) for each in run.tests if each.key in self.real]

@@ -16,7 +16,10 @@ MACHINE |= {"dtype", "executable", "platform"}
 
 NOTHING_SHOWN = SavedRun(frozenset(), "", [])
 SHOWN = 2000  # characters of each run, for the person who compares them
-TELLING_ENTRIES = 3  # of an answer, each of which must have been printed to this many digits
+# A saved output shows an answer if it has this many of its first entries, each to at least this many digits.
+# Fewer could stand there by chance.
+TELLING_ENTRIES = 3
+TELLING_DIGITS = 3
 
 
 def departure(name: str, work: Work, own: Observation | None, *, by_name: bool) -> Doubt | None:
@@ -29,23 +32,22 @@ def departure_on(way: set[Statement], name: str, answer: str, work: Work) -> Dou
     """`name` is the check's, and `answer` the variable that holds the student's."""
     notebook, fresh = work.notebook, printing.fresh_runs(work.run)
     callers = {each for each in notebook.code.statements if each.calls_own_code and name in each.reads}
-    new_errors = {
-        failure.cell: failure
-        for failure in reversed(work.run.failures)
-        if _is_new(failure, notebook)
-        and (not way.isdisjoint(notebook.lost_to(failure)) or _is_inside(name, failure, callers))
-    }
+
+    def is_on_the_way(failure: Failure) -> bool:
+        return not way.isdisjoint(notebook.lost_to(failure)) or _is_inside(name, failure, callers)
+
+    new_errors: dict[int, Failure] = {}  # the first of each cell
+    for failure in work.run.failures:
+        if _is_new(failure, notebook) and is_on_the_way(failure):
+            new_errors.setdefault(failure.cell, failure)
     compared = _cells_that_show(way, notebook) - {failure.cell for failure in work.run.failures}
     for cell in notebook.code.cells:
         saved, ours = notebook.saved.get(cell), fresh.get(cell, NOTHING_SHOWN)
         if cell in new_errors:
             return _error_doubt(new_errors[cell], saved, ours)
-        if (
-            saved
-            and cell in compared
-            and printing.prints_differ(saved, ours)
-            and _matters(cell, answer, way, work, ours)
-        ):
+        if saved is None or cell not in compared:
+            continue
+        if printing.prints_differ(saved, ours) and _matters(cell, answer, way, work, ours):
             comparison = Comparison(cell, printing.text_of(saved)[:SHOWN], printing.text_of(ours)[:SHOWN])
             return Doubt((because("prints_differ", cell=cell),), cell, comparison)
     return _incomplete(work)
@@ -57,11 +59,11 @@ def _is_inside(function: str, failure: Failure, callers: set[Statement]) -> bool
 
 
 def _way_to_answer(name: str, notebook: Notebook, own: Observation | None, *, by_name: bool) -> set[Statement]:
+    """The statements in which a departure could have changed the answer."""
     if by_name and notebook.sets(name):
         way = set(blame.way_to_task(name, notebook))
     else:  # it could have stood anywhere but in another task
-        elsewhere = {cell for task in notebook.tasks.values() for cell in task.cells}
-        elsewhere -= notebook.tasks[name].cells if name in notebook.tasks else frozenset()
+        elsewhere = notebook.cells_of_other_tasks(name)
         anywhere = [statement for statement in notebook.own if statement.may_answer and statement.cell not in elsewhere]
         way = set(notebook.code.way_to(anywhere + notebook.last_setting(name)))
     if own is None:
@@ -83,20 +85,19 @@ def _cells_that_show(way: set[Statement], notebook: Notebook) -> set[int]:
 
 
 def _matters(cell: int, answer: str, way: set[Statement], work: Work, fresh: SavedRun) -> bool:
-    """A cell whose printing hangs on the clock, the machine or chance differs in every run."""
+    """Whether a cell's other printing is a departure. It may only hang on the clock, the machine or chance."""
     statements = work.notebook.code.in_cell[cell]
     behind = [statement for statement in work.notebook.code.way_to(statements) if not statement.is_import]
     by_chance = [statement for statement in behind if statement.parsed.words & CHANCE]
     if by_chance:
         return any(statement in way and not statement.only_looks for statement in by_chance)
     by_clock = any(statement.parsed.words & CLOCK for statement in behind)
-    if not by_clock and not any(statement.parsed.words & MACHINE for statement in statements):
+    by_machine = any(statement.parsed.words & MACHINE for statement in statements)
+    if not by_clock and not by_machine:
         return True
-    has_work = any(
-        answer in statement.reads or (statement in way and statement.may_answer and not statement.only_looks)
-        for statement in statements
-    )
-    return has_work and printing.results_differ(work.notebook.saved[cell], fresh)
+    uses_answer = any(answer in statement.reads for statement in statements)
+    has_step = any(statement in way and statement.may_answer and not statement.only_looks for statement in statements)
+    return (uses_answer or has_step) and printing.results_differ(work.notebook.saved[cell], fresh)
 
 
 def _student_saw(own: Observation, notebook: Notebook) -> bool:
@@ -105,13 +106,13 @@ def _student_saw(own: Observation, notebook: Notebook) -> bool:
     if not saved or isinstance(own.value, Table) or is_text(own.value) or not own.value.size:
         return False
     printed = printing.numbers_in(printing.text_of(saved))
-    precise = [spelt for spelt in printed if printing.significant_digits(spelt) >= TELLING_ENTRIES]
+    precise = [spelt for spelt in printed if printing.significant_digits(spelt) >= TELLING_DIGITS]
     entries = as_floats(own.value).ravel()[:TELLING_ENTRIES]
     return all(any(printing.is_spelling_of(spelt, entry, noise=0) for spelt in precise) for entry in entries)
 
 
 def _is_new(failure: Failure, notebook: Notebook) -> bool:
-    """Without a saved run, only what this machine lacks is known not to be the student's."""
+    """Whether the student did not get this error. Without a saved run, that is known only of limits and lacks."""
     if failure.kind == "NotImplementedError" and not failure.message:  # a handout's stub raises everywhere
         return False
     saved = notebook.saved.get(failure.cell)
@@ -131,6 +132,7 @@ def _error_doubt(failure: Failure, saved: SavedRun | None, fresh: SavedRun) -> D
 
 
 def _incomplete(work: Work) -> Doubt | None:
+    """A doubt if our run did not report all of the notebook."""
     if "overflow" in work.run.flags:
         return Doubt((because("too_many_values"),))
     if "done" not in work.run.flags and work.run.failures:  # the whole notebook reached a limit

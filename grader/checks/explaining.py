@@ -22,9 +22,8 @@ def found_at(found: Observation) -> Reason:
     if place.name:
         key = "found_local" if place.function else "found"
         return because(key, name=place.expression, function=place.function, cell=place.cell)
-    return because(
-        "found_returned" if place.seen == "returned" else "found_shown", function=place.function, cell=place.cell
-    )
+    key = "found_returned" if place.seen == "returned" else "found_shown"
+    return because(key, function=place.function, cell=place.cell)
 
 
 class Explanation:
@@ -36,6 +35,7 @@ class Explanation:
         self.has_task = check.name in work.notebook.tasks
 
     def lead(self, found: Observation) -> Reason:
+        """The sentence that says which value is meant."""
         place, value = found.place, found.text or preview(found.value)
         if isinstance(found.value, Table) and place.name and not self.check.is_answer(found.value, self.work.published):
             return because("your_table", name=place.expression, cell=place.cell)
@@ -63,7 +63,7 @@ class Explanation:
         return sorted(recent[:MAX_LATEST], key=lambda each: each.place.seen != "variable")
 
     def is_superseded(self, found: Observation, mistake: KnownMistake) -> bool:
-        """A worked example is the student's answer only if they went no further."""
+        """Whether it is a worked example, which uses no input, and the student went on to another value."""
         if mistake.inputs or found.place.is_variable(self.check.name):
             return False
         moment = self.work.notebook.moment
@@ -73,7 +73,9 @@ class Explanation:
     def mistaken(self, found: Observation, mistake: KnownMistake) -> Verdict:
         reasons = self.lead(found), because("hint", hint=mistake.hint)
         if error := self._cause(found):
-            return failed(blame.describe(error), *(reasons if mistake.inputs else ()), cell=error.cell)
+            if mistake.inputs:
+                return failed(blame.describe(error), *reasons, cell=error.cell)
+            return failed(blame.describe(error), cell=error.cell)  # a worked example was no attempt
         return failed(*reasons, cell=found.place.cell, own=found, mistake=mistake.hint)
 
     def not_on_other_data(self, found: Observation) -> Verdict:
@@ -83,11 +85,7 @@ class Explanation:
 
     def wrong(self) -> Verdict:
         named = self._named()
-        attempt = named or (None if self.check.pinned else finding.likeliest(self.check, self.candidates, self.work))
-        if named and not self.has_task and not self.check.implied:  # it may be only the starting guess
-            moment = self.work.notebook.moment
-            later = [each for each in self.candidates if moment(each.place) > moment(named.place)]
-            attempt = next((each for each in reversed(later) if each.place.path == (".x",)), named)
+        attempt = self._attempt(named)
         if error := self._cause(attempt if attempt is named else None):
             return failed(blame.describe(error), cell=error.cell)
         if attempt is None:
@@ -98,10 +96,22 @@ class Explanation:
         own = attempt if attempt is named and fits else None
         return failed(self.lead(attempt), self._difference(attempt), cell=attempt.place.cell, own=own)
 
+    def _attempt(self, named: Observation | None) -> Observation | None:
+        """The value that the student most likely took for the answer."""
+        if named is None:
+            return None if self.check.pinned else finding.likeliest(self.check, self.candidates, self.work)
+        if self.has_task or self.check.implied:
+            return named
+        moment = self.work.notebook.moment  # the check's name may hold only an optimiser's starting guess
+        later = [each for each in self.candidates if moment(each.place) > moment(named.place)]
+        return next(filter(finding.is_scipy_result, reversed(later)), named)
+
     def _named(self) -> Observation | None:
+        """What the check's own name holds, as a table or an array like the reference if it can be read so."""
         states = finding.as_it_stands(self.check.name, self.work)
         forms = [each for each in states if each.place == states[0].place]
-        return next((each for each in forms if type(each.value) is type(self.expected)), next(iter(forms), None))
+        fitting = [each for each in forms if type(each.value) is type(self.expected)]
+        return next(iter(fitting or forms), None)
 
     def _cause(self, attempt: Observation | None) -> Failure | None:
         unrelated = [verdict.cell for name, verdict in self.earlier.items() if name not in self.check.sources]

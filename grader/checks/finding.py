@@ -14,21 +14,36 @@ if TYPE_CHECKING:
 
 # The plainest first, which is the one that a message names.
 WAYS_OF_SEEING = ["variable", "local", "pair", "returned", "shown", "printed"]
-RESULTS_IN_A_ROW = 4
-ALIKE = 0.6  # of two names, by difflib's ratio
+RESULTS_IN_A_ROW = 4  # a list of up to this many numbers may be results, as in (low, high); a longer one is data
+ALIKE = 0.6  # two names count as one misspelt from this ratio, which is difflib's own cutoff for a close match
+STEM = 4  # letters at the start of a check's name that make another name look like it
+FARTHEST = 1e300  # stands for a distance that is infinite or NaN, so that distances can be sorted
 
 
 def candidates(check: "ValueCheck", work: Work) -> list[Observation]:
-    matcher, expected = check.matcher, work.published.values[check.name].value
+    """The values of the right shape that may be the answer, right or wrong, with the plainest first."""
     if check.name in work.notebook.tasks:
-        is_sought = not check.pinned and not work.notebook.sets(check.name)
-        found = as_it_stands(check.name, work) + (_outside_other_tasks(check, work) if is_sought else [])
-        fitting = [each for each in found if shape_of(each.value) == shape_of(expected)]
-        return [each for each in fitting if matcher.has_asked_form(each.value, expected)]
+        return _in_handout(check, work)
+    return _on_empty_page(check, work)
+
+
+def _in_handout(check: "ValueCheck", work: Work) -> list[Observation]:
+    """The task's name, in the form that the task asks for. Only if it is never set is the value sought elsewhere."""
+    expected = work.published.values[check.name].value
+    found = as_it_stands(check.name, work)
+    if not check.pinned and not work.notebook.sets(check.name):
+        found += _outside_other_tasks(check, work)
+    fitting = [each for each in found if shape_of(each.value) == shape_of(expected)]
+    return [each for each in fitting if check.matcher.has_asked_form(each.value, expected)]
+
+
+def _on_empty_page(check: "ValueCheck", work: Work) -> list[Observation]:
+    matcher, expected = check.matcher, work.published.values[check.name].value
     found = _searched(check, work)
     named = [each for each in found if each.place.expression == check.name]
     variables = [each for each in named if each.place.seen == "variable"]
-    if check.pinned:  # what may be typed in must not be guessed over and over
+    if check.pinned:
+        # Without hidden data only the last value counts, or a student could try one guess after another.
         return named if check.draws else final(named, work)[:1]
     if check.implied and variables:
         return [each for each in variables if matcher.is_explicit(each.value)] or variables
@@ -42,15 +57,15 @@ def as_it_stands(name: str, work: Work) -> list[Observation]:
     found: list[Observation] = []
     for end in notebook.ends(name):
         so_far = [each for each in states if notebook.moment(each.place)[0] <= notebook.code.position[end]]
-        last = notebook.moment(so_far[-1].place) if so_far else None
-        found += [each for each in so_far if notebook.moment(each.place) == last and each not in found]  # in any form
+        if so_far:  # the last state may have been reported in several forms
+            last = notebook.moment(so_far[-1].place)
+            found += [each for each in so_far if notebook.moment(each.place) == last and each not in found]
     return [each for each in found if not notebook.given.issuperset(notebook.way_to(each.place))]
 
 
 def _outside_other_tasks(check: "ValueCheck", work: Work) -> list[Observation]:
     """A step of another task is no answer to this one, unless its name is only misspelt."""
-    tasks = work.notebook.tasks
-    elsewhere = {cell for task in tasks.values() for cell in task.cells} - tasks[check.name].cells
+    elsewhere = work.notebook.cells_of_other_tasks(check.name)
 
     def is_misspelt(each: Observation) -> bool:
         return difflib.SequenceMatcher(None, each.place.expression.casefold(), check.name.casefold()).ratio() >= ALIKE
@@ -59,6 +74,7 @@ def _outside_other_tasks(check: "ValueCheck", work: Work) -> list[Observation]:
 
 
 def _searched(check: "ValueCheck", work: Work) -> list[Observation]:
+    """All values of the right shape in the student's own code, with the plainest first."""
     shape = shape_of(work.published.values[check.name].value)
     fitting = [each for each in work.run.observations if each.place.seen != "drawn" and shape_of(each.value) == shape]
     found = [each for each in _without_drafts(fitting) if each.place.seen != "called"]
@@ -85,8 +101,8 @@ def _without_drafts(found: list[Observation]) -> list[Observation]:
 def _without_other_answers(found: list[Observation], check: "ValueCheck", work: Work) -> list[Observation]:
     """A value under another check's name belongs to that check, and so do its copies."""
     notebook, others = work.notebook, work.checks.keys() - {check.name}
-    claimed = {each.place.name: each for each in found if each.place.is_variable(each.place.name)}
-    claims = [claim for name, claim in claimed.items() if name in others]
+    last_of_name = {each.place.name: each for each in found if each.place.is_variable(each.place.name)}
+    claims = [claim for name, claim in last_of_name.items() if name in others]
     has_own_name = notebook.sets(check.name)
 
     def is_claimed(each: Observation) -> bool:
@@ -103,40 +119,42 @@ def final(found: list[Observation], work: Work) -> list[Observation]:
     order = {each: index for index, each in enumerate(work.run.observations)}
     latest = {}
     for each in sorted(found, key=order.__getitem__):
-        latest[each.place.holder if each.place.name else each] = each
+        key = each.place.holder if each.place.name else each  # nothing overwrites what has no name
+        latest[key] = each
     return sorted(latest.values(), key=order.__getitem__, reverse=True)
 
 
 def is_kept(found: Observation) -> bool:
-    """In a variable of the notebook, or a named member of one."""
+    """Whether it is in a variable of the notebook, or in a named member of one."""
     return found.place.seen in ("variable", "pair") and not _is_entry(found)
 
 
 def _is_entry(found: Observation) -> bool:
+    """Whether it was reached by an index, as in `values[3]`."""
     return bool(found.place.path) and found.place.path[-1].strip("[]-").isdigit()
 
 
 def is_entry_of_data(found: Observation, candidates: list[Observation]) -> bool:
-    """One number of a list that is longer than a row of results would be, such as the sorted data."""
+    """Whether it is one number of a list that is too long to be a row of results, such as the sorted data."""
     if shape_of(found.value) or not _is_entry(found):
         return False
-    place = found.place
-    beside = {
-        each.place.path
-        for each in candidates
-        if (each.place.name, each.place.path[:-1]) == (place.name, place.path[:-1])
-    }
+
+    def container(each: Observation) -> tuple[str, tuple[str, ...]]:
+        return each.place.name, each.place.path[:-1]
+
+    beside = {each.place.path for each in candidates if container(each) == container(found)}
     return len(beside) > RESULTS_IN_A_ROW
 
 
 def is_overshot(right: Observation, check: "ValueCheck", found: list[Observation], work: Work) -> bool:
-    """A loop kept the answer as its previous value, and ended on a known mistake just beside it."""
+    """Whether a loop kept the answer only as its previous value, and ended on a known mistake just beside it."""
     reference = work.published.values[check.name]
     if not reference.mistakes or right.place.expression == check.name:
         return False
     moment = work.notebook.moment(right.place)
     same_statement = [each for each in found if work.notebook.moment(each.place) == moment]
-    held = [each for each in same_statement if each.place.holder[:2] == right.place.holder[:2] and not each.place.path]
+    scope = right.place.seen, right.place.function
+    held = [each for each in same_statement if (each.place.seen, each.place.function) == scope and not each.place.path]
     near = (each for each in final(held, work) if check.matcher.distance(each.value, reference.value) < MISS)
     return check.which_mistake(next(near, right).value, work.published) is not None
 
@@ -145,25 +163,32 @@ def likeliest(check: "ValueCheck", found: list[Observation], work: Work) -> Obse
     """The student's attempt, where none is right and none has the check's name. It is only for the message."""
     expected = work.published.values[check.name].value
     others = [other for other in work.checks.values() if other is not check]
-    attempts = [
-        each
-        for each in found
-        if each.place.seen in ("variable", "local")
-        and not each.place.expression.endswith("]")  # most likely a row of the data
-        and not any(other.is_answer(each.value, work.published) for other in others)
-    ]
+
+    def may_be_attempt(each: Observation) -> bool:
+        is_row = each.place.expression.endswith("]")  # most likely of the data
+        if is_row or each.place.seen not in ("variable", "local"):
+            return False
+        if any(other.is_answer(each.value, work.published) for other in others):
+            return False
+        return not check.implied or _is_alike(each.place.expression, check.name)
 
     def remoteness(each: Observation) -> tuple[bool, bool, bool, float]:
         distance = check.matcher.distance(each.value, expected)
-        is_alike = _is_alike(each.place.expression, check.name) or each.place.path == (".x",)  # SciPy's result
-        is_start = not isinstance(each.value, Table) and not is_text(each.value) and not each.value.any()
-        return is_start, not is_alike, each.place.seen == "local", distance if distance < math.inf else 1e300
+        is_alike = _is_alike(each.place.expression, check.name) or is_scipy_result(each)
+        is_all_zero = not isinstance(each.value, Table) and not is_text(each.value) and not each.value.any()
+        return is_all_zero, not is_alike, each.place.seen == "local", distance if distance < math.inf else FARTHEST
 
-    attempts = [each for each in attempts if _is_alike(each.place.expression, check.name) or not check.implied]
+    attempts = list(filter(may_be_attempt, found))
     return min(final(attempts, work) or attempts, key=remoteness, default=None)
+
+
+def is_scipy_result(found: Observation) -> bool:
+    """Whether it is the `.x` in which SciPy's optimisers return what they found."""
+    return found.place.path == (".x",)
 
 
 def _is_alike(expression: str, name: str) -> bool:
     word = expression.rpartition(".")[2].casefold()
-    starts_alike = word.startswith(name[:4].partition("_")[0]) or name.startswith(word)
+    stem = name[:STEM].partition("_")[0]
+    starts_alike = word.startswith(stem) or name.startswith(word)
     return starts_alike or difflib.SequenceMatcher(None, word, name).ratio() >= ALIKE

@@ -10,6 +10,8 @@ from grader.checks.observations import Run
 from grader.checks.work import SavedRun
 
 MAX_TEXT = 20_000  # characters of a cell's output that are compared
+MAX_TOKENS = 1000  # of those, the numbers and words
+MAX_HTML = 10 * MAX_TEXT  # a table's markup is far longer than its text
 NUMBER = r"(?<![\w.])-?(?:\d++\.?+\d*+|\.\d++)(?:[eE][-+]?\d++)?(?!\.\d)"
 TOKEN = re.compile(rf"{NUMBER}|[^\W\d]\w*")
 # What differs between machines or versions, and says nothing of a value.
@@ -20,7 +22,7 @@ SPELLING = re.compile(
 TIMING = re.compile(r"(?i)time|elapsed|took|per loop|\d ?(?:[mnuμµ]?s|secs?|seconds?)\b|it/s|\d:\d\d|memory|秒|時間")
 SET = re.compile(r"\{[^{}:]*\}")
 TABLE_CELL = re.compile(r"<td[^<>]*>([^<]*)</td>")
-RELATIVE_NOISE = 1e-3  # between two machines' optimisers
+RELATIVE_NOISE = 1e-3  # by which two machines' optimisers may differ; within it, two printed numbers are the same
 ZERO = 1e-8  # what is left of an exact 0 after rounding
 
 
@@ -48,7 +50,7 @@ def text_of(cell: SavedRun) -> str:
 
 
 def _table_text(page: str) -> str:
-    rows = (TABLE_CELL.findall(row) for row in page[: 10 * MAX_TEXT].split("</tr>"))
+    rows = (TABLE_CELL.findall(row) for row in page[:MAX_HTML].split("</tr>"))
     return "\n".join(html.unescape("  ".join(row)) for row in rows if row)
 
 
@@ -60,8 +62,11 @@ def is_spelling_of(spelt: str, number: float, *, noise: float = RELATIVE_NOISE) 
     """Whether `spelt` is the number, rounded or cut off, as this machine or another prints it."""
     digits, _, exponent = spelt.lower().partition("e")
     decimals = len(digits.partition(".")[2])
-    unit = float(f"1e{int(exponent[:4] or 0) - decimals}") if decimals or exponent else 0
-    return abs(float(spelt) - number) <= (max(unit, noise * abs(number)) if unit else 0)
+    last_digit = float(f"1e{int(exponent[:4] or 0) - decimals}")  # what one unit of it is worth
+    is_whole = not decimals and not exponent
+    if is_whole or not last_digit:
+        return abs(float(spelt) - number) <= 0
+    return abs(float(spelt) - number) <= max(last_digit, noise * abs(number))
 
 
 def significant_digits(spelt: str) -> int:
@@ -86,7 +91,7 @@ def prints_differ(saved: SavedRun, fresh: SavedRun) -> bool:
 def tokens(text: str) -> list[str]:
     """Its numbers and words. Those of a set are sorted, since each run prints them in another order."""
     text = SET.sub(lambda found: " ".join(sorted(TOKEN.findall(found[0]))), SPELLING.sub(" ", text[:MAX_TEXT]))
-    return TOKEN.findall(text)[: MAX_TEXT // 20]
+    return TOKEN.findall(text)[:MAX_TOKENS]
 
 
 def _fractions(text: str) -> list[str]:
@@ -95,7 +100,7 @@ def _fractions(text: str) -> list[str]:
 
 
 def _is_among(part: Iterable[str], whole: Iterable[str]) -> bool:
-    """In the same order, with anything between them."""
+    """Whether all tokens of `part` stand in `whole` in the same order, with anything between them."""
     rest = iter(whole)
     return all(any(_is_same(token, other) for other in rest) for token in part)
 

@@ -19,11 +19,15 @@ if TYPE_CHECKING:
 LINE_TOLERANCE = 0.008  # in radians: a little more than a fit to a coarse grid of predictions may be off
 COARSEST_ROUNDING = 0.006  # of the value: 92% for 92.3% is a sign, and 0.9 is not
 DRAWS_FOR_A_COUNT = 3  # at least: even of many rows, a wrong threshold gets the right count one time in five
+MOST_DECIMALS = 5  # to which a share may have been rounded; with more, it is within the usual tolerance
 
 
 @dataclass(frozen=True)
 class same_line(Matcher):
-    """Of (a, b, c) in ax + by + c = 0, with a² + b² = 1. Far from the origin, a small turn moves c a long way."""
+    """Compares lines (a, b, c), where ax + by + c = 0 and a² + b² = 1.
+
+    The tolerance of c grows with it, since far from the origin a small turn moves c a long way.
+    """
 
     def _gap(self, value: Array, reference: Array) -> float:
         tolerance = LINE_TOLERANCE * np.array([1, 1, 2 + abs(reference[2])])
@@ -32,10 +36,13 @@ class same_line(Matcher):
 
 @dataclass(frozen=True)
 class as_rounded(by_kind):
+    """Also takes the reference after it was rounded for printing."""
+
     def _gap(self, value: Array, reference: Array) -> float:
-        if reference.dtype.kind != "f" or super()._gap(value, reference) <= 1:
-            return super()._gap(value, reference)
-        is_rounding = any((value == reference.round(digits)).all() for digits in range(6))
+        gap = super()._gap(value, reference)
+        if reference.dtype.kind != "f" or gap <= 1:
+            return gap
+        is_rounding = any((value == reference.round(digits)).all() for digits in range(MOST_DECIMALS + 1))
         return 0 if is_rounding and np.allclose(value, reference, rtol=COARSEST_ROUNDING) else MISS
 
 
@@ -75,7 +82,7 @@ def sightings(reference: Reference, work: Work) -> Iterator[Sighting]:
 
 
 def confirmed_sign(sighting: Sighting, check: "ValueCheck", work: Work) -> Observation | None:
-    """One that is right on hidden data too, and does not merely stay what it was."""
+    """A place that shows the sign on hidden data too, and whose value changes with the data."""
 
     def expected(draw: int) -> Plain:
         return as_plain_sign(work.hidden.references(draw).values[check.name].signs[sighting.index])

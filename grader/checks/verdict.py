@@ -27,12 +27,18 @@ class Verdict:
     comparison: Comparison | None = None
 
     def unless(self, doubt: Doubt | None) -> "Verdict":
+        """The verdict as it is, or sent to review if there is a doubt."""
         if doubt is None:
             return self
-        repeats_us = self.reasons[0] == doubt.reasons[0] or (doubt.reasons[0].key == "package_missing" and not self.own)
-        reasons = doubt.reasons + (() if repeats_us else self.reasons)
+        lead = doubt.reasons[0]
+        says_it_all = lead == self.reasons[0] or (lead.key == "package_missing" and not self.own)
+        reasons = doubt.reasons if says_it_all else doubt.reasons + self.reasons
         cell = doubt.cell or self.cell
         return replace(self, outcome="review", reasons=reasons, cell=cell, comparison=doubt.comparison)
+
+    def for_review(self, reason: Reason) -> "Verdict":
+        """Sent to review, with one more reason after its own."""
+        return replace(self, outcome="review", reasons=(*self.reasons, reason))
 
 
 def passed(points: float, reason: Reason, cell: int | None, own: Observation | None = None) -> Verdict:

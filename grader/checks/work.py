@@ -77,10 +77,21 @@ class Notebook:
         by_end = ([each for each in setting if position[each.cell] <= position[end]] for end in self.ends(name))
         return [statements[-1] for statements in by_end if statements]
 
+    def own_after(self, cell: int) -> list[Statement]:
+        """The student's statements in the cells that run after this one."""
+        position = self.code.position
+        return [statement for statement in self.own if position[statement.cell] > position[cell]]
+
+    def cells_of_other_tasks(self, name: str) -> set[int]:
+        cells = {cell for task in self.tasks.values() for cell in task.cells}
+        return cells - self.tasks[name].cells if name in self.tasks else cells
+
     def lost_to(self, failure: Failure) -> list[Statement]:
         """The statements that an error kept from finishing."""
-        first = self.code.at(failure.cell, failure.step)
-        return first if failure.went_on or not first else self.code.in_cell[failure.cell][first[0].step - 1 :]
+        failing = self.code.at(failure.cell, failure.step)
+        if failure.went_on or not failing:
+            return failing
+        return self.code.in_cell[failure.cell][failing[0].step - 1 :]
 
 
 @dataclass(frozen=True)
@@ -136,7 +147,7 @@ class References:
 
 @dataclass
 class HiddenRun:
-    """Nothing in it may reach a reason."""
+    """A run on hidden data. No value or text from it may be quoted in a reason, since students read those."""
 
     notebook: Notebook
     run: Run
@@ -153,9 +164,11 @@ class HiddenRun:
     def at(self, place: Place, like: Plain) -> Plain | None:
         """What the same place held at the same moment. An unchanged value is not reported again."""
         history = self._histories.get((place.holder, place.site, place.visit), [])
-        end = bisect.bisect_right(history, self.notebook.moment(place), key=lambda old: self.notebook.moment(old.place))
-        latest = [old for old in history[max(end - 2, 0) : end] if old.place == history[end - 1].place]
-        return next((old.value for old in latest if type(old.value) is type(like)), None)  # it may have two forms
+        moment = self.notebook.moment
+        end = bisect.bisect_right(history, moment(place), key=lambda old: moment(old.place))
+        last_two = history[max(end - 2, 0) : end]  # one value may be reported in two forms
+        latest = [old for old in last_two if old.place == last_two[-1].place]
+        return next((old.value for old in latest if type(old.value) is type(like)), None)
 
 
 @dataclass

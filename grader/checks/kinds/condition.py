@@ -27,7 +27,7 @@ class Condition:
         for draw in range(DRAWS_AGAINST_LUCK):
             references = work.hidden.references(draw)
             holds = references.conditions[self.name]
-            if not holds(references.values[self.name].value):  # not even the solution's answer does
+            if not holds(references.values[self.name].value):  # the solution fails too, so this draw is unfair
                 continue
             again = work.hidden.run(draw).at(found.place, found.value)
             if again is None or not holds(again):

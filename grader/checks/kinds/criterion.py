@@ -50,19 +50,21 @@ class CriterionCheck:
 
     def judge(self, work: Work, earlier: Mapping[str, Verdict]) -> Verdict:
         verdicts = [self._judge(each, work) for each in finding.as_it_stands(self.name, work)]
-        best = max(verdicts, key=lambda each: (each.outcome == "passed", each.outcome == "review"), default=None)
-        if best and best.outcome != "failed":
+        unset = failed(because("name_unset", name=self.name))
+        best = max(verdicts, key=lambda each: (each.outcome == "passed", each.outcome == "review"), default=unset)
+        if best.outcome != "failed":
             return best
-        if error := blame.cause(self.name, work, after=best.own if best else None, explained=()):
+        if error := blame.cause(self.name, work, after=best.own, explained=()):
             best = failed(blame.describe(error), cell=error.cell)
-        best = best or failed(because("name_unset", name=self.name))
         return best.unless(departure(self.name, work, best.own, by_name=True))
 
     def _judge(self, found: Observation, work: Work) -> Verdict:
         cell, notebook = found.place.cell, work.notebook
         lead = because("your_value", name=self.name, cell=cell, value=found.text or preview(found.value))
         objection = self.criterion.objection(found.value, work.published)
-        if objection := objection or self.rules.broken_by(notebook.way_to(found.place), notebook.code, found.place):
+        if objection is None:
+            objection = self.rules.broken_by(notebook.way_to(found.place), notebook.code, found.place)
+        if objection:
             return failed(lead, objection, cell=cell, own=found)
         if self.confirm and (unconfirmed := self.criterion.confirm(found, work)):
             return failed(lead, unconfirmed.reason, cell=cell).unless(unconfirmed.doubt)

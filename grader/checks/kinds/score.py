@@ -1,6 +1,5 @@
 """Predictions, scored against labels that never leave the grader."""
 
-import ast
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -11,11 +10,12 @@ import numpy as np
 from grader.checks.kinds.criterion import Unconfirmed
 from grader.checks.observations import Observation
 from grader.checks.reason import Reason, because
+from grader.checks.source.code import constants_in
 from grader.checks.values.forms import Array, Plain, Shape, Table
 from grader.checks.verdict import Doubt
 from grader.checks.work import References, Work
 
-ROUNDING = 1e-12  # 39 of 50 reaches a bar of 0.78
+ROUNDING = 1e-12  # by which a score may miss the bar, so that 39 of 50 reaches 0.78 despite floating point
 
 
 def accuracy(labels: Any, predicted: Any) -> float:
@@ -47,7 +47,8 @@ class Score:
         score = self._score(self.labels, value)
         if math.isnan(score):
             return because("not_scorable", rows=len(self.labels))
-        if (self.bar - score if self.is_loss else score - self.bar) >= -ROUNDING:
+        margin = self.bar - score if self.is_loss else score - self.bar
+        if margin >= -ROUNDING:
             return None
         return because("score_too_high" if self.is_loss else "score_too_low", **self._figures(score))
 
@@ -56,19 +57,27 @@ class Score:
         shuffled = work.hidden.shuffled(len(self.labels))
         if not shuffled.files:
             return None
-        labels, again = self.labels[shuffled.order], shuffled.hidden.at(found.place, found.value)
-        own, stale = self._score(self.labels, found.value), self._score(labels, found.value)
-        now = math.nan if again is None else self._score(labels, again)
+        labels = self.labels[shuffled.order]
+        again = shuffled.hidden.at(found.place, found.value)
+        published_score = self._score(self.labels, found.value)
+        typed_score = self._score(labels, found.value)  # what a typed-in list would get now
+        new_score = math.nan if again is None else self._score(labels, again)
         has_moved = again is not None and not np.array_equal(again, found.value)  # type: ignore[arg-type]
-        is_constant = math.isclose(own, stale) and not has_moved and len(np.unique(np.asarray(found.value))) == 1
-        if is_constant or (has_moved and abs(now - own) <= abs(now - stale)):
+        if has_moved and abs(new_score - published_score) <= abs(new_score - typed_score):
             return None
-        way = work.notebook.way_to(found.place)
-        texts = [str(node.value) for each in way for top in each.parsed.nodes for node in _constants(top)]
-        reads_rows = any(file.rpartition("/")[2] in text for file in shuffled.files for text in texts)
-        is_typed_in = len(texts) >= len(self.labels) and not has_moved
-        doubt = Doubt((because("own_order", name=found.place.name),))
-        return Unconfirmed(because("not_predicted"), doubt if (reads_rows or has_moved) and not is_typed_in else None)
+        # A model that predicts one value for all rows has nothing to move.
+        is_unaffected = not has_moved and math.isclose(published_score, typed_score)
+        if is_unaffected and len(np.unique(np.asarray(found.value))) == 1:
+            return None
+        if has_moved or self._may_sort_rows(found, shuffled.files, work):
+            return Unconfirmed(because("not_predicted"), Doubt((because("own_order", name=found.place.name),)))
+        return Unconfirmed(because("not_predicted"))
+
+    def _may_sort_rows(self, found: Observation, files: list[str], work: Work) -> bool:
+        """Whether the code names a shuffled file, and has too few constants to hold the predictions."""
+        texts = [str(value) for value in constants_in(work.notebook.way_to(found.place))]
+        reads_rows = any(file.rpartition("/")[2] in text for file in files for text in texts)
+        return reads_rows and len(texts) < len(self.labels)
 
     def success(self, found: Observation) -> Reason:
         figures = self._figures(self._score(self.labels, found.value))
@@ -84,7 +93,3 @@ class Score:
             return float(self.score(labels.copy(), value.copy()))
         except Exception:  # a score need not cope with every wrong value
             return math.nan
-
-
-def _constants(node: ast.AST) -> list[ast.Constant]:
-    return [part for part in ast.walk(node) if isinstance(part, ast.Constant)]

@@ -17,8 +17,9 @@ from grader.checks.work import References, Work
 SEEDS = 20  # runs of the solution, from which its spread is taken
 # With the spread known from that many runs, a right simulation lies further out about once in 10,000.
 DEVIATIONS = 5
-RESEEDINGS = 8  # a count may come out the same once or twice
-ROUNDING = 1e-9
+# Runs with other random numbers, of which one must give another result. A count may come out the same once or twice.
+RESEEDINGS = 8
+ROUNDING = 1e-9  # relative; floating point may differ by this much even where the spread is next to 0
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import ast
 import math
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from grader.checks import blame
 from grader.checks.departure import departure_on
@@ -17,7 +17,8 @@ from grader.checks.values.forms import Plain
 from grader.checks.verdict import Doubt, Verdict, failed, passed
 from grader.checks.work import Notebook, References, Work
 
-OUT_OF_REACH = re.compile(r"\b(ModuleNotFoundError|FileNotFoundError|MemoryError)\b")
+OUT_OF_REACH = re.compile(rf"\b({'|'.join(blame.OUT_OF_REACH)})\b")
+POINT_DIGITS = 6  # a sum of the cases' shares is rounded to these, which removes floating point's error
 SENTENCE_FOR = {"stopped": "test_stopped", "equals_anything": "equals_anything", "tampered": "test_tampered"}
 
 
@@ -73,16 +74,17 @@ class TestCheck:
         return {word for case in self.cases for word in re.findall(r"\w+", case.source)}
 
     def _ends(self, notebook: Notebook) -> list[int]:
-        """Where its task ends. At the notebook's end too, if the student later changes what it uses."""
+        """The cells after which it runs: its task's last, and the notebook's if the student changes what it uses."""
         if self.name in notebook.elsewhere:
             return []
         if self.name in notebook.tests_after:
             return [notebook.tests_after[self.name]]
-        ends, position, words = notebook.ends(self.name) or [0], notebook.code.position, self._words()
-        later = (statement for statement in notebook.own if position[statement.cell] > position[ends[0]])
-        return ends if any(statement.changes & words for statement in later) else ends[:1]
+        ends, words = notebook.ends(self.name) or [0], self._words()
+        is_changed_later = any(statement.changes & words for statement in notebook.own_after(ends[0]))
+        return ends if is_changed_later else ends[:1]
 
     def _judge_at(self, end: int, run: Run, work: Work) -> Verdict:
+        """`run` is that of all tests. The published run, `work.run`, has only those that students may see."""
         results = [_result(run, self._key(end, index)) for index in range(len(self.cases))]
         earned = [_earned(case, result) for case, result in zip(self.cases, results, strict=True)]
         failing = [
@@ -94,22 +96,29 @@ class TestCheck:
         cell = next((statement.cell for statement in reversed(way) if statement not in work.notebook.given), None)
         if not failing:
             return passed(self.points, because("test_passed"), cell)
-        points = 0 if self.all_or_nothing else round(sum(earned), 6)
+
+        # The case to explain is the first whose error may be quoted, or else the first that failed.
         visible = {index: _result(work.run, self._key(end, index)) for index in failing if self.cases[index].shown}
         first = next((index for index, result in visible.items() if result.error), failing[0])
-        reasons = [self._why(self.cases[first], results[first], visible.get(first), earned[first])]
-        reasons += [because("hint", hint=self.cases[first].hint)] * bool(self.cases[first].hint)
-        reasons += [because("cases_failed", failed=len(failing), cases=len(self.cases))] * (len(self.cases) > 1)
+        case, result = self.cases[first], results[first]
+        reasons = [self._why(case, result, visible.get(first), earned[first])]
+        if case.hint:
+            reasons.append(because("hint", hint=case.hint))
+        if len(self.cases) > 1:
+            reasons.append(because("cases_failed", failed=len(failing), cases=len(self.cases)))
         needed = {statement for statement in way if not statement.only_looks}
-        if error := next(
-            (each for each in work.run.failures if needed.intersection(work.notebook.lost_to(each))), None
-        ):
-            reasons, cell = [blame.describe(error), *reasons], error.cell
+        if error := blame.first_on(needed, work.run.failures, work.notebook):
+            reasons.insert(0, blame.describe(error))
+            cell = error.cell
+        points = 0 if self.all_or_nothing else round(sum(earned), POINT_DIGITS)
         verdict = failed(*reasons, cell=cell, points=points)
-        if results[first].outcome in ("equals_anything", "tampered"):
+
+        if result.outcome in ("equals_anything", "tampered"):
             return verdict
         doubt = departure_on(set(way), self.name, self.name, work) or self._passed_for_them(visible.get(first), work)
-        return verdict.unless(doubt) if doubt else self._unless_unknown(verdict, results[first], run)
+        if doubt is None and _says_nothing(result, run):
+            return verdict.for_review(because("may_have_worked"))
+        return verdict.unless(doubt)
 
     def _why(self, case: Case, result: TestResult, visible: TestResult | None, earned: float) -> Reason:
         """No text from the run of hidden tests is used, since the student's code could have put a test into it."""
@@ -122,7 +131,7 @@ class TestCheck:
         return because("hidden_test_failed")
 
     def _way(self, end: int, notebook: Notebook) -> list[Statement]:
-        """To the names that the test uses, and through its task's own cells."""
+        """The statements that lead to the names that the test uses, and to any stub that is left in its task."""
         code = notebook.code
         if not end:
             return []
@@ -131,20 +140,17 @@ class TestCheck:
         latest = {name: statement for statement in so_far for name in statement.changes & words}
         ends = {statement for name in latest for statement in code.way_to_name(name, end)} | set(latest.values())
         in_task = notebook.tasks[self.name].cells if self.name in notebook.tasks else frozenset()
-        stubs = [
-            each
-            for each in so_far
-            if each.cell in in_task and isinstance(next(iter(each.parsed.nodes), None), ast.Raise)
-        ]
+        stubs = [statement for statement in so_far if statement.cell in in_task and _is_raise(statement)]
         return code.way_to([*ends, *stubs])
 
     def _passed_for_them(self, visible: TestResult | None, work: Work) -> Doubt | None:
-        """The student's saved run of the same test. Without one, only what this machine lacks is not their fault."""
+        """A doubt if the same test passed in the student's saved run, or if it needs what this machine lacks."""
         if visible is None or not visible.error:
             return None
         notebook = work.notebook
         copies = [cell for cell, source in notebook.code.cells.items() if selfcheck.checked_name(source) == self.name]
-        copies += [notebook.test_copies[self.name]] if self.name in notebook.test_copies else []
+        if self.name in notebook.test_copies:
+            copies.append(notebook.test_copies[self.name])
         saved = {cell: notebook.saved[cell] for cell in copies if cell in notebook.saved}
         if not saved:
             return Doubt((because("may_have_worked"),)) if OUT_OF_REACH.search(visible.error) else None
@@ -153,16 +159,20 @@ class TestCheck:
             return None
         return Doubt((because("worked_for_you"),), comparison=Comparison(cell, saved[cell].stdout, visible.error))
 
-    def _unless_unknown(self, verdict: Verdict, result: TestResult, run: Run) -> Verdict:
-        """A test that was never reached, or that lacked a package, says nothing about the student's work."""
-        was_reached = any(each.key == result.key for each in run.tests)
-        if (not was_reached and "done" not in run.flags) or "ModuleNotFoundError" in result.error:
-            return replace(verdict, outcome="review", reasons=(*verdict.reasons, because("may_have_worked")))
-        return verdict
+
+def _is_raise(statement: Statement) -> bool:
+    return any(isinstance(node, ast.Raise) for node in statement.parsed.nodes[:1])
+
+
+def _says_nothing(result: TestResult, run: Run) -> bool:
+    """A test that was never reached, or that lacked a package, says nothing about the student's work."""
+    was_reached = any(each.key == result.key for each in run.tests)
+    was_cut_off = not was_reached and "done" not in run.flags
+    return was_cut_off or "ModuleNotFoundError" in result.error
 
 
 def _result(run: Run, key: str) -> TestResult:
-    """Silence is a failure."""
+    """A test that reported nothing has failed."""
     return next((result for result in run.tests if result.key == key), TestResult(key, "stopped"))
 
 
@@ -170,5 +180,6 @@ def _earned(case: Case, result: TestResult) -> float:
     """As in nbgrader, a number that is no possible score is merely the cell's output."""
     if result.outcome != "passed":
         return 0
-    is_score = result.score is not None and math.isfinite(result.score) and 0 <= result.score <= case.points
-    return result.score or 0 if is_score else case.points
+    if result.score is not None and math.isfinite(result.score) and 0 <= result.score <= case.points:
+        return result.score or 0  # never -0.0
+    return case.points

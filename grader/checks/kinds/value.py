@@ -40,7 +40,8 @@ class ValueCheck:
         shape = frozenset([shape_of(reference.value)])
         by_name = Needs(names=frozenset([self.name]), forms=shape)
         if self.name in notebook.tasks:
-            return by_name if self.pinned or notebook.sets(self.name) else by_name | Needs(shapes=shape)
+            is_sought = not self.pinned and not notebook.sets(self.name)
+            return by_name | Needs(shapes=shape) if is_sought else by_name
         lines = any(isinstance(sign, Line) for sign in reference.signs)
         return by_name | Needs(shapes=shape | signs.shapes_of(reference), lines=lines)
 
@@ -48,8 +49,10 @@ class ValueCheck:
         return self.matcher.matches(value, published.values[self.name].value)
 
     def which_mistake(self, value: Plain, published: References) -> int | None:
-        """A value that can be read as the answer is none."""
-        mistakes = [] if self.is_answer(value, published) else published.values[self.name].mistakes
+        """The index of the known mistake that the value is. A value that can be read as the answer is no mistake."""
+        if self.is_answer(value, published):
+            return None
+        mistakes = published.values[self.name].mistakes
         return next((index for index, mistake in enumerate(mistakes) if self.matcher.matches(value, mistake)), None)
 
     def judge(self, work: Work, earlier: Mapping[str, Verdict]) -> Verdict:
@@ -71,15 +74,13 @@ class Judging:
         self.candidates = finding.candidates(check, work)
         self.named = [each for each in self.candidates if each.place.is_variable(check.name)]
         matching = [each for each in self.candidates if check.is_answer(each.value, work.published)]
-        self.matching = [
-            each
-            for index, each in enumerate(matching)
-            if index >= MAX_TRIED or not finding.is_overshot(each, check, self.candidates, work)
-        ]
+        overshot = {each for each in matching[:MAX_TRIED] if finding.is_overshot(each, check, self.candidates, work)}
+        self.matching = [each for each in matching if each not in overshot]
         self.explanation = Explanation(check, work, earlier, self.candidates)
         self.sightings: list[signs.Sighting] = []
 
     def right(self) -> Verdict | None:
+        """The verdict if a candidate is right on the published and the hidden data."""
         right = self._confirmed(self.matching, lambda draw: self._hidden(draw).value)[:MAX_TRIED]
         if self.check.implied and not any(self.matcher.is_explicit(each.value) for each in right):
             # Classes that are plainly the wrong way round outweigh a split that can be read either way.
@@ -98,27 +99,32 @@ class Judging:
         return in_doubt or passed(self.check.points, found_at(found), found.place.cell, found)
 
     def _answers_another(self, found: Observation) -> str:
-        """The earlier check that the same statement's value has passed, if there is one."""
-        moment = self.work.notebook.moment
-        for name, verdict in self.earlier.items() if not found.place.is_variable(self.check.name) else ():
-            if (
-                verdict.outcome == "passed"
-                and verdict.own
-                and self.check.is_answer(verdict.own.value, self.work.published)
-            ):
-                is_copy = found.place.seen != "variable" or found.place.holder == verdict.own.place.holder
-                if is_copy and (not found.place.name or moment(found.place) == moment(verdict.own.place)):
-                    return name
+        """The name of an earlier check that has already passed with this very value, or ""."""
+        if found.place.is_variable(self.check.name):
+            return ""
+        for name, verdict in self.earlier.items():
+            if verdict.outcome == "passed" and verdict.own and self._is_same_answer(found, verdict.own):
+                return name
         return ""
+
+    def _is_same_answer(self, found: Observation, other: Observation) -> bool:
+        """Whether `found` is only another view of `other`, and no result of its own."""
+        if not self.check.is_answer(other.value, self.work.published):
+            return False
+        moment = self.work.notebook.moment
+        is_own_variable = found.place.seen == "variable" and found.place.holder != other.place.holder
+        is_own_step = bool(found.place.name) and moment(found.place) != moment(other.place)
+        return not is_own_variable and not is_own_step
 
     def _only_in_passing(self, found: Observation) -> Verdict | None:
         """The right value may be a by-product of other work, which the student never took for the answer."""
-        reason = None
+        cell = found.place.cell
         if other := self._answers_another(found):
-            reason = because("one_value_for_two", cell=found.place.cell, other=other)
-        elif finding.is_entry_of_data(found, self.candidates) or (self._names_another() and not finding.is_kept(found)):
-            reason = because("by_product", cell=found.place.cell)
-        return Verdict("review", 0, (reason,), found.place.cell) if reason else None
+            return Verdict("review", 0, (because("one_value_for_two", cell=cell, other=other),), cell)
+        is_data = finding.is_entry_of_data(found, self.candidates)
+        if is_data or (self._names_another() and not finding.is_kept(found)):
+            return Verdict("review", 0, (because("by_product", cell=cell),), cell)
+        return None
 
     def _names_another(self) -> bool:
         """Whether the check's name ends with a wrong value that follows the data, and so is no starting guess."""
@@ -129,25 +135,30 @@ class Judging:
         return again is not None and not self.matcher.matches(again, last.value)
 
     def _redone(self, right: list[Observation]) -> Verdict | None:
-        """From an empty page, the student may have kept either the answer or the mistake that took its place."""
-        if not self.check.mistakes:
-            return None
-        last = {each.place.holder: each for each in finding.final(self.candidates, self.work)}
+        """Review, if each variable that held the answer ends on a known mistake made from the same data.
+
+        Without a handout, nothing says which of the two the student meant.
+        """
         variables = [each for each in right if each.place.seen == "variable"]
         deciding = [each for each in variables if each.place.expression == self.check.name] or variables
-        redone = None
-        for each in deciding:
-            redone, index = last[each.place.holder], self._which_mistake(last[each.place.holder])
-            is_later = self.work.notebook.moment(redone.place) > self.work.notebook.moment(each.place)
-            if index is None or not is_later or self.check.mistakes[index].inputs != self.check.inputs:
-                return None
-        if redone is None or index is None:
+        if not self.check.mistakes or not deciding:
             return None
+        last = {each.place.holder: each for each in finding.final(self.candidates, self.work)}
+        moment = self.work.notebook.moment
+        for each in deciding:
+            redone = last[each.place.holder]
+            index = self._which_mistake(redone)
+            if index is None or moment(redone.place) <= moment(each.place):
+                return None
+            mistake = self.check.mistakes[index]
+            if mistake.inputs != self.check.inputs:
+                return None
         reason = because("redone", name=redone.place.expression, first=deciding[0].place.cell, cell=redone.place.cell)
-        verdict = failed(because("hint", hint=self.check.mistakes[index].hint), own=deciding[0])
+        verdict = failed(because("hint", hint=mistake.hint), own=deciding[0])
         return verdict.unless(Doubt((reason,), redone.place.cell))
 
     def shown_by_sign(self) -> Verdict | None:
+        """A pass for an implied answer that the student does not keep, if a sign shows that they took the step."""
         if self.has_task or self.named or not self.check.implied:
             return None
         # A count may be right by luck, so it stands only beside earlier answers that lead to the right value.
@@ -167,6 +178,7 @@ class Judging:
         return derived is not None and self.check.is_answer(derived, self.work.published)
 
     def followed_through(self) -> Verdict | None:
+        """Partial credit for a value that follows rightly from the student's own wrong earlier answers."""
         wrong = self.explanation.wrong_sources()
         derived = self.explanation.derived() if self.check.follow_through and wrong else None
         if derived is None:
@@ -177,7 +189,9 @@ class Judging:
             again = {name: run.at(own.place, own.value) for name, own in wrong.items()}
             values = {name: value for name, value in again.items() if value is not None}
             is_typed_in = draw == 0 and any(self._stays(name, wrong[name].value, values[name]) for name in values)
-            return None if is_typed_in or len(values) < len(wrong) else self._hidden(draw).follow(values)
+            if is_typed_in or len(values) < len(wrong):
+                return None
+            return self._hidden(draw).follow(values)
 
         following = [each for each in self.candidates if self.matcher.matches(each.value, derived)]
         for each in self._confirmed(following, expected)[:MAX_TRIED]:
@@ -188,6 +202,7 @@ class Judging:
         return None
 
     def _stays(self, source: str, published: Plain, hidden: Plain) -> bool:
+        """Whether an earlier answer that should change with the data has not."""
         check = self.work.checks[source]
         return isinstance(check, ValueCheck) and check.draws > 0 and check.matcher.matches(hidden, published)
 
@@ -197,7 +212,8 @@ class Judging:
         doubt = self._doubt_about(unconfirmed) if unconfirmed else None
         # The labels themselves may be the right predictions, and are no attempt at them.
         attempts = [each for each in self.matching if each in self.named or not self.check.implied]
-        mistake = None if set(attempts) & set(self.named) else self._known_mistake(self.candidates, needs_proof=False)
+        is_named = any(each in self.named for each in attempts)
+        mistake = None if is_named else self._known_mistake(self.candidates, needs_proof=False)
         if attempts and not mistake:
             return self.explanation.not_on_other_data(attempts[0]).unless(doubt)
         return (mistake or self.explanation.wrong()).unless(doubt)
@@ -205,21 +221,23 @@ class Judging:
     def _doubt_about(self, unconfirmed: list[Observation]) -> Doubt | None:
         if waiting := [name for name, source in self.sources.items() if source.outcome == "review"]:
             return Doubt((because("source_in_review", sources=", ".join(waiting)),))
-        # An earlier answer that is settled has shown whether the data was replaced.
-        return doubt_about(unconfirmed, () if self.check.implied else self.check.inputs, self.work)
+        # For an implied answer, the earlier one has already shown whether the data was replaced.
+        inputs = () if self.check.implied else self.check.inputs
+        return doubt_about(unconfirmed, inputs, self.work)
 
     def _known_mistake(self, candidates: list[Observation], *, needs_proof: bool) -> Verdict | None:
+        """A mistake is proven if it is the same one on hidden data. Only then does it earn its credit."""
         for each in self.explanation.latest(candidates):
             index = self._which_mistake(each)
             if index is None or self.explanation.is_superseded(each, self.check.mistakes[index]):
                 continue
             mistake = self.check.mistakes[index]
             is_proven = bool(needs_proof or mistake.credit) and self._is_proven(each, index)
-            if is_proven or not needs_proof:
-                earns = is_proven and not self._broken_rule(each)
-                return replace(
-                    self.explanation.mistaken(each, mistake), points=earns * mistake.credit * self.check.points
-                )
+            if needs_proof and not is_proven:
+                continue
+            earns = is_proven and not self._broken_rule(each)
+            points = mistake.credit * self.check.points if earns else 0.0
+            return replace(self.explanation.mistaken(each, mistake), points=points)
         return None
 
     def _which_mistake(self, found: Observation) -> int | None:

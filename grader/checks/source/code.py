@@ -236,3 +236,11 @@ def _changed_outside(function: Parsed) -> set[str]:
 @functools.lru_cache(maxsize=1024)
 def _changes_its_arguments(function: Parsed) -> bool:
     return bindings.changes_its_arguments(function.nodes[0])
+
+
+def nodes_in(statements: Iterable[Statement]) -> list[ast.AST]:
+    return [node for statement in statements for top in statement.parsed.nodes for node in ast.walk(top)]
+
+
+def constants_in(statements: Iterable[Statement]) -> list[object]:
+    return [node.value for node in nodes_in(statements) if isinstance(node, ast.Constant)]
