@@ -5,12 +5,13 @@ import hashlib
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from grader.checks.kinds.function import FunctionCheck
 from grader.checks.kinds.value import ValueCheck
+from grader.checks.matchers import LEEWAY
 from grader.checks.observations import NOTHING
 from grader.checks.values.forms import Plain, outline, shape_of
 from grader.checks.values.search import search
@@ -20,11 +21,18 @@ from grader.course.data.rows import thinned
 from grader.course.references import Dataset, says_nothing
 from grader.errors import SolverFault
 
-ATTEMPTS = 300
-PATIENCE = 10  # fair draws in search of new answers; a yes or no has only two answers to give
-PATIENCE_WITH_EASY = 50  # in search of one on which every answer takes work
-FAR = 10  # tolerances between two draws' answers: twice the leeway, so that no one value confirms both
-ROUNDING = 1e-7  # about that of float32
+ATTEMPTS = 300  # calls of `@hidden` for one draw; if none is fair, the fault is the author's
+PATIENCE = 10  # fair attempts in search of new answers; no more, as a yes or no has only two answers to give
+PATIENCE_WITH_EASY = 50  # fair attempts in search of one on which every answer takes work
+FAR = 2 * LEEWAY  # tolerances between two draws' answers, so that no one value confirms both
+ROUNDING = 1e-7  # about that of float32; an answer that changes when the inputs move by this much is unfair to ask
+
+
+class Weaknesses(NamedTuple):
+    """Of a fair draw. The least is the best."""
+
+    easy: int  # answers that would need no work
+    repeats: int  # how often an answer is that of an earlier draw
 
 
 class Draws:
@@ -44,10 +52,13 @@ class Draws:
 
     def __getitem__(self, index: int) -> Dataset:
         while len(self.made) <= index:
-            self.made.append(self._with_rows(self._kept(len(self.made))) if self.is_thinned else self._draw())
+            data = self._with_rows(self._kept(len(self.made))) if self.is_thinned else self._draw()
+            self.made.append(data)
         return self.made[index]
 
     def hangs_on_a_tie(self, check: ValueCheck, draw: int) -> bool:
+        """Whether the answer on this draw changes with the order of the rows, though the published one does not."""
+
         def needs_order(data: Dataset, reversed_data: Dataset) -> bool:
             return not check.matcher.matches(*_results(check, reversed_data), *_results(check, data))
 
@@ -60,6 +71,7 @@ class Draws:
         return list(map(int, np.random.default_rng(self.seed).permutation(rows)))
 
     def _kept(self, draw: int | None) -> dict[str, Sequence[int]]:
+        """By file, the rows that stay in a draw. None stands for the published data."""
         tables = self.assignment.tables
         whole: dict[str, Sequence[int]] = {name: range(len(table.rows)) for name, table in tables.items()}
         return whole if draw is None else whole | thinned(tables, draw, self.seed)
@@ -83,28 +95,36 @@ class Draws:
         return Dataset(published.inputs, published.files, references=References(values, known.calls, known.conditions))
 
     def _draw(self) -> Dataset:
+        """The least weak of the fair attempts. If none is fair, the last draw is used again."""
         assert self.solver.draw
         objections: Counter[str] = Counter()
-        fair: list[tuple[tuple[int, int], Dataset]] = []
+        best: tuple[Weaknesses, Dataset] | None = None
+        fair = 0
         for _ in range(ATTEMPTS):
             scope = {"draw_number": len(self.made), **self.assignment.published.inputs, "rng": self.rng.spawn(1)[0]}
             data = self._solved(self.solver.call(self.solver.draw, scope))
             if objection := next(self._objections(data), None):
                 objections[objection] += 1
                 continue
-            fair.append((self._weaknesses(data), data))
-            easy, repeats = min(weaknesses for weaknesses, _ in fair)
-            is_good_enough = easy <= self.always_easy and (not repeats or len(fair) >= PATIENCE)
-            if is_good_enough or len(fair) == PATIENCE_WITH_EASY:
+            fair += 1
+            weaknesses = self._weaknesses(data)
+            if best is None or weaknesses < best[0]:
+                best = weaknesses, data
+            if self._is_good_enough(best[0], fair):
                 break
-        if fair:
-            (easy, _), data = min(fair, key=lambda pair: pair[0])
-            self.always_easy = max(self.always_easy, easy)
+        if best:
+            weaknesses, data = best
+            self.always_easy = max(self.always_easy, weaknesses.easy)
             return data
         if self.made:
             return self.made[-1]
         reason = objections.most_common(1)[0][0]
         raise self.solver.fault(self.solver.draw.where, f"none of {ATTEMPTS} hidden draws was fair: {reason}")
+
+    def _is_good_enough(self, least: Weaknesses, fair_attempts: int) -> bool:
+        if least.easy > self.always_easy:
+            return fair_attempts >= PATIENCE_WITH_EASY
+        return not least.repeats or fair_attempts >= PATIENCE
 
     def _solved(self, drawn: Any) -> Dataset:
         assert self.solver.draw
@@ -128,14 +148,15 @@ class Draws:
                 inputs[name] = value
         return self.solving.solve(inputs, files)
 
-    def _weaknesses(self, data: Dataset) -> tuple[int, int]:
-        """How many answers would need no work, and how often one is that of an earlier draw."""
+    def _weaknesses(self, data: Dataset) -> Weaknesses:
         published = self.assignment.published
         easy = sum(self._has_shortcut(check, data) for check in self.values)
-        for function in self.functions if not self.made else []:
-            pairs = zip(_results(function, published), _results(function, data), strict=False)
-            easy += all(function.matcher.confirms(old, new) for old, new in pairs)
-        return easy, sum(_is_near(check, earlier, data) for check in self.values for earlier in self.made)
+        if not self.made:  # the first draw must change some result of each function
+            for function in self.functions:
+                pairs = zip(_results(function, published), _results(function, data), strict=False)
+                easy += all(function.matcher.confirms(old, new) for old, new in pairs)
+        repeats = sum(_is_near(check, earlier, data) for check in self.values for earlier in self.made)
+        return Weaknesses(easy, repeats)
 
     def _objections(self, data: Dataset) -> Iterator[str]:
         """Why a right answer could fail on this draw."""
@@ -163,14 +184,16 @@ class Draws:
         shape = shape_of(reference.value)
         if not self.made and _is_near(check, published, data):
             return True
-        parts = (part for value in data.inputs.values() for _, part in search(value, {shape})) if shape else ()
-        if any(matcher.confirms(part, reference.value) for part in parts):
+        parts = (part for value in data.inputs.values() for _, part in search(value, {shape}))
+        if shape and any(matcher.confirms(part, reference.value) for part in parts):
             return True
-        sources = {source: published.references.values[source].value for source in check.sources}
-        stale = reference.follow(sources) if check.implied else None
+        if not check.implied:
+            return False
+        stale = reference.follow({source: published.references.values[source].value for source in check.sources})
         return stale is not None and matcher.confirms(stale, reference.value)
 
     def _nudged(self, value: Any) -> Any:
+        """An array of fractions, each moved by a rounding error. Any other value is returned as it is."""
         if isinstance(value, np.ndarray) and value.dtype.kind == "f" and (value != value.round()).any():
             return value * (1 + ROUNDING * self.rng.uniform(-1, 1, value.shape))
         return value

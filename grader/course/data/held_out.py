@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 import numpy as np
 
 from grader.checks.values.forms import Array, as_array
-from grader.course.data.rows import read_rows
+from grader.course.data.rows import DELIMITERS, read_rows
 from grader.course.declarations import Scored
 from grader.course.solver import Solver
 from grader.files import read_tree
@@ -24,7 +24,8 @@ def read_labels(declared: Scored, solver: Solver) -> Array:
     with solver.blamed(declared.where):
         if isinstance(source, str):
             content = files[source]
-            delimiter = max(",;\t", key=content.decode(errors="replace").partition("\n")[0].count)
+            header = content.decode(errors="replace").partition("\n")[0]
+            delimiter = max(DELIMITERS, key=header.count)
             source = pandas.read_csv(io.BytesIO(content), sep=delimiter).dropna(how="all").iloc[:, -1].tolist()
         labels = as_array(source)
     for name, table in read_rows(solver.files).items():
@@ -34,6 +35,7 @@ def read_labels(declared: Scored, solver: Solver) -> Array:
 
 
 def _spells(column: list[str], labels: Array) -> bool:
+    """Whether a column holds the labels. Its text was read as Latin-1, and is UTF-8 again here."""
     words = np.array([word.strip().encode("latin-1").decode(errors="replace") for word in column])
     if words.shape != labels.shape:
         return False

@@ -10,7 +10,8 @@ from pathlib import PurePosixPath
 
 import numpy as np
 
-FEWEST_ROWS = 4
+FEWEST_ROWS = 4  # a file with fewer has no quarter to leave out
+SNIFFED_LINES = 50  # in which the commonest delimiter is taken for the file's
 DELIMITERS = ",;\t"
 TEXT = {".csv", ".tsv", ".txt", ".dat", ".data", ".jsonl"}
 # The share of rows that each draw leaves out. Four quarters reach every row, and so any largest value. The halves
@@ -37,7 +38,7 @@ def read_rows(files: Mapping[str, bytes]) -> dict[str, Rows]:
     for name, content in files.items():
         suffix = PurePosixPath(name).suffix.lower()
         with suppress(ValueError, csv.Error):
-            rows = _json_rows(content) if suffix == ".json" else _text_rows(content, suffix) if suffix in TEXT else None
+            rows = _rows(content, suffix)
             if rows and len(rows.rows) >= FEWEST_ROWS:
                 found[name] = rows
     return found
@@ -56,26 +57,33 @@ def thinned(tables: Mapping[str, Rows], draw: int, secret: int) -> dict[str, lis
 
 
 def _refers_to(table: Rows, lookup: Rows) -> bool:
+    """Whether a column of `table` has repeated values that all stand in a column of `lookup` without repeats."""
     if len(table.rows) == len(lookup.rows):
         return False
-    keys = (set(values) for values in lookup.columns.values() if len(set(values)) == len(values))
-    return any(
-        set(values) <= key and len(set(values)) < len(values) for key in keys for values in table.columns.values()
-    )
+    keys = [set(values) for values in lookup.columns.values() if len(set(values)) == len(values)]
+    repeating = (set(values) for values in table.columns.values() if len(set(values)) < len(values))
+    return any(values <= key for values in repeating for key in keys)
+
+
+def _rows(content: bytes, suffix: str) -> Rows | None:
+    if suffix == ".json":
+        return _json_rows(content)
+    return _text_rows(content, suffix) if suffix in TEXT else None
 
 
 def _json_rows(content: bytes) -> Rows | None:
     items = json.loads(content)
-    return (
-        Rows(b"[", [json.dumps(item).encode() for item in items], {}, b",\n", b"]") if isinstance(items, list) else None
-    )
+    if not isinstance(items, list):
+        return None
+    rows = [json.dumps(item).encode() for item in items]
+    return Rows(head=b"[", rows=rows, columns={}, separator=b",\n", tail=b"]")
 
 
 def _text_rows(content: bytes, suffix: str) -> Rows | None:
     lines = (content.rstrip(b"\r\n") + b"\n").splitlines(keepends=True)
     is_sheet = suffix in (".csv", ".tsv")
     texts = [line.decode("latin-1") for line in lines]  # only the delimiters and quotes matter
-    delimiter = max(DELIMITERS, key="".join(texts[:50]).count)
+    delimiter = max(DELIMITERS, key="".join(texts[:SNIFFED_LINES]).count)
     reader = csv.reader(texts, delimiter=delimiter, quoting=csv.QUOTE_MINIMAL if is_sheet else csv.QUOTE_NONE)
     records, start = [], 0
     for fields in reader:
@@ -84,7 +92,9 @@ def _text_rows(content: bytes, suffix: str) -> Rows | None:
     width = Counter(len(fields) for _, fields in records).most_common(1)[0][0]
     first = next((at for at, (line, fields) in enumerate(records) if len(fields) == width and line[:1] != b"#"), 0)
     has_header = not _is_numbers(records[first][0].replace(delimiter.encode(), b" "))
-    head, body = records[: first + has_header], [record for record in records[first + has_header :] if record[1]]
+    first_row = first + 1 if has_header else first
+    head = records[:first_row]
+    body = [(line, fields) for line, fields in records[first_row:] if fields]
     regular = [fields for _, fields in body if len(fields) == width]
     columns = {str(index): [fields[index] for fields in regular] for index in range(width)}
     return Rows(b"".join(line for line, _ in head), [line for line, _ in body], columns)

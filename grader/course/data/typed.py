@@ -19,10 +19,11 @@ from grader.checks.values.forms import is_frame
 # Neither pattern backtracks, so no cell can stall the worker.
 NUMBER = r"(?:(?<![\w.])|(?<=\\[nrt]))(?:(?<![)\]])-)?(?>\d+\.?\d*|\.\d+)(?:[eE][-+]?\d++)?(?![^\WjJ]|\.)"
 STRING_OR_COMMENT = r"""(?s:('{3}|"{3}).*?(?:\1|\Z))|'(?:\\.|[^'\\\n])*+'?|"(?:\\.|[^"\\\n])*+"?|(?P<comment>#.*)"""
-SHORTEST_RUN = 3
+SHORTEST_RUN = 3  # numbers in a row that count as data; two may stand side by side in any code
 SPARE_STRIDE = 4  # other numbers that may stand in each row, such as an id and a class
 MAX_CODE = 5_000_000  # characters; beyond these limits nothing is recognised, and a person decides
 MAX_OCCURRENCES = 50_000
+MAX_ORDERS = 10  # of the rows, that are tried
 
 Claims = dict[int, tuple[int, int]]  # position in the stream: (column, row)
 
@@ -60,12 +61,10 @@ def replace_typed(cells: Mapping[int, str], published: Mapping[str, Any], hidden
         for position, (column, row) in claims.items():
             numbers[position], stream[position] = table[column][2][row], None
         located = set(claims.values())
-        missed = {
-            name
-            for column, (name, *_) in enumerate(table)
-            if any((column, row) not in located for row in range(length))
-        }
-        result.found |= {name for name, *_ in table} - missed
+        complete = [all((column, row) in located for row in range(length)) for column in range(len(table))]
+        names = [name for name, _, _ in table]
+        missed = {name for name, is_complete in zip(names, complete, strict=True) if not is_complete}
+        result.found |= set(names) - missed
         order = list(dict.fromkeys(row for _, (column, row) in sorted(claims.items()) if column == 0))
         if len(order) == length and order != sorted(order):
             result.orders.append(order)
@@ -105,6 +104,7 @@ def _locate(stream: Sequence[float | None], columns: list[list[float]]) -> Claim
     length, strides = len(columns[0]), range(1, len(columns) + SPARE_STRIDE + 1)
 
     def runs(wanted: Sequence[tuple[int, int]], stride: int) -> Iterator[Claims]:
+        """Each place where the wanted entries stand at this distance from each other, and none is claimed yet."""
         for start in positions[columns[wanted[0][0]][wanted[0][1]]]:
             places = range(start, start + stride * len(wanted), stride)
             if places[-1] < len(stream) and all(
@@ -114,6 +114,7 @@ def _locate(stream: Sequence[float | None], columns: list[list[float]]) -> Claim
                 yield dict(zip(places, wanted, strict=True))
 
     def claim_if_complete(candidates: list[tuple[list[tuple[int, int]], int]], needed: int) -> None:
+        """Claims all their runs, and gives them up again unless they hold `needed` different entries."""
         before = set(claims)
         for wanted, stride in candidates:
             for run in runs(wanted, stride):
@@ -123,12 +124,14 @@ def _locate(stream: Sequence[float | None], columns: list[list[float]]) -> Claim
                 del claims[place]
 
     indices = range(len(columns))
-    for order in _row_orders(stream, positions, columns) if length >= SHORTEST_RUN else []:
-        for column in indices:
-            claim_if_complete([([(column, row) for row in order], stride) for stride in strides], length)
-    for layout in (indices, indices[::-1]) if len(columns) > 1 else ():
-        rows = [([(column, row) for column in layout], 1) for row in range(length)]
-        claim_if_complete(rows, length * len(columns))
+    if length >= SHORTEST_RUN:
+        for order in _row_orders(stream, positions, columns):
+            for column in indices:
+                claim_if_complete([([(column, row) for row in order], stride) for stride in strides], length)
+    if len(columns) > 1:
+        for layout in (indices, indices[::-1]):
+            rows = [([(column, row) for column in layout], 1) for row in range(length)]
+            claim_if_complete(rows, length * len(columns))
     for column in indices:
         pieces = _pieces(stream, positions, columns[column])
         claim_if_complete([([(column, row) for row in range(*piece)], 1) for piece in pieces], length)
@@ -143,11 +146,13 @@ def _row_orders(
     orders = {tuple(range(length)): None}
     for column in columns:
         rows = {value: row for row, value in enumerate(column)}
-        for start in [start for value in rows for start in positions[value]] if len(rows) == length else []:
+        if len(rows) < length:
+            continue
+        for start in [start for value in rows for start in positions[value]]:
             window = stream[start : start + length]
             if set(window) == rows.keys():
                 orders[tuple(rows[value] for value in window if value is not None)] = None
-    return list(orders)[:10]
+    return list(orders)[:MAX_ORDERS]
 
 
 def _pieces(
@@ -158,11 +163,9 @@ def _pieces(
     for start, value in enumerate(column):
         for position in positions[value]:
             if start and position and stream[position - 1] == column[start - 1]:
-                continue
-            size = 1
-            while start + size < len(column) and list(stream[position + size : position + size + 1]) == [
-                column[start + size]
-            ]:
+                continue  # this stretch began earlier
+            size, longest = 1, min(len(column) - start, len(stream) - position)
+            while size < longest and stream[position + size] == column[start + size]:
                 size += 1
             if size >= SHORTEST_RUN:
                 found.add((start, start + size))

@@ -7,9 +7,9 @@ from difflib import SequenceMatcher
 
 from grader.course.lessons.lesson import Lesson
 from grader.course.lessons.nbgrader import grade_id
+from grader.course.recognising.twins import ALIKE
 from grader.intake.notebook import Cell
 
-ALIKE = 0.6  # the share of a given cell's lines that an edited copy still has
 RANDOM_ID = re.compile(r"(?!cell-\d+$).{8,}")  # an id that counts cells may name another one by now
 OTTER_COMMENT = re.compile(r"<!-- (?:BEGIN|END) QUESTION -->|^_Points:_ [\d.]+$", re.MULTILINE)
 
@@ -29,27 +29,27 @@ class Copies:
 
     def gap(self, first: int, last: int) -> range:
         """The student's cells between the copies of those before `first` and those after `last`."""
-        start = self.of[max(earlier)].number if (earlier := [each for each in self.of if each < first]) else 0
+        earlier = [each for each in self.of if each < first]
+        start = self.of[max(earlier)].number if earlier else 0
         later = (copy.number for each, copy in self.of.items() if each > last and copy.number > start)
         return range(start + 1, min(later, default=len(self.cells) + 1))
 
     @property
     def evidence(self) -> int:
-        """That the notebook began from this handout. Ids may repeat in another, so the text counts too."""
+        """How much shows that the notebook began from this handout. Ids may repeat in another, so text counts too."""
         return len(self.named) + sum(map(self.is_unchanged, self.of))
 
     @property
     def share(self) -> float:
         """Of the lines of the handout's given cells, those in cells that the notebook has unchanged."""
-        sizes = {
-            cell.number: len(lines_of(cell)) for cell in self.lesson.handout if cell.number not in self.lesson.tasks
-        }
+        given = [cell for cell in self.lesson.handout if cell.number not in self.lesson.tasks]
+        sizes = {cell.number: len(lines_of(cell)) for cell in given}
         kept = sum(size for number, size in sizes.items() if number in self.of and self.is_unchanged(number))
         return kept / max(sum(sizes.values()), 1)
 
 
 def lines_of(cell: Cell) -> tuple[str, ...]:
-    """Less spaces, and what otter adds to a handout's text."""
+    """Without spaces, and without what otter adds to a handout's text."""
     return _lines(cell.source)
 
 
@@ -83,7 +83,7 @@ def _by_ids(copies: Copies, originals: list[Cell]) -> None:
 
 
 def _by_text(copies: Copies, given: list[Cell]) -> None:
-    """In order, since one text may stand in a handout many times."""
+    """Pairs cells of the same text. It keeps their order, since one text may stand in a handout many times."""
     known = {copy.number: number for number, copy in copies.of.items()}
     ours = [cell.number if cell.number in copies.of else (cell.kind, lines_of(cell)) for cell in given]
     theirs = [known.get(cell.number) or (cell.kind, lines_of(cell)) for cell in copies.cells]

@@ -17,6 +17,8 @@ UNKNOWN = "Neither its name nor its content tells which assignment it is for"
 SHORT_NAME = 5  # letters, which may stand inside another word by chance, as lda does in Hilda
 SHARED_CELLS = 0.5  # of a handout's given text; less may be a header that the whole course has
 SHARED_NUMBERS = 4  # long ones, such as a worked example's, that mark a notebook as following a lesson
+LONG_NUMBER = 3  # significant digits
+SHORT_STEM = 5  # characters; a data file with a stem such as "data" or "train" is looked for by its whole name
 
 
 def by_name(assignments: Collection[str], names: Sequence[str]) -> str | None:
@@ -30,7 +32,8 @@ def by_name(assignments: Collection[str], names: Sequence[str]) -> str | None:
 
 def recognise(course: Course, cells: list[Cell]) -> Outline:
     scores = {assignment: _evidence(assignment, cells) for assignment in course.working()}
-    best = [assignment for assignment, score in scores.items() if score == max(scores.values()) and any(score)]
+    highest = max(scores.values(), default=None)
+    best = [assignment for assignment, score in scores.items() if score == highest and any(score)]
     if len(best) != 1:
         raise Unreadable(f"{UNKNOWN} ({', '.join(course.names)}).")
     return best[0]
@@ -39,8 +42,11 @@ def recognise(course: Course, cells: list[Cell]) -> Outline:
 def meant_for(course: Course, named: Outline, cells: list[Cell]) -> Outline | None:
     """Another assignment, of whose data the notebook uses a greater share."""
     own = _share_of_data(named, cells)
-    shares = {assignment: _share_of_data(assignment, cells) for assignment in course.working()} if own < 1 else {}
-    return max((assignment for assignment in shares if shares[assignment] > own), key=shares.__getitem__, default=None)
+    if own >= 1:
+        return None
+    shares = {assignment: _share_of_data(assignment, cells) for assignment in course.working()}
+    better = [assignment for assignment, share in shares.items() if share > own]
+    return max(better, key=shares.__getitem__, default=None)
 
 
 def _mentions(text: str, name: str) -> bool:
@@ -65,27 +71,28 @@ def _files(assignment: Outline) -> list[PurePosixPath]:
 
 def _share_of_data(assignment: Outline, cells: list[Cell]) -> float:
     code = code_of(cells)
-    typed = {
-        name: entry.value
-        for name, entry in assignment.solver.inputs.items()
-        if not entry.file and columns_of(entry.value)
-    }
-    words = [file.stem if len(file.stem) > 5 else file.name for file in _files(assignment)]
+    in_cells = {name: entry.value for name, entry in assignment.solver.inputs.items() if not entry.file}
+    typed = {name: value for name, value in in_cells.items() if columns_of(value)}
+    words = [file.stem if len(file.stem) > SHORT_STEM else file.name for file in _files(assignment)]
     used = sum(any(word in source for source in code.values()) for word in words)
     return (used + len(replace_typed(code, typed, typed).found)) / max(len(words) + len(typed), 1)
 
 
 def _evidence(assignment: Outline, cells: list[Cell]) -> tuple[float, float, int, bool]:
     """From the strongest: an imported handout's cells, its data, its checks' names, and its title or worked example."""
-    text, stems = "\n".join(cell.source for cell in cells), _files(assignment)
-    own_names = sum(
-        f"def {name}(" in text if name in assignment.solver.functions else "_" in name and name in text
-        for name in assignment.solver.declared
-    )
+    text = "\n".join(cell.source for cell in cells)
+
+    def is_used(name: str) -> bool:
+        if name in assignment.solver.functions:
+            return f"def {name}(" in text
+        return "_" in name and name in text  # a single word may stand in any notebook
+
+    own_names = sum(map(is_used, assignment.solver.declared))
+    unusual_files = [file for file in _files(assignment) if file.suffix != ".csv"]
     is_alike = (
         _mentions(text, assignment.name)
         or assignment.title.casefold() in text.casefold()
-        or any(file.suffix in text and file.stem.partition("_")[0] in text for file in stems if file.suffix != ".csv")
+        or any(file.suffix in text and file.stem.partition("_")[0] in text for file in unusual_files)
         or len(_long_numbers(text) & _lesson_numbers(assignment)) >= SHARED_NUMBERS
     )
     return _share_of_imported(assignment, cells), _share_of_data(assignment, cells), own_names, is_alike
@@ -98,7 +105,7 @@ def _share_of_imported(assignment: Outline, cells: list[Cell]) -> float:
 
 
 def _long_numbers(text: str) -> set[str]:
-    return {number for number in re.findall(NUMBER, text) if len(number.replace(".", "").strip("-0")) >= 3}
+    return {number for number in re.findall(NUMBER, text) if len(number.replace(".", "").strip("-0")) >= LONG_NUMBER}
 
 
 @functools.cache

@@ -18,8 +18,8 @@ OTTER_CALL = re.compile(r"grader\.(?:check|check_all|export|to_pdf)\(")
 
 def place(lessons: Mapping[str, Lesson], cells: list[Cell], order: dict[int, str], modules: dict[str, str]) -> Notebook:
     """`order` is the code by cell, in the order of running."""
-    to_follow = [lesson for lesson in lessons.values() if lesson.tool or lesson.answer_of]
-    if not to_follow:
+    needs_copies = any(lesson.tool or lesson.answer_of for lesson in lessons.values())
+    if not needs_copies:
         return _notebook(list(lessons.values()), cells, order, modules)
     candidates = [find_copies(lesson, cells) for lesson in lessons.values()]
     copies = max(candidates, key=lambda each: each.evidence)
@@ -35,6 +35,7 @@ def place(lessons: Mapping[str, Lesson], cells: list[Cell], order: dict[int, str
 
 
 def _notebook(lessons: list[Lesson], cells: list[Cell], order: dict[int, str], modules: dict[str, str]) -> Notebook:
+    """With the given cells and tasks of the lesson that fits best: one whose tasks it holds, then the most given."""
     notebook = Notebook(Code(order, modules), _saved_runs(cells))
     readings = [given_and_tasks(lesson, cells, notebook.code) for lesson in lessons]
     if readings:
@@ -50,7 +51,7 @@ def _saved_runs(cells: list[Cell]) -> dict[int, SavedRun]:
 
 
 def _imported(copies: Copies, order: dict[int, str], modules: dict[str, str]) -> Notebook:
-    """Both tools run a notebook from the top."""
+    """For a lesson from nbgrader or otter. Both run a notebook from the top, whatever order the student took."""
     lesson = copies.lesson
     code = _as_nbgrader_runs(copies, order) if lesson.tool == "nbgrader" else _as_otter_runs(copies, order)
     notebook = _notebook([lesson], copies.cells, dict(sorted(code.items())), modules)
@@ -109,7 +110,9 @@ def _otter_places(copies: Copies, code: dict[int, str]) -> dict[str, int]:
         has_grader |= "Notebook(" in code.get(cell.number, "")
         called = _checked_in(cell)
         has_check_cells |= bool(called)
-        last_check |= dict.fromkeys([*(called if has_grader else []), *otter.tests_after(cell)], cell.number)
+        if has_grader:  # a check before otter's `Notebook()` is made would raise
+            last_check |= dict.fromkeys(called, cell.number)
+        last_check |= dict.fromkeys(otter.tests_after(cell), cell.number)
     is_ours = any(cell.kind == "code" and checked_name(cell.source) for cell in copies.cells)
     is_otters = (has_grader or has_check_cells) and not is_ours
     places = {}
@@ -122,6 +125,7 @@ def _otter_places(copies: Copies, code: dict[int, str]) -> dict[str, int]:
 
 
 def _checked_in(cell: Cell) -> list[str]:
+    """The questions for which the cell calls otter's `check`."""
     if cell.kind != "code" or ".check(" not in cell.source or otter.is_ignored_in_grading(cell):
         return []
     names = []
@@ -144,10 +148,11 @@ def _end_of(number: int, copies: Copies) -> int:
 
 def _tasks(ends: dict[str, int], code: dict[int, str]) -> dict[str, Task]:
     """Each is the code since the test before it."""
-    starts = {name: max((other for other in ends.values() if other < end), default=0) for name, end in ends.items()}
-    return {
-        name: Task(frozenset(each for each in code if starts[name] < each <= end), end) for name, end in ends.items()
-    }
+    tasks = {}
+    for name, end in ends.items():
+        start = max((other for other in ends.values() if other < end), default=0)
+        tasks[name] = Task(frozenset(number for number in code if start < number <= end), end)
+    return tasks
 
 
 def _answer(name: str, copies: Copies) -> tuple[int, ...]:
