@@ -14,7 +14,8 @@ from grader.record.term import Evidence, HandIn, RosterFile, Student, Term
 
 def open_roster(file: RosterFile | None, record: Record, term: Term, notices: list[str]) -> Roster | None:
     """The one that is named, or else the last one: from its place if it is still there, or else the stored copy."""
-    is_named, file = file is not None, file or term.settings.roster
+    is_named = file is not None
+    file = file or term.settings.roster
     if file is None:
         return None
     path, content = Path(file.path), None
@@ -29,7 +30,8 @@ def open_roster(file: RosterFile | None, record: Record, term: Term, notices: li
     roster = Roster(as_table(path.name, content, file.encoding), file.id_column)
     file.sha256, term.settings.roster = record.store(content), file
     for student in term.students.values():
-        if len(people := roster.person_of(student)) == 1 and not student.ids:
+        people = roster.person_of(student)
+        if len(people) == 1 and not student.ids:
             roster.keys.setdefault(people.pop(), student.key)
     return roster
 
@@ -38,22 +40,24 @@ def link(roster: Roster, term: Term) -> None:
     """Two keys that stand for one line of the roster are one student."""
     unsure = set[Person]()
     for student in term.students.values():
-        people = roster.person_of(student) if not roster.members_of(student.name or student.key) else set()
+        is_group = bool(roster.members_of(student.name or student.key))
+        people = set() if is_group else roster.person_of(student)
         student.person, student.aliases = "", []
         if len(people) == 1:
             (person,) = people
             student.person, student.aliases = str(person.line), roster.aliases(person)
-            student.name = student.name or (person.names[0] if student.key != person.names[0] else "")
+            if not student.name and student.key != person.names[0]:
+                student.name = person.names[0]
         else:
             unsure |= people
-    term.settings.expected = {
-        str(person.line): person.label + " (unsure: a submission fits several people)" * (person in unsure)
-        for person in roster.people
-    }
+    term.settings.expected = {}
+    for person in roster.people:
+        remark = " (unsure: a submission fits several people)" if person in unsure else ""
+        term.settings.expected[str(person.line)] = person.label + remark
 
 
 def credit_groups(roster: Roster | None, hand_ins: Iterable[HandIn], term: Term, *, all_are_groups: bool) -> list[str]:
-    """For work under a group's name, and with `all_are_groups` for work under any member's. Returns notices."""
+    """Credits work under a group's name to its members, and with `all_are_groups` any member's. Returns notices."""
     if roster is None or not roster.groups:
         if all_are_groups:
             raise GradeError("--groups needs a roster with a column titled Group or Team.")
@@ -70,12 +74,10 @@ def credit_groups(roster: Roster | None, hand_ins: Iterable[HandIn], term: Term,
             hand_in.members = [
                 _key_of(each, roster, term) if each is not person else student.key for each in members or fellows
             ]
-        elif (
-            person
-            and not hand_in.members
-            and any((str(each.line), hand_in.assignment) not in have_work for each in fellows)
-        ):
-            hints.append(person.group)
+        elif person and not hand_in.members:
+            have_all_work = all((str(each.line), hand_in.assignment) in have_work for each in fellows)
+            if not have_all_work:
+                hints.append(person.group)
     link(roster, term)
     return listing("Not everyone in these groups handed in. If it is group work, pass --groups", sorted(set(hints)))
 

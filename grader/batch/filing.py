@@ -5,6 +5,7 @@ import os
 import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from grader.course.locate import Course
 from grader.course.recognising import identify
@@ -114,19 +115,27 @@ class Filing:
         """An LMS download is for the assignment that most of its students' notebooks are for."""
         hand_ins = [arrival.hand_in for arrival in download]
         votes = Counter(name for _, name in {(each.student, each.assignment) for each in hand_ins} if name)
+        if not votes:
+            return
         leading = [name for name, count in votes.items() if count == max(votes.values())]
         if len(leading) > 1:
-            named = identify.by_name(leading, [download[0].submission.root.name])
-            fresh = [name for name in leading if name not in self.term.settings.versions]
-            leading = [named] if named else fresh if len(fresh) == 1 else leading
-        for hand_in in hand_ins if leading else []:
+            leading = self._break_tie(leading, download[0].submission.root.name)
+        for hand_in in hand_ins:
             if len(leading) > 1:
                 hand_in.question = MIXED.format(" and ".join(sorted(leading)))
             elif not hand_in.assignment:
                 hand_in.assignment = leading[0]
-                hand_in.problem = "" if hand_in.problem.startswith(identify.UNKNOWN) else hand_in.problem
+                if hand_in.problem.startswith(identify.UNKNOWN):
+                    hand_in.problem = ""
             elif hand_in.assignment != leading[0]:
                 hand_in.download_for = leading[0]
+
+    def _break_tie(self, assignments: list[str], download_name: str) -> list[str]:
+        """The one that the download is named after, or else the only one that is not yet graded, or else all."""
+        if named := identify.by_name(assignments, [download_name]):
+            return [named]
+        fresh = [name for name in assignments if name not in self.term.settings.versions]
+        return fresh if len(fresh) == 1 else assignments
 
     def _with_parts_joined(self, arrivals: list[Arrival]) -> list[Arrival]:
         """Notebooks that came together are one hand-in if the assignment has several, or their names say so."""
@@ -191,28 +200,21 @@ class Filing:
         return hand_in
 
     def _recognised(self, new: HandIn) -> HandIn | None:
-        same = [
-            old for old in self._by_digest[new.digest] if old.assignment in (new.assignment, "") or not new.assignment
-        ]
-        same = [
-            old
-            for old in same
-            if not old.upload or not new.upload or old.upload == new.upload or old.origin == new.origin
-        ]
-        same = [
-            old
-            for old in same
-            if old.download_for == new.download_for or old.origin == new.origin or not new.download_for
-        ]
+        """The earlier hand-in that this one is, if there is one."""
+        same = [old for old in self._by_digest[new.digest] if _may_be_same(old, new)]
         if own := [old for old in same if old.student == new.student]:
             return own[-1]
         if unmoved := [old for old in same if old.origin == new.origin]:
             return unmoved[-1]
         # Two students may hand in the very same bytes, above all the untouched handout.
         is_unique = len(same) == 1 and self._copies[new.digest] == 1 and same[0].id not in self.seen
-        if not is_unique or (new.student in self.term.students and new.evidence > Evidence.NONE):
+        is_of_known_student = new.student in self.term.students and new.evidence > Evidence.NONE
+        if not is_unique or is_of_known_student:
             return None
-        old = same[0]
+        return self._renamed(same[0], new)
+
+    def _renamed(self, old: HandIn, new: HandIn) -> HandIn | None:
+        """`old`, if `new` is its file under another name. It also settles which of the two names will hold."""
         if new.evidence == Evidence.NONE or old.question:
             return old
         result = self.term.results.get(old.id)
@@ -231,19 +233,21 @@ class Filing:
 
     def _update(self, old: HandIn, new: HandIn) -> None:
         """Its files and marks stay. Only where it lies, and what is known of its student, may change."""
-        is_better_founded = new.evidence > old.evidence or (
-            new.evidence == old.evidence and new.evidence >= Evidence.OPTION
-        )
+        is_restated = new.evidence == old.evidence and new.evidence >= Evidence.OPTION
+        is_better_founded = new.evidence > old.evidence or is_restated
         is_renamed = self.prune and new.student != old.student and new.evidence > Evidence.NONE
         if is_better_founded or is_renamed or (old.question and new.student == old.student):
             old.student, old.evidence = new.student, new.evidence
             old.alternative, old.question = new.alternative, new.question
         elif new.evidence == old.evidence and new.student == old.student:
-            old.alternative, old.question = new.alternative or old.alternative, new.question and old.question
+            old.alternative = new.alternative or old.alternative
+            if not new.question:
+                old.question = ""
         if self.assignment:
             old.download_for, old.question = "", new.question
         if old.id not in self.seen:
-            self._moved_from |= {old.root} if old.origin != new.origin else set()
+            if old.origin != new.origin:
+                self._moved_from.add(old.root)
             self._take_back_place(old, new.origin)
             old.file, old.origin, old.root = new.file, new.origin, new.root
         if new.assignment and not old.assignment:
@@ -251,19 +255,20 @@ class Filing:
         if new.notebooks and not old.notebooks:  # a result from format 1, or one that was over a limit
             old.notebooks, old.files, old.problem = new.notebooks, new.files, new.problem
         if new.attempt > old.attempt or (new.handed_in and old.upload != new.upload):
-            old.attempt, old.upload = new.attempt, old.upload if old.upload.isdigit() else new.upload
+            old.attempt = new.attempt
+            if not old.upload.isdigit():
+                old.upload = new.upload
             old.handed_in, old.unclear_time = new.handed_in, new.unclear_time
         old.unclear_time = old.unclear_time or new.unclear_time
         old.withdrawn = False
 
     def _take_back_place(self, old: HandIn, origin: str) -> None:
         """A file that is changed back counts again. A copy from an archive does not."""
-        if old.replaced_in:
-            successors = [
-                each for each in self._earlier if each.student == old.student and each.arrival >= old.replaced_in
-            ]
-            if any(each.origin == origin for each in successors if each is not old):
-                old.replaced_in, old.arrival = 0, self.term.settings.run
+        if not old.replaced_in:
+            return
+        theirs = [each for each in self._earlier if each.student == old.student and each is not old]
+        if any(each.arrival >= old.replaced_in and each.origin == origin for each in theirs):
+            old.replaced_in, old.arrival = 0, self.term.settings.run
 
     def _date(self, work: list[tuple[HandIn, str]], number: int) -> None:
         """One student's files in one download. It is their latest if it brings anything new."""
@@ -272,20 +277,23 @@ class Filing:
         for hand_in, _ in work:
             if has_news:
                 hand_in.download, hand_in.downloaded = (run, number), time
-            elif hand_in.downloaded and time > self._latest_time(hand_in) and not hand_in.attempt:
+            elif hand_in.downloaded and self._is_after_successor(hand_in, time) and not hand_in.attempt:
                 hand_in.reappeared_in = hand_in.reappeared_in or run
 
-    def _latest_time(self, hand_in: HandIn) -> str:
-        """Of the download that took its place. Nothing is later than "~", which stands for none."""
-        if not hasattr(self, "_latest"):
-            self._latest = {
-                (each.student, each.assignment): each for each in sorted(self._earlier, key=lambda each: each.download)
-            }
+    def _is_after_successor(self, hand_in: HandIn, time: str) -> bool:
+        """Whether another download took the hand-in's place, and was made before `time`."""
         latest = self._latest.get((hand_in.student, hand_in.assignment), hand_in)
-        return latest.downloaded if latest.download > hand_in.download and latest.downloaded else "~"
+        was_replaced = latest.download > hand_in.download and bool(latest.downloaded)
+        return was_replaced and time > latest.downloaded
+
+    @cached_property
+    def _latest(self) -> dict[tuple[str, str], HandIn]:
+        """By student and assignment, the earlier hand-in from the latest download."""
+        in_order = sorted(self._earlier, key=lambda each: each.download)
+        return {(each.student, each.assignment): each for each in in_order}
 
     def _is_gone(self, hand_in: HandIn) -> bool:
-        """Of one that this run has not seen."""
+        """Whether the file of a hand-in that this run has not seen is no longer where it was."""
         if hand_in.origin in self._origins:  # other work lies there now
             return True
         if archive := re.match(r".*?\.zip(?=!)", hand_in.origin, re.IGNORECASE):
@@ -304,24 +312,37 @@ class Filing:
         for old in self._earlier:
             assignment = old.download_for or old.assignment
             was_here = self._was_looked_for(old.origin) or old.root in self._moved_from
-            is_of_interest = old.student in active or (was_here and assignment in assignments)
-            if old.id in self.seen or old.withdrawn or not is_of_interest or not self._is_gone(old):
+            has_new_work = old.student in active
+            was_expected = was_here and assignment in assignments
+            if old.id in self.seen or old.withdrawn:
                 continue
-            if old.student in active:
+            if not (has_new_work or was_expected) or not self._is_gone(old):
+                continue
+            if has_new_work:
                 old.replaced_in = old.replaced_in or run
-                old.withdrawn = (
-                    not old.assignment and old.id not in self.term.marks
-                )  # it told nothing, and has a successor
-            if was_here and assignment in assignments:
-                old.withdrawn |= self.prune
-                missed += [old.file] * (not self.prune and (old.student, assignment) not in present)
+                told_nothing = not old.assignment and old.id not in self.term.marks
+                old.withdrawn = told_nothing
+            if was_expected and self.prune:
+                old.withdrawn = True
+            elif was_expected and (old.student, assignment) not in present:
+                missed.append(old.file)
         self.notices += listing("These files are gone, but their rows are kept unless you pass --prune", missed)
+
+
+def _may_be_same(old: HandIn, new: HandIn) -> bool:
+    """Whether two hand-ins of the same content may be one, by their assignments and their uploads."""
+    if old.assignment and new.assignment and old.assignment != new.assignment:
+        return False
+    if old.origin == new.origin:
+        return True
+    is_other_upload = bool(old.upload and new.upload) and old.upload != new.upload
+    is_for_other_download = bool(new.download_for) and old.download_for != new.download_for
+    return not is_other_upload and not is_for_other_download
 
 
 def _digest(hand_in: HandIn) -> str:
     """A notebook's name is no part of it, so that it may be renamed."""
     if len(hand_in.notebooks) <= 1 and not hand_in.files:
         return hand_in.sha256
-    return hashlib.sha256(
-        repr((sorted(hand_in.notebooks.values()), sorted(hand_in.files.items()))).encode()
-    ).hexdigest()
+    contents = sorted(hand_in.notebooks.values()), sorted(hand_in.files.items())
+    return hashlib.sha256(repr(contents).encode()).hexdigest()

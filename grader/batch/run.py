@@ -95,7 +95,9 @@ class Batch:
             if term.settings.state == "finished":
                 term.settings.before = changes.standings(rows_of(term, marks_file.deadlines), term)
             unchanged = opening.snapshot(term)
-            term.settings.run, term.settings.state, term.settings.notices = term.settings.run + 1, "unfinished", []
+            term.settings.run += 1
+            term.settings.state = "unfinished"
+            term.settings.notices = []
             language = chosen_language(self.language, self.course.folder, term.settings.language)
             feedback.adopt_language(language, self.course, self.record, term)
             settings = self._settings(self.record.secret(term.settings), language)
@@ -144,7 +146,7 @@ class Batch:
         return list(filing.seen.values())
 
     def _mark_for_grading(self, term: Term, seen: list[HandIn]) -> None:
-        """What was seen, if anything that its grade depends on has changed. Anyone's, if the assignment has."""
+        """Marks a hand-in if its assignment has changed, or if it was seen under other conditions than last time."""
         self.touched = {each.id for each in seen}
         in_this_run = {each.assignment for each in seen}
         versions = term.settings.versions
@@ -172,9 +174,12 @@ class Batch:
                 term.settings.notices.append(f"{name} has changed, but was not regraded: {fault}")
             return
         is_first = name not in term.settings.versions
-        term.settings.versions[name], term.settings.max_scores[name] = self.course.version(name), assignment.max_score
+        term.settings.versions[name] = self.course.version(name)
+        term.settings.max_scores[name] = assignment.max_score
+        if not is_first:
+            return
         shape = list(assignment.points.items())
-        for hand_in in term.hand_ins.values() if is_first else ():
+        for hand_in in term.hand_ins.values():
             result = term.results.get(hand_in.id)
             if result and hand_in.assignment == name and not hand_in.notebooks:
                 # Format 1 did not say which solver graded it. One with the same checks and points is taken as this.
@@ -187,7 +192,8 @@ class Batch:
         try:
             self.course.outline(hand_in.assignment)
         except GradeError as fault:
-            self.faults += [fault] * (fault not in self.faults)
+            if fault not in self.faults:
+                self.faults.append(fault)
             return False
         return True
 
@@ -259,7 +265,7 @@ class Batch:
             settings.state, settings.before = "finished", []
 
     def _similar(self, term: Term, results: Results) -> list[Similar]:
-        """Anew for the assignments that this run saw."""
+        """The similar pairs: found anew for the assignments that this run saw, and kept for the others."""
         seen = {term.hand_ins[number].assignment for number in self.touched}
         pairs = [pair for pair in term.settings.similar if pair.assignment not in seen]
         for name in sorted(seen):

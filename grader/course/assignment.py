@@ -27,7 +27,7 @@ from grader.files import read_tree
 from grader.words.wording import worded
 
 CHANCE_SIZE = 3  # so few whole numbers, booleans or words could stand under any name by chance
-NEAR_ZERO = 1e-12  # what a function may return for an exact 0
+NEAR_ZERO = 1e-12  # what a function may return for an exact 0; less if all its results are below 1
 
 
 @dataclass(eq=False, kw_only=True)
@@ -133,6 +133,7 @@ def _value_check(answer: Answer, reference: Plain, solver: Solver, *, is_drawn: 
 
 
 def _could_match_by_chance(reference: Plain, *, is_drawn: bool) -> bool:
+    """Whether an unrelated value could pass for it, so that only the check's own name may count."""
     if isinstance(reference, Table):
         return False
     is_whole = is_text(reference) or bool((as_floats(reference) == as_floats(reference).round()).all())
@@ -155,11 +156,17 @@ def _function_check(function: Function, calls: list[Call], solver: Solver, *, is
         label=function.label,
         points=function.points,
         matcher=matcher,
-        draws=int(bool(function.hidden_calls)) if function.from_solution else DRAWS_AGAINST_LUCK * is_drawn,
+        draws=_function_draws(function, is_drawn=is_drawn),
         parameters=["…"] if function.from_solution else function.needs,
         mistakes=_mistakes(function, solver),
         rules=function.rules,
     )
+
+
+def _function_draws(function: Function, *, is_drawn: bool) -> int:
+    if function.from_solution:  # its hidden calls are listed, so a second draw would only repeat them
+        return 1 if function.hidden_calls else 0
+    return DRAWS_AGAINST_LUCK if is_drawn else 0
 
 
 def _mistakes(declared: Declared, solver: Solver) -> list[KnownMistake]:

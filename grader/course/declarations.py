@@ -245,17 +245,18 @@ def check(
         raise ValueError('check takes the name of a variable in quotes, as in check("total", points=1)')
     ways = {"score": score, "satisfies": satisfies, "simulated": simulated, "calls": calls or hidden_calls}
     chosen = [way for way, value in ways.items() if value]
-    if len(chosen) > 1 or ((match or rows) and chosen not in ([], ["calls"])):
+    takes_matcher = chosen in ([], ["calls"])
+    if len(chosen) > 1 or ((match or rows) and not takes_matcher):
         raise ValueError(f"{chosen[0]}= cannot be combined with another way of judging")
-    if (at_least is not None) + (at_most is not None) != bool(score):
+    bars = [bar for bar in (at_least, at_most) if bar is not None]
+    if len(bars) != (1 if score else 0):
         raise ValueError("score= goes with one of at_least= and at_most=")
     matcher = matchers.rows(rows, _matcher(match)) if rows else _matcher(match)
     shared: dict[str, Any] = {"points": points, "extra": extra, "confirm": confirm, "match": matcher}
     shared |= {"rules": _rules(forbid, unless, require), "from_solution": True}
     declared: Declared
     if score:
-        bar = at_most if at_least is None else at_least
-        declared = Scored(_idle, score=score, bar=bar or 0, is_loss=at_least is None, labels=labels, **shared)
+        declared = Scored(_idle, score=score, bar=bars[0], is_loss=at_least is None, labels=labels, **shared)
     elif satisfies:
         declared = Satisfying(_idle, condition=Recipe(satisfies), **shared)
     elif simulated:
@@ -317,7 +318,7 @@ def _caller() -> str:
 
 
 def _idle() -> None:
-    pass
+    """Stands for the recipe of a check whose reference comes from the solution notebook."""
 
 
 def _as_calls(calls: Sequence[Any]) -> list[tuple[Any, ...]]:

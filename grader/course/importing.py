@@ -98,7 +98,8 @@ def _nbgrader_source(folder: Path) -> Source:
     has_roles = False
     for name, content in read_tree(folder).items():
         if not name.lower().endswith(".ipynb"):
-            source.files[f"{'data' if is_released(name) else 'private'}/{name}"] = content
+            place = "data" if is_released(name) else "private"
+            source.files[f"{place}/{name}"] = content
         elif "/" in name or not is_released(name):
             left_out.append(name)
         else:
@@ -107,7 +108,8 @@ def _nbgrader_source(folder: Path) -> Source:
     if not has_roles:
         raise GradeError(f"{folder} holds no notebook with nbgrader's cells. Name one assignment, such as source/ps1.")
     source.requirements = _lines(source.files.get("data/requirements.txt", b""))
-    source.remarks += [f"Left out: {_some(sorted(left_out))}."] if left_out else []
+    if left_out:
+        source.remarks.append(f"Left out: {_some(sorted(left_out))}.")
     if settings.get("exclude_overwriting", {}).get(source.name):
         raise GradeError("nbgrader's exclude_overwriting is not supported: the course's files replace a student's.")
     if timeout := settings.get("timeout"):
@@ -170,13 +172,12 @@ def _otter_source(path: Path) -> Source:
 def _listed_files(master: Path, settings: dict[str, Any], key: str) -> dict[str, bytes]:
     """As in otter, a file keeps its path, and a folder keeps only its own name."""
     listed, found = settings.get(key) or [], dict[str, bytes]()
+    home = os.path.abspath(master.parent)
     for entry in map(str, listed if isinstance(listed, list) else [listed]):
         path = Path(os.path.abspath(master.parent / entry))
         if path.is_dir() and not master.resolve().is_relative_to(path.resolve()):
             found |= {f"{path.name}/{name}": content for name, content in read_tree(path).items()}
-        elif (
-            path.is_file() and path.is_relative_to(home := os.path.abspath(master.parent)) and not path.samefile(master)
-        ):
+        elif path.is_file() and path.is_relative_to(home) and not path.samefile(master):
             found[path.relative_to(home).as_posix()] = path.read_bytes()
         else:
             fault = "is not a support file in the notebook's folder" if path.exists() else "is missing"
@@ -216,9 +217,11 @@ def _summary(source: Source, lessons: list[Lesson], home: Path) -> list[str]:
     hidden = sum(test.has_hidden_part for test in tests)
     lines = [f"Imported {source.name} into {home}."]
     lines += [f"  Tests: {len(tests)}, worth {sum(each.points for each in tests):g}. With hidden parts: {hidden}."]
-    lines += [f"  Marked by hand: {len(marked)}, worth {sum(each.points for each in marked):g}."] * bool(marked)
+    if marked:
+        lines += [f"  Marked by hand: {len(marked)}, worth {sum(each.points for each in marked):g}."]
     for folder, purpose in (("data/", "Students get"), ("private/", "Only hidden tests get")):
-        lines += [f"  {purpose}: {_some(names)}."] if (names := source.within(folder)) else []
+        if names := source.within(folder):
+            lines += [f"  {purpose}: {_some(names)}."]
     remarks = [*source.remarks, *(remark for lesson in lessons for remark in lesson.remarks)]
     if wanting := _wanting(source.requirements, home.parents[1] / REQUIREMENTS):
         remarks.append(

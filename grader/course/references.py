@@ -101,7 +101,7 @@ class Solving:
         elif slip := next((each for each in results if each.raised and each.text.startswith(SLIPS)), None):
             data.unsolved[name] = f"{name}() raised {slip.text}"
         return [
-            Call(arguments, result.value, result.text, [], result.text.partition(":")[0] * result.raised)
+            Call(arguments, result.value, result.text, mistakes=[], raises=_raised_by(result))
             for arguments, result in zip(listed, results, strict=False)
         ]
 
@@ -112,7 +112,9 @@ class Solving:
                 result = recipe(*copy.deepcopy(arguments))
             except Exception as error:
                 frames = self.solver.own_frames(error)
-                if not frames or "raise" not in (frames[-1].line or "").replace(":", " ").split():
+                line = frames[-1].line if frames else None
+                is_meant = "raise" in (line or "").replace(":", " ").split()
+                if not is_meant:
                     raise
                 return Call(arguments, np.array(type(error).__name__), "", [], type(error).__name__)
         return Call(arguments, as_result(result), preview(result), [])
@@ -150,8 +152,13 @@ class Solving:
             raise self.solver.fault(recipe.where, message) from None
 
 
+def _raised_by(result: Observation) -> str:
+    """The class of the exception that a call raised, or ""."""
+    return result.text.partition(":")[0] if result.raised else ""
+
+
 def says_nothing(value: Plain) -> bool:
-    """What a solution gives where there is nothing to work on, and another right one may raise instead."""
+    """Whether it is empty or all NaN. Where a solution gives that, another right one may raise instead."""
     is_nan = not isinstance(value, Table) and value.dtype.kind == "f" and bool(np.isnan(value).all())
     return is_nan or 0 in shape_of(value)
 
@@ -178,6 +185,6 @@ def _like(model: Any, value: Plain) -> Any:
     if is_frame(model):
         frame = type(model)(dict(value))
         return frame.set_index(list(model.index.names)) if any(model.index.names) else frame
-    return type(model)(
-        {label: value[spelt].squeeze()[()] for (label, _), spelt in zip(model.items(), as_plain(model), strict=True)}
-    )
+    labels = [label for label, _ in model.items()]
+    entries = [value[spelt].squeeze()[()] for spelt in as_plain(model)]
+    return type(model)(dict(zip(labels, entries, strict=True)))

@@ -75,5 +75,5 @@ def _note(observed: Observed, run: Run, ends: Mapping[str, int], notebook: Noteb
     for name, end in ends.items():
         setting = [each for each in notebook.code.statements if each.cell <= end and name in each.changes]
         way = {each for each in notebook.code.way_to(setting[-1:]) if not each.only_looks}
-        if failure := next((each for each in run.failures if way.intersection(notebook.lost_to(each))), None):
+        if failure := blame.first_on(way, run.failures, notebook):
             observed.errors[name] = f"cell {failure.cell} raised {blame.spelt(failure)}"

@@ -117,7 +117,8 @@ class Solver:
         found = home[0].declarations if home else find_declarations({0: self.source}, {})
         own = next(each for each in reversed(found.statements) if test.name in each.parsed.binds)
         node, lent = own.parsed.nodes[0], found.used_by(own)
-        imports = ["import pytest"] * ("pytest" in own.reads and not any("pytest" in each.changes for each in lent))
+        lacks_pytest = "pytest" in own.reads and not any("pytest" in each.changes for each in lent)
+        imports = ["import pytest"] if lacks_pytest else []
         definition = found.text_of(own).split("\n")[node.lineno - 1 - found.lines_of(own).start :]
         return "\n".join([*imports, *map(found.text_of, lent), *definition, f"{test.name}()"])
 
@@ -149,7 +150,8 @@ class Solver:
         recipes: list[Recipe] = [*self.conditions, *self.figures]
         for each in self.declared.values():
             recipes += [each, *each.mistakes, *getattr(each, "signs", [])]
-            recipes += [each.condition] if isinstance(each, Satisfying) else []
+            if isinstance(each, Satisfying):
+                recipes.append(each.condition)
         return recipes
 
     def _infer_inputs(self) -> None:
@@ -162,7 +164,8 @@ class Solver:
             if name in self.inputs or name in self.declared or name in ("rng", "draw_number"):
                 continue
             setting = [(path, each) for path, some in statements.items() for each in some if each.sets(name)]
-            files = [stems[name]] if name in stems else self._files_in(setting[0][1].parsed.text if setting else "")
+            first_setting = setting[0][1].parsed.text if setting else ""
+            files = [stems[name]] if name in stems else self._files_in(first_setting)
             if len(files) == 1 and (name in stems or name in drawn):
                 self.inputs[name] = Input(file=files[0])
             elif setting and name in drawn:
@@ -194,7 +197,8 @@ class Solver:
                 self._check_needs(recipe, list(self.inputs) if isinstance(each, Function) else known)
             if isinstance(each, Satisfying):
                 self._check_needs(each.condition, [each.name, *known])
-            known += [each.name] * isinstance(each, Answer)
+            if isinstance(each, Answer):
+                known.append(each.name)
         for answer in self.answers.values():
             if (answer.implied or answer.follow_through) and not self.earlier(answer):
                 raise self.fault(answer.where, f"{answer.name} takes no earlier answer that it could follow from")

@@ -25,7 +25,7 @@ from grader.record.rows import Row
 
 Grade = Callable[[dict[str, bytes], str], Row]  # of notebooks by name, for an assignment
 
-SECRETS = 10
+SECRETS = 10  # under each of which `@hidden` must give a fair draw
 TELLING_LINE = 16  # characters; a shorter line of a solution may well stand elsewhere by chance
 
 
@@ -38,17 +38,23 @@ def verify(course: Course, names: Sequence[str], grade: Grade) -> Iterator[tuple
         on_kernels = [_start_nbval(assignment, kernels) for assignment in assignments]
         for assignment, pending in zip(assignments, on_kernels, strict=True):
             faults, warnings = _examine(assignment, grade)
-            for name, lesson in assignment.lessons.items() if pending else ():
+            for name, lesson in assignment.lessons.items():
+                found = pending[name].result() if pending else []
                 # Another tool's notebook may use nose or otter, raise on purpose, or read the history that nbval lacks.
-                (warnings if lesson.tool else faults).extend(pending[name].result())
+                if lesson.tool:
+                    warnings += found
+                else:
+                    faults += found
             yield assignment.name, faults, warnings
-    for folder in [] if names else sorted(course.folder.glob("assignments/[!.]*/")):
+    if names:
+        return
+    for folder in sorted(course.folder.glob("assignments/[!.]*/")):
         if folder.name not in course.names:
             yield folder.name, [f"assignments/{folder.name} has no reference/{folder.name}."], []
 
 
 def _start_nbval(assignment: Assignment, kernels: Executor) -> dict[str, Future[list[str]]]:
-    """By notebook. None if they cannot be released, which `_examine` reports."""
+    """The faults to come, by notebook. It is empty if they cannot be released, which `_examine` reports."""
     try:
         solutions, handouts = released(assignment, solved=True), released(assignment)
     except GradeError:
@@ -62,7 +68,7 @@ def _examine(assignment: Assignment, grade: Grade) -> tuple[list[str], list[str]
         faults += [*_stale(assignment), *_leaks(assignment), *_blurred_mistakes(assignment)]
         draws = [Draws(assignment, bytes([number])) for number in range(SECRETS if assignment.solver.draw else 1)]
         for each in draws:
-            each[0]
+            each[0]  # raises if no attempt is fair
         warnings += _open_to_typing(assignment, draws[0])
         faults += _scores(grade, assignment, [released(assignment, solved=True), released(assignment)], warnings)
     except GradeError as error:

@@ -70,7 +70,8 @@ class Speller:
             case list():
                 return f"[{self._all(value)}]"
             case tuple() if type(value) is tuple:
-                return f"({self._all(value)}{',' * (len(value) == 1)})"
+                comma = "," if len(value) == 1 else ""
+                return f"({self._all(value)}{comma})"
             case set() | frozenset():
                 return f"{type(value).__name__}([{', '.join(sorted(map(self.spell, value)))}])"
             case dict():
@@ -123,7 +124,9 @@ class Speller:
                 return f"pd.Timestamp({quoted(str(value))}){zone}"
             case pd.Timedelta() | pd.Period():
                 return f"pd.{value!r}"
-        return "pd.NA" if value is pd.NA else "pd.NaT" if value is pd.NaT else ""
+        if value is pd.NA:
+            return "pd.NA"
+        return "pd.NaT" if value is pd.NaT else ""
 
     def _table(self, pd: Any, table: Any) -> str:
         if not table.columns.is_unique:

@@ -196,7 +196,9 @@ sides = [classes.get(word, np.sum([*within])) for word, within in zip(words, fou
     if not matcher.has_asked_form(SCORES, reference):
         condition = " or ".join(f"set(value) <= {{{min(codes)}, {max(codes)}}}" for codes in codings)
         of_numbers = f"assert {condition}, {refusal}\n"
-    is_coded = "set(value) <= {0, 1}" + " or set(value) == {1, 2}" * matcher.either_sign
+    is_coded = "set(value) <= {0, 1}"
+    if matcher.either_sign:
+        is_coded += " or set(value) == {1, 2}"
     is_positive = "value > 0" if codings == [{-1, 1}] else f"value == max(1, *value) if {is_coded} else value >= 0"
     of_numbers += f"sides = np.where({is_positive}, 1, -1)"
     return f"if {is_named}:\n{textwrap.indent(of_names, '    ')}\nelse:\n{textwrap.indent(of_numbers, '    ')}"

@@ -83,15 +83,16 @@ def find_declarations(cells: Mapping[int, str], solution_lines: Mapping[int, set
         users = {other for other in statements if other is not statement and other.reads & statement.changes}
         skipped = len(cells[statement.cell]) - len(cells[statement.cell].lstrip("\n"))
         is_task = any(line + skipped in solution_lines.get(statement.cell, ()) for line in found.lines_of(statement))
-        if users and users <= {*found.statements, *found.helpers} and not is_task and not statement.changes & checked:
+        serves_only_declarations = bool(users) and users <= {*found.statements, *found.helpers}
+        if serves_only_declarations and not is_task and not statement.changes & checked:
             found.helpers.insert(0, statement)
-    found.misplaced = [
-        each.cell for each in found.code.statements if each not in found.statements and _hides_one(each, taken, cells)
-    ]
+    others = [each for each in found.code.statements if each not in found.statements]
+    found.misplaced = [each.cell for each in others if _hides_one(each, taken, cells)]
     return found
 
 
 def _hides_one(statement: Statement, taken: set[str], cells: Mapping[int, str]) -> bool:
+    """Whether a declaration stands inside it, where it would not be found."""
     if not statement.parsed.nodes:
         return bool(UNPARSED.search(cells[statement.cell]))
     inner = (node for top in statement.parsed.nodes for node in ast.walk(top) if isinstance(node, ast.stmt))

@@ -33,4 +33,5 @@ class Lesson:
         self.solution.append(solution)
         self.handout.append(handout)
         self.secret_lines += secret_lines
-        self.tasks |= {solution.number} if is_task else set()
+        if is_task:
+            self.tasks.add(solution.number)

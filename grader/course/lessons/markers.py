@@ -197,10 +197,17 @@ def _hide_statement(found: Split, lines: Lines, index: int) -> None:
     line = lines.logical(index)
     is_one_item = line.start < index < line.stop - 1 and lines.is_item(index)
     if is_one_item:  # of a long call or literal, whose other lines are given
-        key = re.match(r"""\s*(\w+\s*=(?!=)\s*|(["'])[^"']*\2\s*:\s*)?""", found.lines[index])
-        found.hide(range(index, index + 1), "solution", f"{(key and key[1]) or ''}...," * has_prompt)
+        stub = f"{_key(found.lines[index])}...,"
+        span = range(index, index + 1)
     else:
-        found.hide(span, "solution", f"{_target(found.lines[span.start])}..." * has_prompt)
+        stub = f"{_target(found.lines[span.start])}..."
+    found.hide(span, "solution", stub if has_prompt else "")
+
+
+def _key(item: str) -> str:
+    """What a keyword argument or a dict's entry starts with, up to its value. Nothing for any other item."""
+    key = re.match(r"""\s*(\w+\s*=(?!=)\s*|(["'])[^"']*\2\s*:\s*)""", item)
+    return key[1] if key else ""
 
 
 def _target(line: str) -> str:

@@ -51,8 +51,9 @@ def split(cell: Cell) -> Split:
     if cell.kind != "code" or not roles or "solution" in roles:
         return parts
     # Everyone's run needs a locked cell whole, and a test has no solution: a comment that says otherwise is a mere one.
-    is_plausible = not parts.is_task if "grade" in roles else parts.is_task
-    return parts if is_plausible else markers.split(cell, CODE_STUB, comments=False)
+    is_test = "grade" in roles
+    comments_are_markers = not parts.is_task if is_test else parts.is_task
+    return parts if comments_are_markers else markers.split(cell, CODE_STUB, comments=False)
 
 
 def read(cells: list[Cell], prefix: str, repeated: Collection[str]) -> Lesson:
@@ -64,7 +65,8 @@ def read(cells: list[Cell], prefix: str, repeated: Collection[str]) -> Lesson:
         parts, roles = split(cell), _roles(cell)
         lesson.add(parts.solution, parts.handout, parts.secret_lines, is_task=parts.is_task)
         if cell.kind == "markdown":
-            heading = [heading, *HEADING.findall(parts.handout.source)][-1]
+            headings = HEADING.findall(parts.handout.source)
+            heading = headings[-1] if headings else heading
         name = f"{prefix}_{grade_id(cell)}" if grade_id(cell) in repeated else grade_id(cell)
         label = _label(name, cell, heading, lesson)
         is_fixed_code = cell.kind == "code" and bool(roles) and "solution" not in roles

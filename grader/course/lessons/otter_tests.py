@@ -10,6 +10,7 @@ from typing import Any
 import yaml
 
 from grader.checks.kinds.test import Case, TestCheck
+from grader.checks.needs import TestStyle
 from grader.course.lessons.markers import MarkerFault
 from grader.intake.notebook import Cell
 
@@ -74,9 +75,8 @@ def as_check(head: Cell, question: dict[str, Any], tests: list[Test], *, doctest
     for test, points in zip(tests, _shares(head, stated, tests), strict=True):
         source = _doctest(test) if doctests else _script(_function(test))
         shown = "" if test.is_hidden else source
-        cases.append(
-            Case(style="doctest" if doctests else "script", source=source, shown=shown, points=points, hint=test.hint)
-        )
+        style: TestStyle = "doctest" if doctests else "script"
+        cases.append(Case(style=style, source=source, shown=shown, points=points, hint=test.hint))
     return TestCheck(
         name=question["name"],
         label=question["name"],
