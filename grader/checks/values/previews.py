@@ -1,0 +1,62 @@
+"""Short spellings of values, for messages."""
+
+import math
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from grader.checks.values.entries import MISSING, TIME_MARK, as_label, is_missing, is_time
+from grader.checks.values.objects import DEPTH, SEQUENCES, is_frame, is_labelled
+from grader.checks.values.plain import NESTED, SET, TABLE, Table, shape_of
+from grader.checks.values.sampling import SYMBOLIC
+
+SHOWN_ITEMS = 6
+SHOWN_CHARACTERS = 120
+
+
+def preview(value: Any) -> str:
+    """A short spelling for messages."""
+    text = _spelt(value, DEPTH)
+    return text if len(text) <= SHOWN_CHARACTERS else text[: SHOWN_CHARACTERS - 1] + "…"
+
+
+def spelt_expression(value: Any) -> str:
+    try:
+        return str(value)[: 2 * SHOWN_CHARACTERS]
+    except (RecursionError, ValueError):  # too deep, or with too many digits
+        return "…"
+
+
+def _spelt(value: Any, depth: int) -> str:
+    if is_time(value) and not is_missing(value):
+        return as_label(value)
+    if isinstance(value, Table) and SYMBOLIC in value:
+        return "".join(map(str, value.get("text", np.array(["…"])).flat[:1]))
+    if isinstance(value, Table) and SET in value:
+        return "{" + _spelt(np.atleast_1d(value[SET]), depth)[1:-1] + "}"
+    if isinstance(value, Table) and NESTED in value:
+        return "a nested container"
+    if isinstance(value, np.generic) or (isinstance(value, np.ndarray) and not value.ndim):
+        value = value.item()
+    if isinstance(value, str) and (value == MISSING or value.endswith(TIME_MARK)):
+        return as_label(value)
+    if isinstance(value, float):
+        return f"{value:.6g}" if depth == DEPTH else f"{value:.4g}"
+    if isinstance(value, int) and abs(value) > 10**SHOWN_CHARACTERS:  # Python refuses to spell the largest
+        return f"≈10^{math.log10(abs(value)):.0f}"
+    if isinstance(value, Table) and shape_of(value) == (TABLE, 1):
+        value = {name: column.squeeze() for name, column in value.items()}
+    if not depth:
+        return "…"
+    if callable(value) and hasattr(value, "__name__"):
+        return str(value.__name__)
+    if is_frame(value) or is_labelled(value):
+        brackets, items = "{}", (f"{_spelt(key, 1)}: {_spelt(item, depth - 1)}" for key, item in value.items())
+    elif isinstance(value, (*SEQUENCES, np.ndarray)) or (value.__class__.__name__ == "Series"):
+        rows = np.asarray(value) if isinstance(value, np.ndarray) else value
+        brackets, items = "()" if isinstance(value, tuple) else "[]", (_spelt(item, depth - 1) for item in rows)
+    else:
+        return " ".join(repr(value)[: 2 * SHOWN_CHARACTERS].split("\n"))
+    shown = list(islice(items, SHOWN_ITEMS + 1))
+    return brackets[0] + ", ".join(shown[:SHOWN_ITEMS] + ["…"] * (len(shown) > SHOWN_ITEMS)) + brackets[1]
