@@ -34,8 +34,10 @@ class labels(Matcher):
             return self._sides_of_names(words(value).ravel().tolist())
         numbers = as_floats(value).ravel()
         kinds = set(numbers.tolist())
-        if kinds <= {0, 1} or (self.either_sign and kinds == {1, 2}):
-            return np.where(numbers == max(kinds | {1}), 1.0, -1.0)
+        if kinds <= {0, 1}:
+            return np.where(numbers == 1, 1.0, -1.0)
+        if self.either_sign and kinds == {1, 2}:
+            return np.where(numbers == 2, 1.0, -1.0)
         return np.where(numbers >= 0, 1.0, -1.0)
 
     def _sides_of_names(self, given: list[str]) -> Array:
@@ -107,9 +109,8 @@ class classes(Matcher):
         names = {as_label(code): words(np.array(str(name))).item() for code, name in codes}
         entries = (words(value) if is_text(value) else value).ravel().tolist()
         spelt = [as_label(int(entry) if isinstance(entry, bool) else entry) for entry in entries]
-        return (
-            spelt if is_text(value) and set(spelt) <= set(names.values()) else [names.get(each, each) for each in spelt]
-        )
+        are_all_names = is_text(value) and set(spelt) <= set(names.values())
+        return spelt if are_all_names else [names.get(each, each) for each in spelt]
 
     def _wrong_rows(self, value: Array, reference: Array) -> Array:
         pairs = list(zip(self._classes(value), self._classes(reference), strict=True))

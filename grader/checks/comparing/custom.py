@@ -11,10 +11,7 @@ from grader.checks.comparing.flaws import flaw
 from grader.checks.comparing.matcher import MISS, Matcher
 from grader.checks.reason import Reason, because
 from grader.checks.values.entries import TIME_MARK
-from grader.checks.values.forms import (
-    Table,
-    is_text,
-)
+from grader.checks.values.forms import Table, is_text
 
 
 @dataclass(frozen=True)

@@ -76,7 +76,9 @@ def filled(value: Any) -> Any:
     """With 0 in the gaps among its numbers, for when `flaw` has found them in the right places."""
     if isinstance(value, Table):
         return value.holding({name: filled(column) for name, column in value.items()})
-    return np.where(gaps(value) > 0, 0, value) if value.dtype.kind in "fO" and not _is_all_finite(value) else value
+    if value.dtype.kind not in "fO" or _is_all_finite(value):
+        return value
+    return np.where(gaps(value) > 0, 0, value)
 
 
 def _spelt_shape(value: Plain) -> str:

@@ -26,7 +26,7 @@ from grader.checks.values.forms import (
 )
 from grader.checks.values.sampling import SYMBOLIC
 
-MISS = 100.0  # one wrong label, word or whole number, in tolerances
+MISS = 100.0  # one wrong label, word or whole number, in tolerances: far beyond any leeway
 LEEWAY = 5.0  # tolerances on hidden data, for which no student could tune their steps or their grid
 ROUNDING = 1e-9  # by which a float may miss a whole number and still be it
 EXACT_FLOATS = 2**53  # above this, floats skip whole numbers
@@ -96,8 +96,10 @@ class Matcher:
         nearest = self.distance_in_order(value, reference)
         if nearest <= 1 or not isinstance(reference, Table) or not has_same_rows(value, reference):
             return nearest
+        if reference.source:  # a Series or a dict is compared by label, in any order
+            return nearest
         with np.errstate(all="ignore"):
-            for groups in () if reference.source else likely_ties(reference, is_hidden=is_hidden):
+            for groups in likely_ties(reference, is_hidden=is_hidden):
                 moved = self.rearranged(value, reference, groups, LEEWAY if is_hidden else 1)
                 nearest = min(nearest, self.distance_in_order(moved, reference))
         return nearest
@@ -107,7 +109,8 @@ class Matcher:
 
         def wrong(own: Array, right: Array) -> Array:
             if is_text(own) != is_text(right):
-                return np.asarray(gaps(own) * gaps(right) != 1)
+                are_both_missing = (gaps(own) == 1) & (gaps(right) == 1)
+                return np.asarray(~are_both_missing)
             return np.asarray((gaps(own) != gaps(right)) | self._beyond(filled(own), filled(right), leeway))
 
         with np.errstate(all="ignore"):
@@ -200,7 +203,10 @@ def _is_same_number(own: float, right: float) -> bool:
 
 
 def _common_factor(value: Array, reference: Array) -> str:
-    """Of a single number only a sign or a power of ten, since any other factor would give the answer away."""
+    """The factor by which the value is off, or "".
+
+    Of a single number only a sign or a power of ten is told, since any other factor would give the answer away.
+    """
     factor = float(np.vdot(value, reference) / np.vdot(reference, reference))
     if not factor or not math.isfinite(factor) or abs(factor - 1) < 0.01:
         return ""

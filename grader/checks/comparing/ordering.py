@@ -15,6 +15,7 @@ TELLING_ARRANGEMENTS = 24
 # The same for a column that is sorted from top to bottom, where chance must not decide a grade.
 TELLING_ROWS = 8
 MAX_PAIRED = 2000  # rows that are each tried against all the others
+SMALL_TABLE = 200  # rows; in such a table, even those that already fit may be paired anew
 
 Wrong = Callable[[Array, Array], Array]  # which entries of a column are beyond the tolerance
 
@@ -64,10 +65,12 @@ def likely_ties(reference: Table, *, is_hidden: bool) -> Iterator[Array]:
     keys = [each for each in steps.values() if _is_sorted(each)]
     for key in keys:
         is_chance = is_hidden and len(key) + 1 < TELLING_ROWS
-        tied = key == 0 if is_chance else np.all([each == 0 for each in keys], axis=0)
-        for name in [] if is_hidden else [name for name in steps if name not in reference.presorted]:
-            if _is_second_key(steps[name], tied):
-                tied = tied & (steps[name] == 0)
+        sorted_by = [key] if is_chance else keys
+        tied = np.all([each == 0 for each in sorted_by], axis=0)
+        for name, column in steps.items():
+            may_be_key = not is_hidden and name not in reference.presorted
+            if may_be_key and _is_second_key(column, tied):
+                tied = tied & (column == 0)
         if tied.any():
             yield _groups(tied)
         if not is_chance:
@@ -98,7 +101,7 @@ def paired(own: Sequence[Array], right: Sequence[Array], groups: Array, wrong: W
     columns = list(zip(own, right, strict=True))
     unmatched = np.any([wrong(mine[order], column) for mine, column in columns], axis=0)
     # Numbers within the tolerance of each other may have sorted either way, so those rows are tried one by one.
-    rows = np.flatnonzero(unmatched) if len(groups) > MAX_PAIRED // 10 else np.arange(len(groups))
+    rows = np.flatnonzero(unmatched) if len(groups) > SMALL_TABLE else np.arange(len(groups))
     if not unmatched.any() or len(rows) > MAX_PAIRED:
         return order
     fits = groups[rows, None] == groups[rows]

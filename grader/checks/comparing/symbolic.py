@@ -7,13 +7,7 @@ from grader.checks.comparing.matcher import Matcher
 from grader.checks.comparing.meaning import RTOL, Meaning
 from grader.checks.comparing.tolerances import by_kind
 from grader.checks.reason import Reason, because
-from grader.checks.values.forms import (
-    NESTED,
-    TABLE,
-    Plain,
-    has,
-    shape_of,
-)
+from grader.checks.values.forms import NESTED, TABLE, Plain, has, shape_of
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from grader.checks.comparing.matcher import MISS, Matcher, unequal
 from grader.checks.reason import Reason, because
 from grader.checks.values.forms import Array, Table, as_floats, is_text, words
 
-NOISE = 1e-13  # of rounding, beside the largest number
+NOISE = 1e-13  # what rounding may leave of a 0, as a share of the table's largest number
 
 
 @dataclass(frozen=True)
@@ -26,9 +26,9 @@ class exact(Matcher):
 class close(Matcher):
     """Elementwise: |x − ref| ≤ atol + rtol·|ref| + floor·max|ref|."""
 
-    rtol: float = 1e-4
+    rtol: float = 1e-4  # an answer that agrees to about four digits passes
     atol: float = 0.0
-    floor: float = 1e-7
+    floor: float = 1e-7  # about float32's precision, so that an entry that should be 0 may be nearly 0
 
     def _excess(self, value: Array, reference: Array) -> Array:
         """Each entry's error, in tolerances."""

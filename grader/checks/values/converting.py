@@ -94,7 +94,8 @@ def _flat_or_nested(value: Any, *, takes_any: bool) -> Plain:
 def as_flat(value: Any) -> Plain:
     """What is labelled becomes a table by label, so that its order does not matter."""
     if is_set(value):
-        if not (items := list(value)) or any(outline(item) != () or is_missing(item) for item in items):
+        items = list(value)
+        if not items or any(outline(item) != () or is_missing(item) for item in items):
             raise ValueError("it is no set of single values")
         return Table({SET: np.sort(_from_items(items))})
     if is_frame(value):
@@ -149,11 +150,10 @@ def _own_columns(frame: Any) -> list[tuple[Any, Any]]:
     if frame.columns.nlevels == 1:
         return list(frame.items())
     names = [(first, *(part for part in rest if not _is_padding(part))) for first, *rest in frame.columns]
-    while len({name[0] for name in names if len(name) > 1}) == 1:
+    while len({name[0] for name in names if len(name) > 1}) == 1:  # the top level tells nothing
         names = [name[1:] or name for name in names]
-    return [
-        (name[0] if len(name) == 1 else name, column) for name, (_, column) in zip(names, frame.items(), strict=True)
-    ]
+    titles = [name[0] if len(name) == 1 else name for name in names]
+    return [(title, column) for title, (_, column) in zip(titles, frame.items(), strict=True)]
 
 
 def _is_padding(part: Any) -> bool:

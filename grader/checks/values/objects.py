@@ -8,12 +8,11 @@ from typing import Any
 import numpy as np
 
 from grader.checks.values.entries import is_a, is_missing, is_wordlike
-from grader.checks.values.plain import (
-    Shape,
-)
+from grader.checks.values.plain import Shape
 
 DEPTH = 4  # of containers within containers
 SEQUENCES = (list, tuple, deque, array.array)
+SAMPLED = 100  # rows, and items of each, from which a record is told
 
 
 def is_frame(value: object) -> bool:
@@ -34,8 +33,8 @@ def is_record(value: Any) -> bool:
     """Text beside numbers, such as ("east", 4.5), or a list of such rows."""
     if not isinstance(value, (list, tuple)) or not value:
         return False
-    rows = value[:100] if isinstance(value[0], (list, tuple)) else [value]
-    items = [item for row in rows if isinstance(row, (list, tuple)) for item in row[:100] if not is_missing(item)]
+    rows = value[:SAMPLED] if isinstance(value[0], (list, tuple)) else [value]
+    items = [item for row in rows if isinstance(row, (list, tuple)) for item in row[:SAMPLED] if not is_missing(item)]
     return any(map(is_wordlike, items)) and any(isinstance(item, numbers.Real) for item in items)
 
 

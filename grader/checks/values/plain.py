@@ -43,8 +43,10 @@ def shape_of(value: Plain) -> Shape:
     if isinstance(value, Table):
         if SET in value:  # that of a list, for which some matchers take it
             return squeezed(value[SET].shape)
-        if NESTED in value or SYMBOLIC in value:
-            return NESTED_SHAPE if NESTED in value else SYMBOLIC_SHAPE
+        if NESTED in value:
+            return NESTED_SHAPE
+        if SYMBOLIC in value:
+            return SYMBOLIC_SHAPE
         return (TABLE, max((column.size for column in value.values()), default=0))
     return tuple(value.shape)
 
@@ -56,8 +58,10 @@ def squeezed(shape: Shape) -> Shape:
 def row_count(table: Table) -> int:
     """0 unless its columns make rows."""
     shapes = {column.shape for column in table.values()}
-    is_even = len(shapes) == 1 and shape_of(table)[:1] == (TABLE,)
-    return shape[0] if is_even and len(shape := shapes.pop()) == 1 else 0
+    if len(shapes) != 1 or shape_of(table)[:1] != (TABLE,):
+        return 0
+    shape = shapes.pop()
+    return shape[0] if len(shape) == 1 else 0
 
 
 def is_text(value: Array) -> bool:

@@ -1,6 +1,7 @@
 """Short spellings of values, for messages."""
 
 import math
+from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
@@ -52,11 +53,16 @@ def _spelt(value: Any, depth: int) -> str:
     if callable(value) and hasattr(value, "__name__"):
         return str(value.__name__)
     if is_frame(value) or is_labelled(value):
-        brackets, items = "{}", (f"{_spelt(key, 1)}: {_spelt(item, depth - 1)}" for key, item in value.items())
-    elif isinstance(value, (*SEQUENCES, np.ndarray)) or (value.__class__.__name__ == "Series"):
+        return _listed("{}", (f"{_spelt(key, 1)}: {_spelt(item, depth - 1)}" for key, item in value.items()))
+    if isinstance(value, (*SEQUENCES, np.ndarray)) or (value.__class__.__name__ == "Series"):
         rows = np.asarray(value) if isinstance(value, np.ndarray) else value
-        brackets, items = "()" if isinstance(value, tuple) else "[]", (_spelt(item, depth - 1) for item in rows)
-    else:
-        return " ".join(repr(value)[: 2 * SHOWN_CHARACTERS].split("\n"))
+        brackets = "()" if isinstance(value, tuple) else "[]"
+        return _listed(brackets, (_spelt(item, depth - 1) for item in rows))
+    return " ".join(repr(value)[: 2 * SHOWN_CHARACTERS].split("\n"))
+
+
+def _listed(brackets: str, items: Iterator[str]) -> str:
     shown = list(islice(items, SHOWN_ITEMS + 1))
-    return brackets[0] + ", ".join(shown[:SHOWN_ITEMS] + ["…"] * (len(shown) > SHOWN_ITEMS)) + brackets[1]
+    if len(shown) > SHOWN_ITEMS:
+        shown[-1] = "…"
+    return brackets[0] + ", ".join(shown) + brackets[1]

@@ -23,14 +23,15 @@ SLOPE = "slope "  # and a symbol's name
 POINTS = ["small"] * 4 + ["positive"] * 8 + ["signed"] * 10 + ["negative"] * 3 + ["large"] * 3
 POINTS += ["maybe whole"] * 10 + ["whole"] * 6 + ["signed whole"] * 4
 FRACTIONAL = POINTS.index("maybe whole")  # slopes are taken at the points before it, which lie on no kink
-ENOUGH_POINTS = 3
+ENOUGH_POINTS = 3  # at which the reference must have a value; agreeing at fewer shows nothing
 
-DIGITS = 60
+DIGITS = 60  # of all arithmetic, so that a slope over STEP still has many
 STEP = 1e-20  # of a difference quotient
 VANISHING = 1e-50  # what DIGITS leave of a sum that is 0, beside its terms
 FLOAT_NOISE = 1e-14  # the same, where a term holds a float
 LARGEST = 1e300  # a tower of powers is given up before it is computed
 LARGEST_ARGUMENT = 1e4  # of a special function, whose cost may grow with it
+# Beyond these an answer is "too_intricate", since sampling it could use up the notebook's time.
 MAX_NODES = 3000
 MAX_LEAVES = 400
 MAX_SYMBOLS = 30
@@ -75,8 +76,12 @@ def is_symbolic(value: Any) -> bool:
 
 
 def _contents(value: Any, depth: int) -> Iterator[Any]:
-    if not depth or not (parts := _parts(value)):
-        yield None if _parts(value) is not None else value
+    parts = _parts(value)
+    if parts is None:
+        yield value
+        return
+    if not depth or not parts:
+        yield None
         return
     for part in parts:
         yield from _contents(part, depth - 1)
@@ -193,7 +198,9 @@ def _unknowns(expression: Any) -> set[Any]:
 def _coordinate(name: str, index: int) -> Fraction:
     digest = hashlib.sha256(f"{index} {name}".encode()).digest()
     share = Fraction(2 * int.from_bytes(digest[:3], "big") + 1, 2**25)
-    sign, whole, positive = -1 if digest[3] % 2 else 1, Fraction(1 + digest[4] % 9), Fraction(1, 8) + 6 * share**2
+    sign = -1 if digest[3] % 2 else 1
+    whole = Fraction(1 + digest[4] % 9)  # from 1 to 9
+    positive = Fraction(1, 8) + 6 * share**2  # from 1/8 to about 6, and more often small
     return {
         "small": share,
         "positive": positive,
@@ -233,7 +240,9 @@ def _leaf(expression: Any, relation: str) -> Leaf:
             value = here.result(expression)
             values.append(complex(value))
             stays_real.append(here.stays_real)
-            for name in slopes if index < FRACTIONAL else ():
+            if index >= FRACTIONAL:
+                continue
+            for name in slopes:
                 rise = Evaluation(names, point | {name: point[name] + STEP}, noise).result(expression) - value
                 slopes[name].append(0 if abs(rise) <= VANISHING * abs(value) else complex(rise / STEP))
     samples = np.resize(np.array(values), len(POINTS))

@@ -70,7 +70,8 @@ def _members(value: Any, shape: Shape | None) -> Iterator[tuple[str, Any]]:
             yield from ((f"[{index}]", value[index]) for index in _positions(len(value)))
     elif isinstance(value, dict):
         by_attribute = hasattr(type(value), "__getattr__")
-        for key in list(value) if len(value) <= MANY else [next(reversed(value))]:
+        keys = list(value) if len(value) <= MANY else [next(reversed(value))]
+        for key in keys:
             if key not in BYPRODUCTS:
                 yield f".{key}" if by_attribute else f"[{key!r:.40}]", value[key]
     elif shape is not None:
@@ -109,7 +110,10 @@ def pairs(scope: Mapping[str, Any], wanted: Collection[Shape]) -> Iterator[tuple
 def as_fraction(value: Any) -> float | None:
     """A single number that is not an integer by type, and so no counter or size."""
     try:
-        shape = None if isinstance(value, (int, np.integer, *OPAQUE, *SEQUENCES)) else outline(value)
-        return None if shape is None or math.prod(shape) != 1 else float(as_array(value))
+        if isinstance(value, (int, np.integer, *OPAQUE, *SEQUENCES)):
+            return None
+        shape = outline(value)
+        is_single = shape is not None and math.prod(shape) == 1
+        return float(as_array(value)) if is_single else None
     except Exception:
         return None
