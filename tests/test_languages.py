@@ -16,7 +16,8 @@ from babel.messages.pofile import read_po
 
 from corpus import save
 from grader.checks.reason import because
-from grader.course.handouts import checkcells, release
+from grader.course.handouts import release
+from grader.course.handouts.cells import writing
 from grader.course.lessons import markers
 from grader.course.locate import Course
 from grader.pages import retelling
@@ -53,7 +54,7 @@ def spelt(node):
 
 
 def our_texts():
-    texts = {*SENTENCES.values(), *PATTERNS, *checkcells.COMMENTS, checkcells.CANNOT_TELL} - {"{hint}"}
+    texts = {*SENTENCES.values(), *PATTERNS, *writing.COMMENTS, writing.CANNOT_TELL} - {"{hint}"}
     texts |= {*retelling.PRINTED_NOTES}
     texts |= {release.INSTRUCTIONS, release.DATA_STEP, release.CODE_PROMPT, markers.TEXT_STUB}
     texts |= {spelt(node.args[0]) for node in nodes("**/*.py") if called(node) in ("gettext", "_") and node.args}
@@ -79,8 +80,8 @@ def test_every_text_is_translated_with_its_placeholders(language):
     for text, translation in translations.items():
         assert set(PLACEHOLDER.findall(translation)) == set(PLACEHOLDER.findall(text)) - UNTOLD, text
         assert not set("{}%") & set(PLACEHOLDER.sub("", translation)), text
-        if checkcells.CANNOT_TELL in text:  # `verify` knows such a self-check by these words
-            assert translations[checkcells.CANNOT_TELL] in translation
+        if writing.CANNOT_TELL in text:  # `verify` knows such a self-check by these words
+            assert translations[writing.CANNOT_TELL] in translation
 
 
 def test_every_stored_message_has_its_pattern():

@@ -20,13 +20,13 @@ from grader.checks.matchers import Matcher, by_kind, close, up_to_scale, up_to_s
 from grader.checks.values.entries import MISSING
 from grader.checks.values.forms import Array, Plain, Table, as_floats, is_text
 
-DIGITS = "0123456789abcdefghijklmnopqrstuvwxyz"
+DIGITS = "0123456789abcdefghijklmnopqrstuvwxyz"  # a shift is one of these, in 36ths of a step
 EXACT = "="  # in place of a shift
 # In tolerances. A shift may be 1/72 of a step off, which makes 2.057. The odd digits keep round numbers away from
 # the edges between shifts, where the last bit of a machine's arithmetic would decide what is released.
 STEP = 2.0713
 MAX_SHIFTS = 199  # of a longer value, so many entries are looked at; a prime, so that they fall in every column
-NO_FLOOR = 1e-30
+NO_FLOOR = 1e-30  # in place of a tolerance of 0 at 0, since a cell divides by it
 LOOSE = 3  # a cell that would pass an error of more tolerances than this says that it cannot tell
 DIGEST = 10  # hexadecimal digits
 IS_MISSING = 'str(entry) in ("nan", "None", "<NA>", "NaT")'
