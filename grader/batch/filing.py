@@ -236,7 +236,8 @@ class Filing:
         is_restated = new.evidence == old.evidence and new.evidence >= Evidence.OPTION
         is_better_founded = new.evidence > old.evidence or is_restated
         is_renamed = self.prune and new.student != old.student and new.evidence > Evidence.NONE
-        if is_better_founded or is_renamed or (old.question and new.student == old.student):
+        is_asked_again = bool(old.question) and new.student == old.student
+        if is_better_founded or is_renamed or is_asked_again:
             old.student, old.evidence = new.student, new.evidence
             old.alternative, old.question = new.alternative, new.question
         elif new.evidence == old.evidence and new.student == old.student:

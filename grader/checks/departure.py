@@ -103,7 +103,9 @@ def _matters(cell: int, answer: str, way: set[Statement], work: Work, fresh: Sav
 def _student_saw(own: Observation, notebook: Notebook) -> bool:
     """Whether the saved output of the cell that computes a wrong answer shows that very answer."""
     saved = notebook.saved.get(own.place.cell)
-    if not saved or isinstance(own.value, Table) or is_text(own.value) or not own.value.size:
+    if not saved or isinstance(own.value, Table):
+        return False
+    if is_text(own.value) or not own.value.size:
         return False
     printed = printing.numbers_in(printing.text_of(saved))
     precise = [spelt for spelt in printed if printing.significant_digits(spelt) >= TELLING_DIGITS]

@@ -151,7 +151,8 @@ def _scores(
         if not row.checks:
             yield f"The {what} could not be graded. {row.message}"
     for check in solution.checks:
-        if check.id in imported and not check.passed and not check.undecided and check.points == check.max_points:
+        fails_at_no_cost = not check.passed and not check.undecided and check.points == check.max_points
+        if check.id in imported and fails_at_no_cost:
             warnings.append(f"The solution fails a test that has no points. {check.id}: {check.message}")
         elif check.id in assignment.automatic and not check.passed:
             yield f"The solution does not score in full. {check.id}: {check.message}"

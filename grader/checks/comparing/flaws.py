@@ -26,24 +26,37 @@ from grader.checks.values.sampling import SYMBOLIC
 
 
 def flaw(value: Plain, reference: Plain) -> Reason | None:
-    """What no tolerance forgives."""
+    """What is wrong with the value's form, which no tolerance forgives."""
     for mark in (SET, NESTED, SYMBOLIC):
         if has(value, mark) != has(reference, mark):
             return asked_form(reference)
     if isinstance(value, Table) and isinstance(reference, Table):
         if SYMBOLIC in reference:
             return None
-        if SET in reference and value[SET].size != reference[SET].size:
-            return because("other_item_count", count=value[SET].size)
-        if NESTED in reference and not _has_same_sizes(value, reference):
-            return because("other_contents")
-    if isinstance(reference, Table):
-        return _table_flaw(value, reference)
-    if isinstance(value, Table) or value.shape != reference.shape or not value.size:
-        is_array = not isinstance(value, Table) and value.size > 1 and reference.size > 1
-        if is_array:
-            return because("other_shape", shape=_spelt_shape(value), wanted=_spelt_shape(reference))
+        return _container_flaw(value, reference) or _table_flaw(value, reference)
+    if isinstance(value, Table) or isinstance(reference, Table):
         return asked_form(reference)
+    return _shape_flaw(value, reference) or _gap_flaw(value, reference)
+
+
+def _container_flaw(value: Table, reference: Table) -> Reason | None:
+    if SET in reference and value[SET].size != reference[SET].size:
+        return because("other_item_count", count=value[SET].size)
+    if NESTED in reference and not _has_same_sizes(value, reference):
+        return because("other_contents")
+    return None
+
+
+def _shape_flaw(value: Array, reference: Array) -> Reason | None:
+    if value.shape == reference.shape and value.size:
+        return None
+    if value.size > 1 and reference.size > 1:
+        return because("other_shape", shape=_spelt_shape(value), wanted=_spelt_shape(reference))
+    return asked_form(reference)
+
+
+def _gap_flaw(value: Array, reference: Array) -> Reason | None:
+    """What is missing or infinite must stand in the same places."""
     if _is_all_finite(value) and _is_all_finite(reference):
         return None
     own, right = gaps(value), gaps(reference)
@@ -98,9 +111,7 @@ def asked_form(reference: Plain) -> Reason:
     return because("should_have_shape", shape=_spelt_shape(reference))
 
 
-def _table_flaw(value: Plain, reference: Table) -> Reason | None:
-    if not isinstance(value, Table):
-        return asked_form(reference)
+def _table_flaw(value: Table, reference: Table) -> Reason | None:
     if shape_of(value) != shape_of(reference):
         return because("other_row_count", rows=shape_of(value)[1], wanted=shape_of(reference)[1])
     missing = [name for name in reference if name not in value]

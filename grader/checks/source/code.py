@@ -134,6 +134,7 @@ class Code:
                 self._add(cell, step, parsed)
 
     def _add(self, cell: int, step: int, parsed: Parsed) -> None:
+        """Appends a statement, with what it reads and changes through the functions defined so far."""
         node = parsed.nodes[0] if parsed.nodes else ast.Pass()
         is_definition = isinstance(node, bindings.DEFINITIONS)
         only_shows, only_repeats, only_calls, only_looks = _manner(node, frozenset(self._showing))
@@ -167,6 +168,7 @@ class Code:
         return name in self._functions and isinstance(self._functions[name].nodes[0], bindings.DEFINITIONS)
 
     def _called(self, parsed: Parsed) -> list[Parsed]:
+        """The notebook's functions and classes that it uses, also by way of each other."""
         found, pending = dict[str, Parsed](), set(parsed.reads)
         while pending:
             if (name := pending.pop()) in self._functions and name not in found:
@@ -175,6 +177,7 @@ class Code:
         return list(found.values())
 
     def _remember(self, parsed: Parsed, node: ast.stmt, called: list[Parsed], only_shows: bool) -> None:
+        """Notes which names now stand for code or for imports, and forgets what they stood for before."""
         makes_object = any(isinstance(function.nodes[0], ast.ClassDef) for function in called)
         holds_code = makes_object or parsed.holds_code
         for name in parsed.binds:
@@ -188,7 +191,7 @@ class Code:
         self.imports |= parsed.imports
 
     def at(self, cell: int, step: int) -> list[Statement]:
-        """The statement that was running, or the whole cell's where the step is before or after them."""
+        """The statement that was running. For a step before or after the cell's statements, all of them."""
         statements = self.in_cell.get(cell, [])
         return statements[max(step - 1, 0) : step] or statements
 

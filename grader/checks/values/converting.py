@@ -165,7 +165,8 @@ def as_labelled(table: Table) -> Table | None:
     """A table of labels and one column of values, as the Series that it would make."""
     labels = [name for name in table if name in table.index] or list(table)[:-1]
     others = [name for name in table if name not in labels]
-    if table.source or len(others) != 1 or not labels or not 0 < row_count(table) <= MAX_LABELS:
+    has_series_form = bool(labels) and len(others) == 1 and 0 < row_count(table) <= MAX_LABELS
+    if table.source or not has_series_form:
         return None
     keys = zip(*(table[name].tolist() for name in labels), strict=True)
     names = [as_label(key[0] if len(key) == 1 else key) for key in keys]
@@ -177,15 +178,7 @@ def as_labelled(table: Table) -> Table | None:
 
 def _structure(value: Any, found: list[Any], takes_any: bool) -> str:
     """As text, with its numbers moved to `found`. Those in keys stay, since they decide the order."""
-    if is_frame(value):
-        value = {name: list(column) for name, column in _index_columns(value) + _own_columns(value)}
-    elif is_labelled(value):
-        value = dict(value.items())
-    elif is_sympy(value) and is_a(value, "Tuple"):
-        value = list(value)
-    elif hasattr(type(value), "__array__") and not isinstance(value, np.generic):
-        data = np.asarray(value)
-        value = list(data) if data.ndim else data[()]
+    value = _as_builtin(value)
     if isinstance(value, dict):
         entries = sorted(((_key(key), item) for key, item in value.items()), key=lambda entry: entry[0])
         return "{" + ", ".join(f"{key}: {_structure(item, found, takes_any)}" for key, item in entries) + "}"
@@ -194,6 +187,24 @@ def _structure(value: Any, found: list[Any], takes_any: bool) -> str:
         return "set(" + ", ".join(_structure(item, found, takes_any) for item in items) + ")"
     if isinstance(value, SEQUENCES):
         return "[" + ", ".join(_structure(item, found, takes_any) for item in value) + "]"
+    return _single_structure(value, found, takes_any)
+
+
+def _as_builtin(value: Any) -> Any:
+    """A library's container as a dict or a list. Anything else stays as it is."""
+    if is_frame(value):
+        return {name: list(column) for name, column in _index_columns(value) + _own_columns(value)}
+    if is_labelled(value):
+        return dict(value.items())
+    if is_sympy(value) and is_a(value, "Tuple"):
+        return list(value)
+    if hasattr(type(value), "__array__") and not isinstance(value, np.generic):
+        data = np.asarray(value)
+        return list(data) if data.ndim else data[()]
+    return value
+
+
+def _single_structure(value: Any, found: list[Any], takes_any: bool) -> str:
     if is_missing(value):
         return "missing"
     if is_wordlike(value):

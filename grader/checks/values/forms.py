@@ -78,7 +78,8 @@ def forms_of(value: Any, shape: Shape | None, wanted: Collection[Shape]) -> Iter
         with suppress(TypeError, ValueError):
             yield from (table for table in _tables(value, wanted) if shape_of(table) in wanted)
     is_wanted_set = is_set(value) and squeezed((len(value),)) in wanted
-    if is_wanted_set or (NESTED_SHAPE in wanted and (is_small or is_set(value))):
+    may_be_nested = NESTED_SHAPE in wanted and (is_small or is_set(value))
+    if is_wanted_set or may_be_nested:
         with suppress(TypeError, ValueError, RecursionError):
             if shape_of(data := as_plain(value)) in wanted and (has(data, SET) or has(data, NESTED)):
                 yield data
@@ -97,7 +98,8 @@ def _holds_complex(items: Collection[Any]) -> bool:
 
 def _tables(value: Any, wanted: Collection[Shape]) -> Iterator[Plain]:
     """Its own form first. A Series and a table with one column of values may stand for each other."""
-    if not (is_frame(value) or is_labelled(value) or is_record(value)) or len(value) > MAX_ROWS:
+    is_tabular = is_frame(value) or is_labelled(value) or is_record(value)
+    if not is_tabular or len(value) > MAX_ROWS:
         return
     is_series = is_a(value, "Series")
     if not is_series or (TABLE, 1) in wanted or not value.index.is_unique:

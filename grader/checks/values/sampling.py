@@ -114,8 +114,10 @@ def sampled(value: Any) -> dict[str, Any]:
     """The columns of its table. `grader.checks.comparing.meaning` reads them."""
     try:
         parts = None if is_a(value, "dict", "Dict") else _parts(value)
+        if parts is None:  # it is one item
+            parts = [value]
         items: list[tuple[str, list[Leaf]]] = []
-        for part in [value] if parts is None else parts:
+        for part in parts:
             items.append(_item(part, MAX_DEPTH))
             if sum(len(leaves) for _, leaves in items) > MAX_LEAVES:
                 raise NoAnswer("too_intricate")

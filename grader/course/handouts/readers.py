@@ -172,7 +172,8 @@ def _from_structure(node: ast.expr | None, numbers: Iterator[Any]) -> Any:
 
 def _as_set(items: list[Any]) -> set[Any]:
     """A self-check compares a set's items by their spelling, which suits only text and whole numbers."""
-    parts = [part for item in items for part in (item if isinstance(item, tuple) else [item])]
+    rows = [item if isinstance(item, tuple) else (item,) for item in items]
+    parts = [part for row in rows for part in row]
     if not all(type(part) in (str, int) for part in parts):
         raise ValueError("it holds more than text and whole numbers")
     return set(items)

@@ -70,7 +70,8 @@ def read(cells: list[Cell], prefix: str, repeated: Collection[str]) -> Lesson:
         name = f"{prefix}_{grade_id(cell)}" if grade_id(cell) in repeated else grade_id(cell)
         label = _label(name, cell, heading, lesson)
         is_fixed_code = cell.kind == "code" and bool(roles) and "solution" not in roles
-        if is_fixed_code and ("grade" in roles or (parts.fates and not parts.is_task)):
+        hides_tests = bool(parts.fates) and not parts.is_task
+        if is_fixed_code and ("grade" in roles or hides_tests):
             _add_test(lesson, parts, name, label)
         elif is_fixed_code and not parts.is_task:
             lesson.locked.add(cell.number)

@@ -156,7 +156,10 @@ def _can_judge_result(matcher: Matcher, result: Plain) -> bool:
 
 
 def _table_reader(tables: list[Table]) -> str:
-    titles = {title for table in tables for title in (table if shape_of(table) != (TABLE, 1) else table.index)}
+    titles: set[str] = set()
+    for table in tables:
+        is_one_row = shape_of(table) == (TABLE, 1)  # then its other names are labels, which may be the question
+        titles.update(table.index if is_one_row else table)
     lines = readers.table_lines(tables, f"str(level) in {spelt(sorted(titles))}")
     lines += "\nreturn [entry for key in sorted(table) for entry in [key, *table[key]]]"
     label = f"{readers.LABEL}\n" if readers.needs_label(tables) else ""
