@@ -142,7 +142,7 @@ class FunctionCheck:
             if self._first_wrong(results, 0, work.published.calls[self.name], mistaken):
                 continue
             earns = may_earn and mistake.credit > 0 and self._holds_on_hidden_data(end, work, mistaken)
-            points = mistake.credit * self.points if earns else 0.0
+            points = mistake.credit * self.points if earns else 0
             reasons = (*verdict.reasons, because("hint", hint=mistake.hint))
             return replace(verdict, reasons=reasons, mistake=mistake.hint, points=points)
         return verdict

@@ -236,7 +236,7 @@ class Judging:
             if needs_proof and not is_proven:
                 continue
             earns = is_proven and not self._broken_rule(each)
-            points = mistake.credit * self.check.points if earns else 0.0
+            points = mistake.credit * self.check.points if earns else 0
             return replace(self.explanation.mistaken(each, mistake), points=points)
         return None
 
