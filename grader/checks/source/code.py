@@ -11,9 +11,8 @@ from dataclasses import dataclass, field
 from grader.checks.source import bindings
 
 MAX_PARSED = 50_000  # characters of a cell; parsing a hostile one could take minutes
-RUNS_TEXT = {"run_cell_magic", "run_line_magic", "eval", "exec"}
+RUNS_TEXT = {"run_cell_magic", "run_line_magic", "eval", "exec"}  # their last argument is code
 WRITTEN_MODULE = re.compile(r"\s*%%writefile +(?P<name>\S+\.py) *\n(?P<code>.*)", re.DOTALL)
-ASSIGNMENT = re.compile(r"(?m)^(?:(?:def|class) +(\w+)|(\w[\w ,]{0,200}?) ?[-+*/@]?=(?!=))")
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,7 +22,7 @@ class Parsed:
     text: str  # the same for two that differ only in layout and comments
     nodes: tuple[ast.stmt, ...]  # with any code that a magic runs; none if it cannot be parsed here
     binds: frozenset[str]
-    mutates: frozenset[str]  # perhaps
+    mutates: frozenset[str]  # those whose objects it may change in place
     sets: frozenset[str]  # those that it binds, or surely changes
     replaces: frozenset[str]  # of those that it binds, the ones whose old value is surely gone
     reads: frozenset[str]
@@ -59,10 +58,23 @@ def parse(source: str) -> tuple[Parsed, ...]:
         nodes = _statements(source)
         return tuple(_parsed(node, is_last=node is nodes[-1]) for node in nodes)
     except (SyntaxError, ValueError, RecursionError, MemoryError):  # it may still run, on a newer Python
-        words = frozenset(re.findall(r"\w+", source)) - set(keyword.kwlist)
-        targets = " ".join(" ".join(groups) for groups in ASSIGNMENT.findall(source))
-        binds, nothing = frozenset(re.findall(r"\w+", targets)), frozenset[str]()
-        return (Parsed(source.strip(), (), binds, nothing, binds, nothing, words, words),)
+        return (_unparsed(source),)
+
+
+def _unparsed(source: str) -> Parsed:
+    """A whole cell as one statement, which may read any word in it."""
+    words = frozenset(re.findall(r"\w+", source)) - set(keyword.kwlist)
+    binds = frozenset(bindings.bound_in_text(source))
+    return Parsed(
+        text=source.strip(),
+        nodes=(),
+        binds=binds,
+        mutates=frozenset(),
+        sets=binds,
+        replaces=frozenset(),
+        reads=words,
+        words=words,
+    )
 
 
 def _statements(source: str) -> list[ast.stmt]:
@@ -79,7 +91,7 @@ def _statements(source: str) -> list[ast.stmt]:
 
 def _parsed(statement: ast.stmt, *, is_last: bool) -> Parsed:
     nodes, parts = [statement], list(ast.walk(statement))
-    made_global = {name for part in parts if isinstance(part, ast.Global) for name in part.names}
+    made_global = bindings.globals_among(parts)
     for node in parts:
         if isinstance(node, ast.Call) and bindings.last_name(node.func) in RUNS_TEXT:
             match node.args[-1:]:
@@ -99,7 +111,7 @@ def _parsed(statement: ast.stmt, *, is_last: bool) -> Parsed:
         replaces=frozenset(binds if is_sure else ()),
         reads=frozenset(name for node in nodes for name in bindings.read(node)),
         words=frozenset(map(bindings.last_name, parts)),
-        imports=imports_in(parts),
+        imports=bindings.imports_among(parts),
         holds_code=any(isinstance(part, bindings.SCOPES) for part in parts),
     )
 
@@ -122,6 +134,7 @@ class Code:
                 self._add(cell, step, parsed)
 
     def _add(self, cell: int, step: int, parsed: Parsed) -> None:
+        """Appends a statement, with what it reads and changes through the functions defined so far."""
         node = parsed.nodes[0] if parsed.nodes else ast.Pass()
         is_definition = isinstance(node, bindings.DEFINITIONS)
         only_shows, only_repeats, only_calls, only_looks = _manner(node, frozenset(self._showing))
@@ -132,7 +145,7 @@ class Code:
         changes |= {name for function in called for name in _changed_outside(function)}
         is_for_effect = only_calls and not only_shows and not called
         if is_for_effect or any(map(_changes_its_arguments, called)):
-            changes |= parsed.reads - {name for name in parsed.reads if self._is_defined(name)}
+            changes |= {name for name in parsed.reads if not self._is_defined(name)}
         changes -= self.imports.keys() - parsed.binds  # a call of `np.save` leaves `np` as it was
         is_idle = not (changes or called or only_shows)
         statement = Statement(
@@ -155,6 +168,7 @@ class Code:
         return name in self._functions and isinstance(self._functions[name].nodes[0], bindings.DEFINITIONS)
 
     def _called(self, parsed: Parsed) -> list[Parsed]:
+        """The notebook's functions and classes that it uses, also by way of each other."""
         found, pending = dict[str, Parsed](), set(parsed.reads)
         while pending:
             if (name := pending.pop()) in self._functions and name not in found:
@@ -163,6 +177,7 @@ class Code:
         return list(found.values())
 
     def _remember(self, parsed: Parsed, node: ast.stmt, called: list[Parsed], only_shows: bool) -> None:
+        """Notes which names now stand for code or for imports, and forgets what they stood for before."""
         makes_object = any(isinstance(function.nodes[0], ast.ClassDef) for function in called)
         holds_code = makes_object or parsed.holds_code
         for name in parsed.binds:
@@ -176,7 +191,7 @@ class Code:
         self.imports |= parsed.imports
 
     def at(self, cell: int, step: int) -> list[Statement]:
-        """The statement that was running, or the whole cell's where the step is before or after them."""
+        """The statement that was running. For a step before or after the cell's statements, all of them."""
         statements = self.in_cell.get(cell, [])
         return statements[max(step - 1, 0) : step] or statements
 
@@ -226,13 +241,9 @@ def _changes_its_arguments(function: Parsed) -> bool:
     return bindings.changes_its_arguments(function.nodes[0])
 
 
-def imports_in(nodes: Iterable[ast.AST]) -> dict[str, str]:
-    found: dict[str, str] = {}
-    for node in nodes:
-        if isinstance(node, ast.ImportFrom):
-            found |= {alias.asname or alias.name: f"{node.module}.{alias.name}" for alias in node.names}
-        elif isinstance(node, ast.Import):
-            for alias in node.names:
-                package = alias.name.partition(".")[0]
-                found[alias.asname or package] = alias.name if alias.asname else package
-    return found
+def nodes_in(statements: Iterable[Statement]) -> list[ast.AST]:
+    return [node for statement in statements for top in statement.parsed.nodes for node in ast.walk(top)]
+
+
+def constants_in(statements: Iterable[Statement]) -> list[object]:
+    return [node.value for node in nodes_in(statements) if isinstance(node, ast.Constant)]

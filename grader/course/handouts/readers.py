@@ -172,7 +172,8 @@ def _from_structure(node: ast.expr | None, numbers: Iterator[Any]) -> Any:
 
 def _as_set(items: list[Any]) -> set[Any]:
     """A self-check compares a set's items by their spelling, which suits only text and whole numbers."""
-    parts = [part for item in items for part in (item if isinstance(item, tuple) else [item])]
+    rows = [item if isinstance(item, tuple) else (item,) for item in items]
+    parts = [part for row in rows for part in row]
     if not all(type(part) in (str, int) for part in parts):
         raise ValueError("it holds more than text and whole numbers")
     return set(items)
@@ -196,7 +197,9 @@ sides = [classes.get(word, np.sum([*within])) for word, within in zip(words, fou
     if not matcher.has_asked_form(SCORES, reference):
         condition = " or ".join(f"set(value) <= {{{min(codes)}, {max(codes)}}}" for codes in codings)
         of_numbers = f"assert {condition}, {refusal}\n"
-    is_coded = "set(value) <= {0, 1}" + " or set(value) == {1, 2}" * matcher.either_sign
+    is_coded = "set(value) <= {0, 1}"
+    if matcher.either_sign:
+        is_coded += " or set(value) == {1, 2}"
     is_positive = "value > 0" if codings == [{-1, 1}] else f"value == max(1, *value) if {is_coded} else value >= 0"
     of_numbers += f"sides = np.where({is_positive}, 1, -1)"
     return f"if {is_named}:\n{textwrap.indent(of_names, '    ')}\nelse:\n{textwrap.indent(of_numbers, '    ')}"
