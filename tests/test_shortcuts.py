@@ -2,6 +2,7 @@
 
 import json
 from contextlib import closing
+from textwrap import dedent
 
 import pytest
 from nbformat.v4 import new_output
@@ -155,3 +156,18 @@ def test_an_imported_course(tmp_path):
             slow, quick = both_ways(grader, (tmp_path / "work.ipynb").read_bytes(), "hw")
             assert slow == quick
             assert sum(points for _, points, *_ in quick[1]) == score
+
+
+def test_a_slow_draft_leaves_time_for_the_final_function(tmp_path):
+    solver = """
+        from grader import Limits, function, given, hidden
+        limits = Limits(cell_seconds=0.3, notebook_seconds=1.5)
+        n = given([1, 2])
+        @function(points=1, each=True)
+        def double(n): return 2 * n
+        @hidden
+        def draw(rng): return {"n": rng.integers(10, 99, 2).tolist()}
+        """
+    draft = "import time\ndef double(n):\n    time.sleep(2 * (n > 9))\n    return n + n"
+    with course_of(tmp_path, {"hw/solver.py": dedent(solver)}) as grader:
+        assert grader.grade(task(lesson(draft, "def double(n):\n    return 2 * n"), "hw")).row.score == 1

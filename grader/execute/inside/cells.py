@@ -86,9 +86,17 @@ class CellRunner(Shell):
                 self._run_tests(tests[number])
                 if number in ends:
                     variables_after[number] = dict(self.user_ns)
-            for number, calls in enumerate(job.needs.calls, max(job.cells, default=0) + 1):
-                self._as_cell(number, functools.partial(self._make_calls, calls, variables_after[calls.cell]))
+            self._make_all_calls(variables_after)
         channel.flag("done")
+
+    def _make_all_calls(self, variables_after: dict[int, dict[str, Any]]) -> None:
+        """A definition that reached a limit has failed. More draws would use up the time of the other functions."""
+        stopped = set()
+        for number, calls in enumerate(self.job.needs.calls, max(self.job.cells, default=0) + 1):
+            if (calls.name, calls.cell) not in stopped:
+                self._as_cell(number, functools.partial(self._make_calls, calls, variables_after[calls.cell]))
+                if self.errors:
+                    stopped.add((calls.name, calls.cell))
 
     def _run_own_cell(self, source: str) -> None:
         self.source = source
