@@ -3,27 +3,41 @@
 import json
 import os
 import secrets
+import signal
 import sys
 import tempfile
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from importlib.metadata import requires
 from pathlib import Path
 from typing import Any
 
 from grader import files
+from grader.batch.grading import OUT_OF_MEMORY
 from grader.batch.run import Batch
 from grader.checks.reason import because
 from grader.course.handouts.release import write_zip
 from grader.course.locate import Course
 from grader.course.outline import Outline
 from grader.errors import GradeError
+from grader.execute.job import Job
 from grader.execute.requirements import REQUIREMENTS, environment_for
+from grader.execute.runner import Runner
+from grader.execute.warm_client import RunnerFault
+from grader.pages.publish import publish
 from grader.pages.retelling import for_student
 from grader.record.database import Record
-from grader.record.rows import Row
+from grader.record.rows import CheckResult, Row
 from grader.words.language import COURSE_SETTINGS, ENGLISH, assignment_texts, chosen_language, joined, speaking
 from grader.words.language import gettext as _
 
 PACKAGE = Path(__file__).parent
+DEFAULT_MINUTES = 10  # Gradescope's own, which it does not tell an autograder
+USABLE_SHARE = 0.9  # of that time. The rest is for starting, stopping and writing the results
+
+
+class OutOfTime(KeyboardInterrupt):
+    """A batch keeps what it has graded, as after Ctrl-C."""
 
 
 def build(assignment: Outline, out: Path, *, confined: bool, language: str | None = None) -> None:
@@ -69,11 +83,53 @@ def _run(root: Path, course: Course, assignment: Outline, *, confined: bool) -> 
             student="student",
             assignment=assignment.name,
             confined=confined,
+            jobs=1,  # the container sees all its host's cores, and has the memory for one notebook
         )
-        rows = batch.run().submissions
-    if error := next((row for row in rows if row.status == "error"), None):
-        raise GradeError(error.message)  # Gradescope then shows a failed autograder, and no score
-    return _results(for_student(max(rows, key=lambda row: (row.percent, bool(row.checks)))))
+        try:
+            with _time_limit():
+                rows = batch.run().submissions
+        except OutOfTime:
+            return _cut_short(publish(batch.record).submissions, _("Grading ran out of time."))
+    errors = [row for row in rows if row.status == "error"]
+    if fault := next((row for row in errors if row.message != OUT_OF_MEMORY), None):
+        raise GradeError(fault.message)  # Gradescope then shows a failed autograder, and no score
+    if errors:
+        return _cut_short(rows, _("Grading ran out of memory."))
+    return _results(_best(rows))
+
+
+@contextmanager
+def _time_limit() -> Iterator[None]:
+    """Gradescope gives 0 to a run that it has to stop, and does not say that this is no verdict. So stop before it."""
+
+    def stop(*_: object) -> None:
+        raise OutOfTime
+
+    minutes = float(os.environ.get("GRADE_MINUTES", DEFAULT_MINUTES))
+    signal.signal(signal.SIGALRM, stop)
+    signal.setitimer(signal.ITIMER_REAL, 60 * minutes * USABLE_SHARE)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+
+
+def _best(rows: list[Row]) -> Row:
+    return for_student(max(rows, key=lambda row: (row.percent, bool(row.checks))))
+
+
+def _cut_short(rows: list[Row], why: str) -> dict[str, Any]:
+    """The points that are certain. They are final only if no other notebook could have earned more."""
+    best = _best(rows)
+    checks = _automatic(best)
+    if checks and all(check.passed for check in checks):
+        return _results(best)
+    return _results(best) | {"output": _provisional(why)}
+
+
+def _automatic(row: Row) -> list[CheckResult]:
+    """Marked questions are left to Gradescope's own rubrics."""
+    return [check for check in row.checks if because("to_be_marked") not in check.reasons]
 
 
 def _provisional(why: str) -> str:
@@ -81,8 +137,7 @@ def _provisional(why: str) -> str:
 
 
 def _results(row: Row) -> dict[str, Any]:
-    """Marked questions are left to Gradescope's own rubrics."""
-    checks = [check for check in row.checks if because("to_be_marked") not in check.reasons]
+    checks = _automatic(row)
     is_settled = bool(checks) and not any(check.undecided for check in checks)
     return {
         "score": sum(check.points for check in checks),
@@ -103,11 +158,25 @@ def _results(row: Row) -> dict[str, Any]:
     }
 
 
+def _prepare(course: Path) -> None:
+    """Build the libraries and the chroot's jail, so that no submission waits for them.
+
+    The jail is built even if Landlock works here, as submissions may run on another kind of machine.
+    """
+    environment = environment_for(course, None)
+    with closing(Runner(private=[course / "reference"], environment=environment)) as runner:
+        runner.confine_by("chroot")
+        try:
+            runner.run(Job(cells={}))
+        except RunnerFault as fault:
+            print(f"No chroot was prepared ({fault}). Each submission tries the sandboxes anew.")
+
+
 def main(root: Path, options: list[str]) -> None:
     if (root / "source" / REQUIREMENTS).exists():
         os.environ["XDG_CACHE_HOME"] = str(root / "cache")  # setup.sh and a submission's run may differ in their home
-    if "--prepare" in options:  # by setup.sh, so that the libraries are part of the image
-        environment_for(root / "source", None)
+    if "--prepare" in options:  # by setup.sh, whose work becomes part of the image
+        _prepare(root / "source")
     else:
         results = run(root, confined="--no-sandbox" not in options)
         files.replace(root / "results" / "results.json", json.dumps(results).encode())

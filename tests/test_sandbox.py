@@ -7,10 +7,12 @@ import subprocess
 import sys
 import tempfile
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
+import hosts
 from corpus import save
 from grader.errors import GradeError
 from grader.execute import selftest
@@ -48,11 +50,21 @@ ATTEMPTS = {
 IMPORTS = "import ctypes, fcntl, os, pathlib, resource, signal, socket, subprocess\nfrom concurrent import futures"
 
 
-@pytest.fixture(scope="module", params=[None, "1", "4"], ids=["this kernel", "Linux 5.15", "Linux 6.8"])
+HOSTS = [
+    pytest.param({}, id="this kernel"),
+    pytest.param({"GRADE_LANDLOCK_VERSION": "1"}, id="Linux 5.15"),
+    pytest.param({"GRADE_LANDLOCK_VERSION": "4"}, id="Linux 6.8"),
+    pytest.param({"GRADE_SANDBOX": "bubblewrap"}, id="bubblewrap", marks=pytest.mark.slow),
+    pytest.param({"GRADE_SANDBOX": "chroot"}, id="chroot", marks=pytest.mark.slow),
+]
+
+
+@pytest.fixture(scope="module", params=HOSTS)
 def confined(request):
+    hosts.need(request.param.get("GRADE_SANDBOX"))
     with pytest.MonkeyPatch.context() as patch:
-        if request.param:
-            patch.setenv("GRADE_LANDLOCK_VERSION", request.param)
+        for name, value in request.param.items():
+            patch.setenv(name, value)
         runner = Runner()
     with closing(runner):
         yield runner
@@ -72,6 +84,8 @@ def attempt(runner, code):
         subprocess.Popen(["sleep", "30"]) as bystander,
     ):
         (file := Path(folder, "private")).write_text("secret", encoding="utf-8")
+        os.chmod(folder, 0o777)  # so that another user id alone denies nothing
+        file.chmod(0o666)
         listener.bind(f"{file}.socket")
         names = f"file, shared, pid = {str(file)!r}, {shared.name!r}, {bystander.pid}"
         result = run(
@@ -94,12 +108,12 @@ def test_possible_with_the_guard_off(unconfined, name):
 
 
 def test_the_self_test_finds_no_way_out(confined):
-    assert selftest.escapes(confined) == []
+    assert selftest.examine(confined) == selftest.Findings(escapes=[], hindrances=[])
 
 
 def test_the_self_test_finds_every_way_out_with_the_guard_off(unconfined, monkeypatch):
-    assert selftest.escapes(unconfined) == list(selftest.ESCAPES)
-    monkeypatch.setattr(unconfined.setup, "confined", True)
+    assert selftest.examine(unconfined).escapes == list(selftest.ESCAPES)
+    monkeypatch.setattr(unconfined, "setup", replace(unconfined.setup, confined=True))  # and its runs are not told
     with pytest.raises(GradeError, match="could read a file"):
         selftest.prove(unconfined)
 
@@ -114,6 +128,13 @@ def test_the_self_test_finds_every_way_out_with_the_guard_off(unconfined, monkey
         "import multiprocessing as mp, time\np = mp.Process(target=time.sleep, args=[20]); p.start()\n"
         "n = mp.Value('i', 9); p.terminate(); p.join(10); print(n.value + p.exitcode + 15)",
         "from joblib import Parallel, delayed\nprint(*Parallel(2)(delayed(lambda x: x * x)(i) for i in [3]))",
+        pytest.param(
+            "from sklearn.model_selection import cross_val_score as score\nfrom sklearn.cluster import KMeans\n"
+            "print(3 * len(score(KMeans(2), [[n] for n in range(9)], cv=3, n_jobs=2)))",
+            marks=pytest.mark.slow,
+        ),
+        "!echo 3 | awk '{{print $1 * 3}}' 2>/dev/null",
+        "!python3 -c 'import numpy; print(numpy.sum([4, 5]))'",
         "import shutil\n!touch a; mkdir d\nshutil.copy2('a', 'd/b'); shutil.move('a', 'd/9')\n!ls d | head -1",
     ],
 )
@@ -155,7 +176,7 @@ def test_a_notebook_finds_nothing_of_the_instructors_or_a_classmates(tmp_path):
 
 def test_without_a_sandbox_nothing_runs_until_asked(tmp_path):
     notebook = save(tmp_path / "chapter8.ipynb", [f"open({str(tmp_path / 'ran')!r}, 'w')", *RIGHT])
-    done = grade(notebook, "--out", tmp_path / "out", status=2, GRADE_LANDLOCK_VERSION="0")
+    done = grade(notebook, "--out", tmp_path / "out", status=2, GRADE_LANDLOCK_VERSION="0", GRADE_SANDBOX="landlock")
     assert all(way in done.stderr for way in ("no Landlock", "WSL2", "container", "--no-sandbox"))
     assert not (tmp_path / "ran").exists()
     grade(notebook, "--out", tmp_path / "out", "--no-sandbox", GRADE_LANDLOCK_VERSION="0")

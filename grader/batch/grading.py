@@ -11,7 +11,7 @@ from pathlib import Path
 from grader.course.assignment import Assignment
 from grader.course.locate import Course, bundled_course
 from grader.errors import GradeError, SolverFault, Unreadable
-from grader.execute import selftest
+from grader.execute import machine, selftest
 from grader.execute.environment import Environment, own_environment
 from grader.execute.preloads import modules_for
 from grader.execute.requirements import environment_for
@@ -21,6 +21,9 @@ from grader.intake.notebook import code_of, read_notebook
 from grader.judge.judging import Judge, Judged
 from grader.record.rows import Row
 from grader.words.language import ENGLISH, assignment_texts, speaking
+
+OUT_OF_MEMORY = "The grading machine ran out of memory, so the checks that failed prove nothing."
+MEMORY_ADVICE = "Grade it again with a lower --jobs, or on a machine with more memory."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,6 +60,16 @@ class Outcome:
 
 def failed(message: str) -> Outcome:
     return Outcome(Row(student="", file="", status="error", message=f"The grader failed: {message}"))
+
+
+def _doubt_failures(row: Row) -> None:
+    """A process that Linux killed for want of memory looks like the notebook's own crash. An error is graded again."""
+    doubted = [check for check in row.checks if not check.passed and not check.undecided]
+    for check in doubted:
+        check.undecided = True
+    if doubted:
+        row.status, row.score, row.message = "error", None, OUT_OF_MEMORY
+        row.notes.append(MEMORY_ADVICE)
 
 
 def versions(environment: Environment) -> dict[str, str]:
@@ -126,8 +139,12 @@ class Grader:
     def _grade(self, assignment: Assignment, task: Task) -> Outcome:
         notebooks = {name: read_notebook(content, assignment.limits) for name, content in task.notebooks.items()}
         row = Row(student="", file="", sandbox=self.sandbox, versions=versions(self.runner.environment))
+        memory_kills = machine.memory_kills()
         with speaking(self.settings.language, assignment_texts(assignment.folder, self.settings.language)):
-            return Outcome(row, self.judge.grade(row, assignment, notebooks, task.files))
+            judged = self.judge.grade(row, assignment, notebooks, task.files)
+        if machine.memory_kills() > memory_kills:
+            _doubt_failures(row)
+        return Outcome(row, judged)
 
     def close(self) -> None:
         self.runner.close()

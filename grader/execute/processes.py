@@ -7,11 +7,12 @@ import subprocess
 import sys
 import threading
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 import psutil
 
-PR_SET_PDEATHSIG, PR_SET_CHILD_SUBREAPER = 1, 36
+PR_SET_PDEATHSIG, PR_GET_PDEATHSIG, PR_SET_CHILD_SUBREAPER = 1, 2, 36
 
 if sys.platform == "linux":
     prctl = ctypes.CDLL(None).prctl
@@ -65,6 +66,24 @@ def fork_sibling() -> bool:
 def die_with_parent() -> None:
     if sys.platform == "linux":
         prctl(PR_SET_PDEATHSIG, ctypes.c_ulong(signal.SIGKILL))
+
+
+@contextmanager
+def as_owner_of(process: psutil.Process) -> Iterator[None]:
+    """Root in a container may not look into the process of another user, such as a run in a chroot."""
+    if sys.platform != "linux" or os.geteuid() != 0 or process.uids().real == 0:
+        yield
+        return
+    own_group, death_signal = os.getegid(), ctypes.c_int()
+    prctl(PR_GET_PDEATHSIG, ctypes.byref(death_signal))
+    try:
+        os.setegid(process.gids().real)
+        os.seteuid(process.uids().real)
+        yield
+    finally:
+        os.seteuid(0)
+        os.setegid(own_group)
+        prctl(PR_SET_PDEATHSIG, ctypes.c_ulong(death_signal.value))  # a change of user clears it
 
 
 def has_lost(parent: int) -> bool:

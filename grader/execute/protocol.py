@@ -26,6 +26,8 @@ class Setup:
     private: list[str]
     font_cache: str
     lent: list[str]  # packages of our own installation that a notebook may read
+    way: str  # of confining
+    bubblewrap: str  # the program, if it is installed
 
 
 @dataclass
@@ -84,3 +86,6 @@ class Scratch:
         self.home = root / "home"
         self.work = self.home / "content"
         self.temporary = self.home / "tmp"
+
+    def read_setup(self) -> Setup:
+        return Setup(**json.loads(self.setup.read_bytes()))

@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from grader.checks.observations import Failure, Run
-from grader.execute import portable
+from grader.execute import machine, portable
 from grader.execute.environment import Environment, own_environment
 from grader.execute.job import Job
 from grader.execute.messages import DONE, read_report
@@ -18,7 +18,7 @@ from grader.execute.protocol import END, GO_ON, Ending, Request, Scratch, encode
 from grader.execute.warm_client import RunnerFault, WarmProcess, setup_for
 from grader.limits import Limits
 
-RESTARTS = 6
+RESTARTS = 6  # a killing cell costs one or two; after these, the values so far stand
 
 
 class Runner:
@@ -41,6 +41,13 @@ class Runner:
     def preload(self, modules: list[str]) -> None:
         """Start importing now, without waiting for it."""
         self.warm.preload(rungs_for(modules))
+
+    def confine_by(self, way: str) -> None:
+        """For all later runs."""
+        if way == self.setup.way:
+            return
+        self.setup.way = way
+        self._let_go()  # the next run gets a new folder, and with it the new setup
 
     def prepare_for_forks(self) -> None:
         """Each fork of this process then gets its own folder and launchers from the same warm process."""
@@ -65,6 +72,8 @@ class Runner:
             limits = replace(job.limits, notebook_seconds=seconds)
             report, ending = self._attempt(replace(job, stops=stops, limits=limits), may_pause=may_pause)
             run = read_report(report, limits)
+            if any(machine.tells_of_a_full_disk(failure.message) for failure in run.failures):
+                raise RunnerFault(f"the disk is full at {self.warm.root().parent}")
             run.stops, run.seconds = dict(stops), ending.seconds
             if "done" in run.flags:
                 self._paused_run = run if ending.is_paused else None

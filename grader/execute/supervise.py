@@ -1,15 +1,14 @@
 """One run from outside: start its process, watch it, and end all that it started."""
 
-import shutil
 import socket
 from collections.abc import Callable
 from dataclasses import replace
 
-from grader.execute import processes
+from grader.execute import machine, processes
 from grader.execute.home import clear_home
 from grader.execute.protocol import GO_ON, Ending, Scratch, encode
 from grader.execute.watch import Watch
-from grader.limits import MB, Limits
+from grader.limits import Limits
 
 
 def supervise(
@@ -48,6 +47,7 @@ def _explained(ending: Ending, scratch: Scratch) -> Ending:
     started, _, detail = scratch.start.read_text(encoding="utf-8").partition(" ")
     if started != "ready":
         return Ending(fault=detail or "the notebook's process did not start")
-    if not ending.limit and shutil.disk_usage(scratch.root).free < MB:
-        return Ending(fault=f"the disk is full at {scratch.root.parent}")
+    for folder in (scratch.root, scratch.home):  # a chroot keeps the home elsewhere
+        if not ending.limit and machine.is_full(folder):
+            return Ending(fault=f"the disk is full at {folder.resolve()}")
     return replace(ending, sandbox=detail)

@@ -12,7 +12,7 @@ import socket
 import subprocess
 import sys
 
-from grader.execute import cleanup, home, processes
+from grader.execute import cleanup, home, processes, sandbox
 from grader.execute.ladder import Ladder
 from grader.execute.protocol import Request, Scratch, Setup, encode
 from grader.execute.supervise import supervise
@@ -62,6 +62,7 @@ def main() -> None:
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
         processes.end_descendants()
         cleanup.remove_tree(scratch.root)
+        sandbox.tidy_up()
         os._exit(0)
 
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import socket
 import subprocess
 import sys
@@ -12,7 +13,7 @@ from pathlib import Path
 
 import platformdirs
 
-from grader.execute import home
+from grader.execute import home, sandbox
 from grader.execute.cleanup import remove_tree
 from grader.execute.environment import Environment
 from grader.execute.protocol import MAX_MESSAGE, STANDINS, Scratch, Setup, encode, is_hung_up, new_connection
@@ -32,7 +33,14 @@ class RunnerFault(Exception):
 def setup_for(*, confined: bool, private: list[Path]) -> Setup:
     font_cache = platformdirs.user_cache_path("grade") / "matplotlib"
     lent = [file.removesuffix("__init__.py") for file in _locate(LENT).values()]
-    return Setup(confined, [str(path.resolve()) for path in private], str(font_cache), lent)
+    return Setup(
+        confined=confined,
+        private=[str(path.resolve()) for path in private],
+        font_cache=str(font_cache),
+        lent=lent,
+        way=next(iter(sandbox.ways()), "") if confined else "",
+        bubblewrap=shutil.which("bwrap") or "",
+    )
 
 
 class WarmProcess:
@@ -71,7 +79,9 @@ class WarmProcess:
     def new_scratch(self) -> Scratch:
         """A folder for one worker's runs."""
         if not self._ladder:
-            return Scratch(self.root())
+            scratch = Scratch(self.root())
+            scratch.setup.write_bytes(encode(self.setup))
+            return scratch
         scratch = Scratch(Path(tempfile.mkdtemp(prefix="worker-", dir=self.root())))
         home.lay_out(scratch, self.setup)
         return scratch
@@ -118,6 +128,7 @@ class WarmProcess:
             self.process.communicate()
             if self._root:  # left only if it was killed outright
                 remove_tree(self._root)
+                sandbox.tidy_up()
         self._errors.close()
 
 

@@ -13,15 +13,20 @@ from pathlib import Path
 
 import psutil
 
-from grader.execute.processes import Process, descendants
+from grader.execute.processes import Process, as_owner_of, descendants
 from grader.execute.protocol import Ending, Scratch
 from grader.limits import MB, Limits
 
-TICK = 0.1
+TICK = 0.1  # seconds between looks
+LONGEST_TICK = 5 * TICK  # a longer one means that the machine was suspended
 GRACE = 2  # seconds for an interrupted cell to stop
 START_UP = 120  # seconds for a child to reach its first cell
 MAX_FILES = 10_000
 THREADS_PER_PROCESS = 16
+INTERRUPT_EVERY = 0.5  # seconds, as a cell may catch an interrupt
+WAITING_SHARE = 0.01  # of the wait for a core is charged, so that even a run that never gets one ends
+PROGRESS_BYTES = MB // 16  # that one look reads: only the latest lines matter
+MAX_POSITION = 10**8  # a higher number of a cell or a step is forged
 
 
 class Watch:
@@ -39,7 +44,7 @@ class Watch:
                 break
             except subprocess.TimeoutExpired:
                 pass
-            self._look(min(time.monotonic() - began, 5 * TICK))  # the machine may have been suspended
+            self._look(min(time.monotonic() - began, LONGEST_TICK))
         self._read_progress()
         return self.ending
 
@@ -59,30 +64,42 @@ class Watch:
     def _read_progress(self) -> None:
         """Lines of `at CELL STEP`, and of `kill PID SIGNAL` where the sandbox lets it signal no other process."""
         with self.scratch.progress.open("rb") as file:
-            file.seek(max(self.progress_read, os.fstat(file.fileno()).st_size - MB // 16))
-            lines = file.read(MB // 16).splitlines()
+            file.seek(max(self.progress_read, os.fstat(file.fileno()).st_size - PROGRESS_BYTES))
+            lines = file.read(PROGRESS_BYTES).splitlines()
             self.progress_read = file.tell()
         for line in lines:
             with suppress(ValueError, OSError, OverflowError):
                 verb, first, second = line.split()
-                if verb == b"at" and 0 <= int(first) < 10**8 and 0 <= int(second) < 10**8:
-                    if not self.ending.cell:
-                        self.ending.seconds = 0
-                    if int(first) != self.ending.cell:
-                        self.cell_seconds = self.interrupts = 0
-                    self.ending.cell, self.ending.step = int(first), int(second)
-                elif verb == b"kill" and int(first) > 0 and os.getpgid(int(first)) == self.process.pid:
-                    os.kill(int(first), int(second))
+                if verb == b"at":
+                    self._move_to(int(first), int(second))
+                elif verb == b"kill":
+                    self._signal_for_it(int(first), int(second))
+
+    def _move_to(self, cell: int, step: int) -> None:
+        if not (0 <= cell < MAX_POSITION and 0 <= step < MAX_POSITION):
+            return
+        if not self.ending.cell:  # starting up is not the notebook's time
+            self.ending.seconds = 0
+        if cell != self.ending.cell:
+            self.cell_seconds = self.interrupts = 0
+        self.ending.cell, self.ending.step = cell, step
+
+    def _signal_for_it(self, pid: int, number: int) -> None:
+        is_of_this_run = pid > 0 and os.getpgid(pid) == self.process.pid
+        if is_of_this_run:
+            os.kill(pid, number)
 
     def _charge(self, family: list[psutil.Process], elapsed: float) -> None:
         """Count computing and sleeping, but not waiting for a core, so that load changes no grade."""
         cpu = 0.0
         for member in family:
             with suppress(psutil.Error):
-                cpu += sum(member.cpu_times()[:4])
-        used, self.cpu = max(cpu - self.cpu, 0), cpu
+                times = member.cpu_times()
+                cpu += times.user + times.system + times.children_user + times.children_system
+        used = max(cpu - self.cpu, 0)
+        self.cpu = cpu
         is_busy = any(map(_wants_a_core, family)) if sys.platform == "linux" else used > 0
-        seconds = max(used, elapsed / 100 if is_busy else elapsed)
+        seconds = max(used, elapsed * WAITING_SHARE if is_busy else elapsed)
         self.cell_seconds += seconds
         self.ending.seconds += seconds
 
@@ -94,7 +111,7 @@ class Watch:
         overdue = self.cell_seconds - self.limits.cell_seconds
         if overdue > GRACE:
             return f"the cell ran for more than {self.limits.cell_seconds:g} s"
-        if overdue > self.interrupts / 2 and sys.platform != "win32":
+        if overdue > self.interrupts * INTERRUPT_EVERY and sys.platform != "win32":
             self.interrupts += 1
             os.kill(self.process.pid, signal.SIGINT)
         return ""
@@ -117,17 +134,23 @@ class Watch:
 
 def _wants_a_core(process: psutil.Process) -> bool:
     with suppress(OSError):
-        states = (
-            task.read_bytes().rpartition(b") ")[2][:1] for task in Path(f"/proc/{process.pid}").glob("task/*/stat")
-        )
-        return any(state in b"RD" for state in states)
+        threads = Path(f"/proc/{process.pid}").glob("task/*/stat")
+        return any(_state(thread) in b"RD" for thread in threads)  # runnable, or waiting for the disk
     return True
+
+
+def _state(stat_file: Path) -> bytes:
+    """The letter after the program's name, which is in brackets and may hold anything."""
+    return stat_file.read_bytes().rpartition(b") ")[2][:1]
 
 
 def _share_of_memory(process: psutil.Process) -> int:
     """Forks share most of their pages. Slower to read than the resident size."""
+    if sys.platform == "linux":
+        with suppress(psutil.Error), as_owner_of(process):
+            return process.memory_full_info().pss
     with suppress(psutil.Error):
-        return process.memory_full_info().pss if sys.platform == "linux" else process.memory_info().rss
+        return process.memory_info().rss
     return 0
 
 
@@ -152,7 +175,7 @@ def _disk_used(home: Path) -> float:
 
 def _deleted_but_open(process: psutil.Process) -> int:
     total = 0
-    with suppress(OSError):
+    with suppress(OSError, psutil.Error), as_owner_of(process):
         for descriptor in Path(f"/proc/{process.pid}/fd").iterdir():
             status = descriptor.stat()
             total += 0 if status.st_nlink else status.st_size

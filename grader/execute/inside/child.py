@@ -2,7 +2,6 @@
 
 import gc
 import importlib
-import json
 import os
 import pickle
 import signal
@@ -14,10 +13,10 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import BinaryIO, NoReturn
 
-from grader.execute import cleanup, home, processes, sandbox
+from grader.execute import cleanup, home, machine, processes, sandbox
 from grader.execute.inside.patches import redirect, renaming
 from grader.execute.job import Job
-from grader.execute.protocol import PATCHES, Scratch, Setup
+from grader.execute.protocol import Scratch
 from grader.files import write_tree
 from grader.limits import MB, Limits
 
@@ -41,22 +40,19 @@ class Child:
 
     def __init__(self, scratch: Scratch) -> None:
         tempfile.tempdir = str(scratch.temporary)
-        self.setup = Setup(**json.loads(scratch.setup.read_bytes()))
-        if self.setup.confined:
+        if scratch.read_setup().confined:
             sandbox.preload()
         self.shell = new_shell(CellRunner)
         habits.prepare(self.shell)
 
     def move_to(self, scratch: Scratch) -> None:
         """Make this the folder of the runs, and the only one that they can write."""
-        self.scratch, setup = scratch, self.setup
+        self.scratch = scratch
+        setup = scratch.read_setup()
         home.set_environment(scratch, setup)
         tempfile.tempdir = str(scratch.temporary)
         self.shell.home_dir = str(scratch.home)
-        self.sandbox = sandbox.NO_SANDBOX
-        if setup.confined:
-            readable = [PATCHES, scratch.programs, Path(setup.font_cache), *map(Path, setup.lent)]
-            self.sandbox = sandbox.prepare(scratch.home, readable, [Path(path) for path in setup.private])
+        self.sandbox = sandbox.prepare(scratch, setup) if setup.confined else sandbox.NO_SANDBOX
 
     def preload(self, modules: list[str]) -> None:
         for module in modules:
@@ -71,7 +67,7 @@ class Child:
                 try:
                     job, channel = self._enter()
                 except Exception as error:
-                    start.write(f"failed {type(error).__name__}: {error}")
+                    start.write(_failure(error))
                     raise
                 start.write(f"ready {self.sandbox.name}")
             variables, modules = dict(self.shell.user_ns), len(sys.modules)
@@ -115,12 +111,17 @@ class Child:
         append = os.O_WRONLY | os.O_APPEND | getattr(os, "O_BINARY", 0)
         channel = Channel(os.open(scratch.report, append), os.open(scratch.progress, append), job)
         _set_limits(job.limits)
+        machine.be_first_to_go()
         self.sandbox.enter()
         redirect.activate(scratch, job.files, channel.touched)
         habits.begin(self.shell, job, channel)
         gc.set_threshold(20_000)
         gc.enable()
         return job, channel
+
+
+def _failure(error: Exception) -> str:
+    return f"failed {type(error).__name__}: {error}"
 
 
 def _sequels(file: BinaryIO) -> Iterator[Job]:
@@ -152,6 +153,10 @@ if __name__ == "__main__":
     del sys.path[0]  # the working folder, which `-m` adds
     scratch = Scratch(Path(sys.argv[1]))
     child = Child(scratch)
-    child.move_to(scratch)
+    try:
+        child.move_to(scratch)
+    except Exception as error:
+        scratch.start.write_text(_failure(error), encoding="utf-8")
+        raise
     child.preload(sys.argv[2:])
     child.main()

@@ -3,12 +3,13 @@
 import sys
 import sysconfig
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 SYSTEM = """
     /bin /lib /lib64 /usr/bin /usr/lib /usr/lib64 /usr/libexec /usr/local/lib /nix/store
     /usr/share/fonts /usr/share/locale /usr/share/matplotlib /usr/share/zoneinfo
-    /etc/fonts /etc/ld.so.cache /etc/localtime /etc/mime.types /etc/os-release
+    /etc/alternatives /etc/fonts /etc/ld.so.cache /etc/localtime /etc/mime.types /etc/os-release
     /dev/random /dev/urandom /dev/zero
     /proc/cpuinfo /proc/meminfo /proc/stat /sys/devices/system/cpu /sys/fs/cgroup/cpu /sys/fs/cgroup/cpu.max
     /System/Library /Library/Fonts /opt/homebrew/Cellar /usr/local/Cellar /private/var/db/timezone
@@ -20,14 +21,47 @@ def package_folders() -> list[str]:
     return [entry for entry in sys.path if Path(entry).name in PACKAGE_FOLDERS]
 
 
+@dataclass(frozen=True)
+class View:
+    """The files of a root folder that holds only what is readable."""
+
+    paths: list[Path]
+    outermost: list[Path]  # those of them that lie in no other
+    links: dict[Path, Path]  # that lead to them from elsewhere, such as /bin to /usr/bin
+
+
 def readable_paths(also: Sequence[Path], private: Sequence[Path]) -> list[Path]:
-    # Not all of sys.path: an editable install puts a whole checkout there, reference/ included.
-    libraries = [*package_folders(), *(entry for entry in sys.path if Path(entry).name == "lib-dynload")]
-    prefixes = [Path(prefix, part) for prefix in (sys.prefix, sys.base_prefix) for part in ("lib", "pyvenv.cfg")]
-    wanted: list[str | Path] = [*SYSTEM, *libraries, *prefixes, sysconfig.get_path("stdlib"), sys.executable, *also]
-    roots = sorted({Path(path).resolve() for path in wanted if Path(path).exists()})
+    roots = sorted({path.resolve() for path in _wanted(also)})
     secrets = [path.resolve() for path in private]
     return [path for root in roots for path in _without(root, secrets)]
+
+
+def view_of(also: Sequence[Path], private: Sequence[Path]) -> View:
+    paths = readable_paths(also, private)
+    granted = set(paths)
+    outermost = sorted(path for path in granted if granted.isdisjoint(path.parents))
+    other_names = Path(sys.executable).parent.glob("python*")  # for `!python3`
+    steps = {step for path in [*_wanted(also), *other_names] for step in (path, *path.parents)}
+    links = {step.parent.resolve() / step.name: step.resolve() for step in sorted(steps) if step.is_symlink()}
+    return View(paths, outermost, {link: target for link, target in links.items() if granted.isdisjoint(link.parents)})
+
+
+def _wanted(also: Sequence[Path]) -> list[Path]:
+    wanted: list[str | Path] = [*SYSTEM, *_python_paths(), *also]
+    return [Path(path) for path in wanted if Path(path).exists()]
+
+
+def _python_paths() -> Iterator[str | Path]:
+    """Not all of sys.path: an editable install puts a whole checkout there, reference/ included."""
+    yield sys.executable
+    yield sysconfig.get_path("stdlib")
+    yield from package_folders()
+    yield from (entry for entry in sys.path if Path(entry).name == "lib-dynload")
+    yield Path(sys.base_prefix, "lib")
+    # A venv may be the course's own folder, so its lib/ gives only the compiled libraries that wheels put there.
+    yield Path(sys.prefix, "pyvenv.cfg")
+    for pattern in ("lib*.so", "lib*.so.*", "lib*.dylib"):
+        yield from Path(sys.prefix, "lib").glob(pattern)
 
 
 def _without(root: Path, secrets: list[Path]) -> Iterator[Path]:

@@ -47,7 +47,9 @@ FCNTLS = [
     *(fcntl.F_DUPFD, fcntl.F_DUPFD_CLOEXEC, fcntl.F_GETFD, fcntl.F_SETFD, fcntl.F_GETFL, fcntl.F_SETFL),
     *(fcntl.F_GETLK, fcntl.F_SETLK, fcntl.F_SETLKW),
 ]
-NEW_NAMESPACES = 0x7E020000
+NEW_NAMESPACES = 0x7E020000  # every CLONE_NEW… flag of `clone`
+SOCKET_KIND = 0xF  # the other bits of a socket's type are flags
+INSTRUCTION_BYTES = 8
 PR_SET_NAME, PR_GET_NAME, PR_SET_SECCOMP, SECCOMP_MODE_FILTER = 15, 16, 22, 2
 DENY = seccomp.ERRNO(errno.EPERM)
 
@@ -82,7 +84,7 @@ def _rules() -> seccomp.SyscallFilter:
     add(seccomp.ALLOW, "clone", Arg(0, MASKED_EQ, NEW_NAMESPACES, 0))
     add(seccomp.ALLOW, "prlimit64", Arg(0, EQ, 0))
     # A datagram pair could send to any socket by its path.
-    add(seccomp.ALLOW, "socketpair", Arg(0, EQ, socket.AF_UNIX), Arg(1, MASKED_EQ, 0xF, socket.SOCK_STREAM))
+    add(seccomp.ALLOW, "socketpair", Arg(0, EQ, socket.AF_UNIX), Arg(1, MASKED_EQ, SOCKET_KIND, socket.SOCK_STREAM))
     return rules
 
 
@@ -93,7 +95,7 @@ def compile_filter() -> Callable[[], None]:
         _rules().export_bpf(file)
         file.seek(0)
         code = file.read()
-    program, prctl = Program(len(code) // 8, code), ctypes.CDLL(None, use_errno=True).prctl
+    program, prctl = Program(len(code) // INSTRUCTION_BYTES, code), ctypes.CDLL(None, use_errno=True).prctl
 
     def load() -> None:
         if prctl(PR_SET_SECCOMP, ctypes.c_ulong(SECCOMP_MODE_FILTER), ctypes.byref(program)):
@@ -103,7 +105,7 @@ def compile_filter() -> Callable[[], None]:
 
 
 def forbid_signals_to_others() -> None:
-    """For kernels whose Landlock cannot scope signals."""
+    """For where Landlock does not do it."""
     rules = seccomp.SyscallFilter(seccomp.ALLOW)
     for name in ("kill", "tgkill"):
         rules.add_rule(DENY, name, Arg(0, NE, os.getpid()))

@@ -75,5 +75,5 @@ if sys.platform == "linux":
     os.path.exists = lambda path, exists=os.path.exists: path != "/proc/self" and exists(path)  # type: ignore[misc]
     try:
         os.listdir("/proc/self")
-    except PermissionError:  # joblib's workers would die measuring themselves; without psutil they do not try
+    except OSError:  # joblib's workers would die measuring themselves; without psutil they do not try
         sys.modules["psutil"] = None  # type: ignore[assignment]
