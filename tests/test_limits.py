@@ -45,7 +45,7 @@ GREEDY = {
         "wrote more",
     ),
     "disk, unseen": (
-        "import tempfile, time\nf = tempfile.TemporaryFile(); f.write(bytes(8 << 20)); time.sleep(0.7)",
+        "import tempfile, time\nwith tempfile.TemporaryFile() as f: f.write(bytes(8 << 20)); time.sleep(0.7)",
         {"disk_mb": 4},
         "wrote more",
     ),
