@@ -12,7 +12,8 @@ from contextlib import contextmanager, suppress
 
 import psutil
 
-PR_SET_PDEATHSIG, PR_GET_PDEATHSIG, PR_SET_CHILD_SUBREAPER = 1, 2, 36
+PR_SET_PDEATHSIG, PR_GET_PDEATHSIG = 1, 2
+PR_SET_CHILD_SUBREAPER, PR_GET_CHILD_SUBREAPER = 36, 37
 
 if sys.platform == "linux":
     prctl = ctypes.CDLL(None).prctl
@@ -40,6 +41,11 @@ class Fork:
 
 
 Process = Fork | subprocess.Popen[bytes]
+
+
+def can_adopt_orphans() -> bool:
+    """Warm forks need it, and older versions of gVisor lack it."""
+    return sys.platform == "linux" and prctl(PR_GET_CHILD_SUBREAPER, ctypes.byref(ctypes.c_int())) == 0
 
 
 def adopt_orphans() -> None:

@@ -13,13 +13,13 @@ from pathlib import Path
 
 import platformdirs
 
-from grader.execute import home, sandbox
+from grader.execute import home, processes, sandbox
 from grader.execute.cleanup import remove_tree
 from grader.execute.environment import Environment
 from grader.execute.protocol import MAX_MESSAGE, STANDINS, Scratch, Setup, encode, is_hung_up, new_connection
 from grader.execute.sandbox.paths import package_folders
 
-FORKS = sys.platform == "linux" and hasattr(os, "fork") and "GRADE_NO_FORK" not in os.environ
+FORKS = processes.can_adopt_orphans() and hasattr(os, "fork") and "GRADE_NO_FORK" not in os.environ
 PASSED_ON = ["LD_LIBRARY_PATH", "SYSTEMROOT", "OPENBLAS_CORETYPE", "GRADE_LANDLOCK_VERSION"]
 PASSED_ON += ["TMPDIR", "TEMP"]  # where the scratch folder goes; a notebook sees its own
 # What a run needs beside NumPy and IPython. Each works on any Python 3.10 or later, so another Python borrows ours.

@@ -96,6 +96,9 @@ def _release_users() -> None:
             with suppress(OSError):  # other workers are still there
                 folder.parent.rmdir()
         claim.unlink()
+    if not any(USERS.iterdir()):
+        for jail in JAILS.iterdir():
+            cleanup.remove_tree(jail / "dev")  # gVisor cannot open a device that is part of an image
 
 
 def _remove_unused() -> None:
@@ -169,11 +172,18 @@ def _add_kernel_files(jail: Path, view: View) -> None:
         target = inside(jail, path)
         if path.is_char_device() and not target.exists():
             make_folder(target.parent)
-            os.mknod(target, stat.S_IFCHR, path.stat().st_rdev)
-            target.chmod(0o666)
+            _add_device(path, target)
         elif path.is_relative_to("/proc"):
             make_folder(target.parent)
             draft = target.with_suffix(".new")
             draft.write_bytes(path.read_bytes())
             draft.chmod(0o644)
             draft.replace(target)
+
+
+def _add_device(device: Path, target: Path) -> None:
+    try:
+        os.mknod(target, stat.S_IFCHR, device.stat().st_rdev)
+    except PermissionError:
+        raise OSError(f"this container does not let root make {device} in {STORE}") from None
+    target.chmod(0o666)
