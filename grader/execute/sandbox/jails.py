@@ -20,6 +20,7 @@ from grader.execute.sandbox.paths import View
 
 STORE = Path("/var/cache/grade")  # on the disk of /usr, as links need, and not shared between machines as a home is
 JAILS, USERS = STORE / "jails", STORE / "users"
+DRAFT = JAILS / "draft"  # one that is being built or removed: half a jail must never be found under its name
 USER_IDS = range(65000, 65534)  # Debian reserves these, and a container with only 65,536 ids still has them
 KEPT_UNUSED = 7 * 24 * 3600  # seconds
 KERNEL_FOLDERS = ("/dev", "/proc", "/sys")  # their files cannot be linked
@@ -51,14 +52,13 @@ def make_folder(folder: Path, mode: int = 0o755) -> None:
 def jail_for(view: View, lent: list[Path]) -> Path:
     jail = JAILS / _fingerprint(view, lent)
     if not jail.exists():
+        cleanup.remove_tree(DRAFT)
         _remove_unused()
-        draft = JAILS / "draft"
-        cleanup.remove_tree(draft)
         try:
-            _build(draft, view)
-            draft.rename(jail)
+            _build(DRAFT, view)
+            DRAFT.rename(jail)
         finally:
-            cleanup.remove_tree(draft)
+            cleanup.remove_tree(DRAFT)
     _add_kernel_files(jail, view)
     os.utime(jail)  # it is in use
     return jail
@@ -104,7 +104,7 @@ def _release_users() -> None:
 def _remove_unused() -> None:
     for jail in JAILS.iterdir():
         if time.time() - jail.stat().st_mtime > KEPT_UNUSED:
-            cleanup.remove_tree(jail.rename(JAILS / "unused"))  # half a jail must never be found under its name
+            cleanup.remove_tree(jail.rename(DRAFT))
 
 
 def _fingerprint(view: View, lent: list[Path]) -> str:
