@@ -45,7 +45,7 @@ Process = Fork | subprocess.Popen[bytes]
 
 def can_adopt_orphans() -> bool:
     """Warm forks need it, and older versions of gVisor lack it."""
-    return sys.platform == "linux" and prctl(PR_GET_CHILD_SUBREAPER, ctypes.byref(ctypes.c_int())) == 0
+    return sys.platform == "linux" and not prctl(PR_GET_CHILD_SUBREAPER, ctypes.byref(ctypes.c_int()))
 
 
 def adopt_orphans() -> None:
