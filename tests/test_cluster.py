@@ -63,7 +63,8 @@ def test_a_cluster_gives_the_local_grades_though_a_worker_is_killed(tmp_path, cl
 @pytest.mark.slow
 def test_an_unfit_worker_stops_the_run(tmp_path, cluster, fault):
     (tmp_path / "site-packages/numpy-0.1.dist-info").mkdir(parents=True)
-    unfit = {"PYTHONPATH": str(tmp_path / "site-packages")} if "numpy" in fault else {"GRADE_LANDLOCK_VERSION": "0"}
+    no_sandbox = {"GRADE_SANDBOX": "landlock", "GRADE_LANDLOCK_VERSION": "0"}
+    unfit = {"PYTHONPATH": str(tmp_path / "site-packages")} if "numpy" in fault else no_sandbox
     address, _ = cluster(unfit)
     done = grade(save(tmp_path / "chapter8.ipynb", RIGHT), "--cluster", address, cwd=tmp_path, status=2)
     assert fault in done.stderr
