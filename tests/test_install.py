@@ -1,10 +1,16 @@
 """Installed outside the checkout. These tests fetch packages."""
 
+import os
 import re
 import subprocess
 import sys
+import tomllib
 
 import pytest
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+from packaging.version import Version
+from uv import find_uv_bin
 
 from corpus import save
 from grader.course.handouts.release import handout_files, notebook_bytes, released
@@ -14,11 +20,34 @@ from support import ROOT, by_student
 
 pytestmark = pytest.mark.slow
 
+# Between them they run every command but `doctor`, and use every library.
+SAMPLE = [
+    "test_batch.py::test_the_examples",
+    "test_cli.py",
+    "test_cluster.py::test_a_cluster_gives_the_local_grades_though_a_worker_is_killed",
+    "test_feedback.py",
+    "test_gradebook.py",
+    "test_importing.py::test_an_nbgrader_assignment_is_kept_as_it_is_and_releases_no_secret",
+    "test_languages.py::test_gradescope_carries_the_language",
+    "test_marking.py::test_the_server_refuses_what_lacks_the_token_and_bad_edits",
+    "test_matchers.py",
+    "test_record.py",
+]
+
+
+@pytest.fixture(autouse=True)
+def without_the_checkout(monkeypatch):
+    monkeypatch.delenv("PYTHONPATH", raising=False)
+
 
 def environment(folder, *requirements):
     subprocess.run([sys.executable, "-m", "venv", folder], check=True)
     subprocess.run([folder / "bin/pip", "install", "-q", *requirements], check=True)
     return folder / "bin"
+
+
+def project():
+    return tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])
@@ -38,8 +67,31 @@ def test_the_bundled_course_grades_the_examples_and_cannot_be_read(tmp_path, sou
     assert (
         len(re.findall("<b>PermissionError", (tmp_path / "results" / found["spy"]["feedback"]).read_text("utf-8"))) == 2
     )
-    for command in ("new hw", "verify"):
+    assert found["empty_page"]["versions"]["grade"] == project()["version"]
+    for command in ("--version", "doctor", "new hw", "verify", "gradescope hw"):
         subprocess.run([programs / "grade", *command.split()], cwd=tmp_path, check=True)
+
+
+def test_the_lowest_versions_that_we_allow_work(tmp_path):
+    def uv(*arguments):
+        environment = os.environ | {"VIRTUAL_ENV": str(tmp_path / "env")}
+        return subprocess.check_output([find_uv_bin(), *arguments], cwd=tmp_path, env=environment, text=True)
+
+    uv("venv", "--python", sys.executable, "env")
+    uv("pip", "install", "--resolution", "lowest-direct", "--editable", f"{ROOT}[cluster]")
+    uv("pip", "install", "hypothesis", "playwright")
+    installed = dict(line.split("==") for line in uv("pip", "freeze", "--exclude-editable").splitlines())
+    declared = project()["dependencies"] + project()["optional-dependencies"]["cluster"]
+    for need in map(Requirement, declared):
+        if need.marker is None or need.marker.evaluate():
+            (bound,) = (each.version for each in need.specifier if each.operator == ">=")
+            assert Version(installed[canonicalize_name(need.name)]) == Version(bound), f"{need} is never that low"
+
+    programs = tmp_path / "env/bin"
+    for course in (ROOT, ROOT / "examples/course"):
+        subprocess.run([programs / "grade", "verify", "--course", course], cwd=tmp_path, check=True)
+    one_process = ["--override-ini", "addopts=", "-m", "not slow"]
+    subprocess.run([programs / "pytest", "-q", *one_process, *SAMPLE], cwd=ROOT / "tests", check=True)
 
 
 def test_handouts_need_only_nbval_and_the_lessons_libraries(tmp_path):

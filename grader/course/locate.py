@@ -13,6 +13,7 @@ from grader.course.assignment import Assignment, load_assignment
 from grader.course.outline import Outline, is_assignment, read_outline, solutions_in
 from grader.course.solution import Execute
 from grader.course.solver import SOLVER
+from grader.distribution import DISTRIBUTION
 from grader.errors import GradeError
 from grader.execute.job import Job
 from grader.execute.requirements import environment_for
@@ -31,7 +32,8 @@ def bundled_course() -> Path:
     checkout = Path(__file__).resolve().parents[2]
     if is_course(checkout):
         return checkout
-    solver = next(file for file in files("grade") or [] if file.match(f"share/grade/reference/*/{SOLVER}"))
+    installed = files(DISTRIBUTION) or []
+    solver = next(file for file in installed if file.match(f"share/grade/reference/*/{SOLVER}"))
     return Path(str(solver.locate())).resolve().parents[2]
 
 

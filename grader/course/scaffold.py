@@ -8,6 +8,7 @@ from pathlib import Path
 from grader.course.handouts.release import notebook_bytes, release
 from grader.course.locate import for_authoring, is_course
 from grader.course.outline import SOLUTION
+from grader.distribution import DISTRIBUTION
 from grader.errors import GradeError
 from grader.files import write_tree
 from grader.intake.notebook import Cell
@@ -71,16 +72,16 @@ def scaffold(course: Path, name: str) -> list[Path]:
 
 def course_files(course: Path) -> dict[str, bytes]:
     """What a folder lacks of a new course. Nothing if it is a course already."""
-    lacking = (
-        {} if is_course(course) else {path: name for path, name in COURSE_FILES.items() if not (course / path).exists()}
-    )
+    if is_course(course):
+        return {}
+    lacking = {path: name for path, name in COURSE_FILES.items() if not (course / path).exists()}
     origin = _installed_from().encode()
     return {path: (TEMPLATES / name).read_bytes().replace(b"INSTALLED_FROM", origin) for path, name in lacking.items()}
 
 
 def _installed_from() -> str:
     """The requirement that installs this very version elsewhere, if it came from a public git address."""
-    origin = json.loads(distribution("grade").read_text("direct_url.json") or "{}")
+    origin = json.loads(distribution(DISTRIBUTION).read_text("direct_url.json") or "{}")
     if "vcs_info" in origin and re.fullmatch(r"https://[\w./-]+", origin["url"]):
         return f"git+{origin['url']}@{origin['vcs_info']['commit_id']}"
     return ""
