@@ -1,146 +1,213 @@
 """One function for each command. Each returns the exit status."""
 
-from argparse import Namespace
+from collections.abc import Sequence
 from contextlib import closing, suppress
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, TypedDict, Unpack
+
+if TYPE_CHECKING:
+    from grader.batch.run import Batch
+    from grader.intake.layout import Reading
+
+DONE = 0
+FELL_SHORT = 1  # a score under --fail-under, or a course that does not verify
+FAULT = 2
 
 
-def grade(options: Namespace) -> int:
+class RunOptions(TypedDict):
+    """What `grade PATH` and `grade regrade` share."""
+
+    course: Path | None
+    jobs: int | None
+    timeout: float | None
+    cluster: str | None
+    python: str | None
+    no_sandbox: bool
+    language: str | None
+    junit: Path | None
+    fail_under: float | None
+
+
+def grade(
+    *,
+    paths: list[Path],
+    out: Path,
+    assignment: str | None,
+    roster: Path | None,
+    id_column: str | None,
+    encoding: str,
+    groups: bool,
+    owner: "Reading | None",
+    prune: bool,
+    **options: Unpack[RunOptions],
+) -> int:
     from grader.record.term import RosterFile
 
-    roster = options.roster and RosterFile(str(options.roster.resolve()), options.id_column, options.encoding)
-    about_paths = {"assignment": options.assignment, "reading": options.owner, "groups": options.groups}
-    return _run(options, paths=options.paths, out=options.out, roster=roster, prune=options.prune, **about_paths)
+    batch = _batch(paths, out, options)
+    batch.assignment = assignment
+    batch.groups = groups
+    batch.reading = owner
+    batch.prune = prune
+    if roster:
+        batch.roster = RosterFile(str(roster.resolve()), id_column, encoding)
+    return _run(batch, options["junit"], options["fail_under"])
 
 
-def regrade(options: Namespace) -> int:
-    return _run(options, paths=[], out=options.results)
+def regrade(*, results: Path, **options: Unpack[RunOptions]) -> int:
+    return _run(_batch([], results, options), options["junit"], options["fail_under"])
 
 
-def _run(options: Namespace, **what: Any) -> int:
-    from grader import files
+def _batch(paths: list[Path], out: Path, options: RunOptions) -> "Batch":
     from grader.batch.run import Batch
     from grader.course.locate import Course, find_course
+
+    return Batch(
+        paths=paths,
+        out=out,
+        course=Course(find_course(options["course"])),
+        timeout=options["timeout"],
+        confined=not options["no_sandbox"],
+        python=options["python"],
+        language=options["language"],
+        jobs=options["jobs"],
+        cluster=options["cluster"],
+    )
+
+
+def _run(batch: "Batch", junit: Path | None, fail_under: float | None) -> int:
+    from grader import files
     from grader.pages.junit import junit_xml
     from grader.pages.terminal import summarise
 
-    batch = Batch(
-        course=Course(find_course(options.course)),
-        timeout=options.timeout,
-        confined=not options.no_sandbox,
-        python=options.python,
-        language=options.language,
-        jobs=options.jobs,
-        cluster=options.cluster,
-        **what,
-    )
     results = batch.run()
     rows = [row for row in results.submissions if row.hand_in in batch.touched]
     summarise(results, rows, sum(row.hand_in in batch.graded for row in rows), batch.out)
-    if options.junit:
-        files.replace(options.junit, junit_xml(rows))
+    if junit:
+        files.replace(junit, junit_xml(rows))
     if batch.faults:
         raise batch.faults[0]
     if any(row.status == "error" for row in rows):
-        return 2
-    return int(options.fail_under is not None and any(row.counted and row.percent < options.fail_under for row in rows))
+        return FAULT
+    if fail_under is not None and any(row.counted and row.percent < fail_under for row in rows):
+        return FELL_SHORT
+    return DONE
 
 
-def review(options: Namespace) -> int:
+def review(*, results: Path, port: int, marker: str | None, no_browser: bool) -> int:
     import signal
     import webbrowser
 
     from grader.review.server import Review
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the views are written on the way out
-    with Review(options.results, options.port, options.marker) as server, suppress(KeyboardInterrupt):
+    with Review(results, port, marker) as server, suppress(KeyboardInterrupt):
         print(f"Review at {server.url}\nEach edit is saved at once. Ctrl-C ends it.", flush=True)
-        if not options.no_browser:
+        if not no_browser:
             webbrowser.open(server.url)
         server.serve_forever()
-    return 0
+    return DONE
 
 
-def export(options: Namespace) -> int:
+def export(
+    *,
+    sheet: Path,
+    results: Path,
+    out: Path,
+    assignment: str | None,
+    column: str | None,
+    id_column: str | None,
+    maximum: float | None,
+    feedback_zip: Path | None,
+    encoding: str,
+) -> int:
     from grader.gradebook.export import export
     from grader.pages.publish import publish
     from grader.record.opening import has_record, open_record
 
-    if has_record(options.results):
-        publish(open_record(options.results))  # marks.json may have been edited by hand, or a run killed
+    if has_record(results):
+        publish(open_record(results))  # marks.json may have been edited by hand, or a run killed
     lines = export(
-        options.sheet,
-        options.results,
-        options.out,
-        assignment=options.assignment,
-        column=options.column,
-        id_column=options.id_column,
-        maximum=options.max,
-        feedback_zip=options.feedback_zip,
-        encoding=options.encoding,
+        sheet,
+        results,
+        out,
+        assignment=assignment,
+        column=column,
+        id_column=id_column,
+        maximum=maximum,
+        feedback_zip=feedback_zip,
+        encoding=encoding,
     )
     print(*lines, sep="\n")
-    return 0
+    return DONE
 
 
-def new(options: Namespace) -> int:
+def doctor(*, course: Path | None, python: str | None) -> int:
+    from grader.doctor import examine
+
+    lines, can_grade = examine(course, python)
+    print(*lines, sep="\n")
+    return DONE if can_grade else FAULT
+
+
+def new(*, name: str, course: Path | None) -> int:
     from grader.course.locate import nearest_course
     from grader.course.scaffold import scaffold
 
-    for path in scaffold(options.course or nearest_course() or Path(), options.name):
+    for path in scaffold(course or nearest_course() or Path(), name):
         print(f"Wrote {path}")
-    print(f"Edit reference/{options.name}/, then run `grade release` and `grade verify`.")
-    return 0
+    print(f"Edit reference/{name}/, then run `grade release` and `grade verify`.")
+    return DONE
 
 
-def import_(options: Namespace) -> int:
+def import_(*, source: Path, course: Path | None) -> int:
     from grader.course.importing import import_assignment
     from grader.course.locate import nearest_course
 
-    print(*import_assignment(options.source, options.course or nearest_course() or Path()), sep="\n")
-    return 0
+    print(*import_assignment(source, course or nearest_course() or Path()), sep="\n")
+    return DONE
 
 
-def release(options: Namespace) -> int:
+def release(*, names: Sequence[str], with_zip: bool, course: Path | None, language: str | None) -> int:
     from grader.course.handouts.release import release, release_zip
     from grader.course.locate import for_authoring, own_course
     from grader.words.language import chosen_language, speaking
 
-    with (
-        for_authoring(own_course(options.course)) as course,
-        speaking(chosen_language(options.language, course.folder)),
-    ):
-        for assignment in course.chosen(options.names):
+    folder = own_course(course)
+    with for_authoring(folder) as opened, speaking(chosen_language(language, folder)):
+        for assignment in opened.chosen(names):
             print(f"Wrote {release(assignment)}")
-            if options.zip:
+            if with_zip:
                 print(f"Wrote {release_zip(assignment)}")
-    return 0
+    return DONE
 
 
-def verify(options: Namespace) -> int:
+def verify(
+    *, names: Sequence[str], course: Path | None, python: str | None, no_sandbox: bool, language: str | None
+) -> int:
     from grader.batch.grading import Grader, Settings, Task
     from grader.course.locate import own_course
     from grader.course.verify import verify
     from grader.words.language import chosen_language, speaking
 
-    course, status = own_course(options.course), 0
-    settings = Settings(course=course, secret=b"verify", confined=not options.no_sandbox, python=options.python)
-    with closing(Grader(settings)) as grader, speaking(chosen_language(options.language, course)):
-        for name, faults, warnings in verify(
-            grader.course, options.names, lambda notebooks, name: grader.grade(Task(notebooks, name)).row
-        ):
-            print(*(f"{name}: {fault}" for fault in [*warnings, *(faults or ["ok"])]), sep="\n", flush=True)
-            status |= bool(faults)
+    folder = own_course(course)
+    settings = Settings(course=folder, secret=b"verify", confined=not no_sandbox, python=python)
+    status = DONE
+    with closing(Grader(settings)) as grader, speaking(chosen_language(language, folder)):
+        findings = verify(grader.course, names, lambda notebooks, name: grader.grade(Task(notebooks, name)).row)
+        for name, faults, warnings in findings:
+            for line in [*warnings, *(faults or ["ok"])]:
+                print(f"{name}: {line}", flush=True)
+            if faults:
+                status = FELL_SHORT
     return status
 
 
-def gradescope(options: Namespace) -> int:
+def gradescope(*, name: str, out: Path | None, course: Path | None, no_sandbox: bool, language: str | None) -> int:
     from grader.course.locate import Course, find_course
     from grader.gradescope import build
 
-    assignment = Course(find_course(options.course)).outline(options.name)
-    out = options.out or Path("dist", f"{options.name}-gradescope.zip")
-    build(assignment, out, confined=not options.no_sandbox, language=options.language)
+    assignment = Course(find_course(course)).outline(name)
+    out = out or Path("dist", f"{name}-gradescope.zip")
+    build(assignment, out, confined=not no_sandbox, language=language)
     print(f"Wrote {out}. It holds the solver and a secret: upload it to Gradescope, and show it to no student.")
-    return 0
+    return DONE
