@@ -119,6 +119,24 @@ def test_every_other_byte_stays(tmp_path):
     ]
 
 
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize(
+    "note",
+    ['"a, b" ', ' "a,\r\n\n""b"","', '"Bob" Smith', '5" disk', '""', "a\u2028b\x0cc", "x" * 200_000],
+    ids=lambda note: ascii(note[:20]),
+)
+def test_an_oddly_spelled_cell_stays_and_moves_no_score(tmp_path, note, end):
+    before = end.join(["ID,Note,chapter8,Last", "007,{note},{},z", "", "008,,{}", ""])
+    out, _ = fill(tmp_path, before.format("", "", note=note).encode(), [row("007", 1), row("008", 2)])
+    assert out == before.format("1", "2", note=note).encode()
+
+
+@pytest.mark.parametrize("rest", ['"Sato\n008,Kim\n', '"Sato\n008,"Kim"\n', '"Sato\n'])
+def test_a_quote_that_swallows_other_cells_is_refused(tmp_path, rest):
+    with pytest.raises(GradeError, match=r"Line 2 of sheet\.csv has a cell that opens a quote"):
+        fill(tmp_path, f"ID,Name\n007,{rest}".encode(), [row("007"), row("008")])
+
+
 def test_excused_stays_excused(tmp_path):
     out, lines = fill(tmp_path, sheets.canvas(excused=["hsato"]), class_rows("canvas"))
     assert column(out, "Chapter 8 (812)")[-4:] == ["EX", "0", "", ""]

@@ -25,17 +25,14 @@ def score_column(sheet: Sheet, assignment: str, title: str | None) -> int:
     if sheet.kind in ("moodle", "manaba") and not title:
         wanted, found = "Grade", sheet.columns("grade")
     else:
-        suffix = CANVAS_ID if sheet.kind == "canvas" else STATED_MAXIMUM
-        found = [column for column, text in enumerate(titles) if text == title] or [
-            column
-            for column, text in enumerate(titles)
-            if squash(wanted) in {squash(text), squash(PERCENTAGE.sub("", suffix.sub("", fold(text))))} - {""}
-        ]
+        spelled_alike = [column for column, text in enumerate(titles) if _means(sheet, text, wanted)]
+        spelled_exactly = [column for column, text in enumerate(titles) if text == title]
+        found = spelled_exactly or spelled_alike
     if len(found) > 1:
         both = " and ".join(f'"{titles[column]}"' for column in found)
         raise GradeError(f"{table.name} has the columns {both}. Choose one with --column, or rename one.")
     if found:
-        if found[0] in [column for meaning in ("id", "name", "family", "given") for column in sheet.columns(meaning)]:
+        if any(found[0] in sheet.columns(meaning) for meaning in ("id", "name", "family", "given")):
             raise GradeError(f'The column "{wanted}" identifies students. Choose another with --column.')
         if sheet.maximum_line is not None and squash(table.get(sheet.maximum_line, found[0])) == "readonly":
             raise GradeError(f'The column "{wanted}" is read only. Choose another with --column.')
@@ -47,6 +44,13 @@ def score_column(sheet: Sheet, assignment: str, title: str | None) -> int:
         listed = ", ".join(map(repr, choices or filter(None, titles)))
         raise NoColumnError(f'{table.name} has no column for "{wanted}". Choose one with --column: {listed}.')
     return table.add_column(sheet.header, wanted)
+
+
+def _means(sheet: Sheet, title: str, wanted: str) -> bool:
+    """Whether a title is the wanted one, with or without the id or maximum that an LMS adds."""
+    suffix = CANVAS_ID if sheet.kind == "canvas" else STATED_MAXIMUM
+    bare = PERCENTAGE.sub("", suffix.sub("", fold(title)))
+    return bool(squash(wanted)) and squash(wanted) in (squash(title), squash(bare))
 
 
 def comment_column(sheet: Sheet, assignment: str, *, is_alone: bool) -> int | None:
@@ -64,15 +68,16 @@ def comment_column(sheet: Sheet, assignment: str, *, is_alone: bool) -> int | No
 
 def stated_maximum(sheet: Sheet, line: int, column: int) -> float | None:
     table = sheet.table
+    title = fold(table.get(sheet.header, column))
     if sheet.kind == "moodle":
         if not sheet.columns("maximum"):
             raise GradeError(f"{table.name} has no Maximum Grade. In Moodle, grade this assignment in points.")
         text = table.get(line, sheet.columns("maximum")[0])
     elif sheet.maximum_line is not None and (sheet.kind == "canvas" or table.get(sheet.maximum_line, column)):
         line, text = sheet.maximum_line, table.get(sheet.maximum_line, column)
-    elif PERCENTAGE.search(fold(table.get(sheet.header, column))):
+    elif PERCENTAGE.search(title):
         return 100
-    elif sheet.kind == "roster" and (stated := STATED_MAXIMUM.search(fold(table.get(sheet.header, column)))):
+    elif sheet.kind == "roster" and (stated := STATED_MAXIMUM.search(title)):
         line, text = sheet.header, "".join(stated.groups(""))
     else:
         return None

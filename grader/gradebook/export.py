@@ -1,35 +1,17 @@
 """`grade export`: fill in the gradebook that the instructor downloaded."""
 
 import math
-import re
-from collections import defaultdict
-from dataclasses import dataclass, field
 from pathlib import Path
 
 from grader.errors import GradeError
 from grader.files import replace
-from grader.gradebook import moodle
-from grader.gradebook.cells import decimal, number
-from grader.gradebook.columns import NoColumnError, comment_column, score_column, stated_maximum
+from grader.gradebook.columns import NoColumnError, score_column
 from grader.gradebook.feedback_zip import zip_pages
+from grader.gradebook.filling import Column, write_comments, write_scores
 from grader.gradebook.match import pair
-from grader.gradebook.sheet import Person, Sheet
+from grader.gradebook.sheet import Sheet
 from grader.gradebook.table import WorkbookTable, read_table
 from grader.record.rows import Row, read_results
-
-
-@dataclass
-class Column:
-    """One assignment's scores on the sheet."""
-
-    assignment: str
-    index: int
-    rows: list[Row]  # also those that do not count
-    paired: dict[Person, Row]
-    strays: list[Row]
-    filled: dict[Person, Row] = field(default_factory=dict)
-    scales: set[str] = field(default_factory=set)
-    notes: list[str] = field(default_factory=list)
 
 
 def export(
@@ -48,7 +30,8 @@ def export(
     if maximum is not None and not 0 < maximum < math.inf:
         raise GradeError("--max must be a number above 0.")
     by_assignment = rows_of(results, assignment)
-    book = Sheet(table := read_table(sheet, encoding), id_column)
+    table = read_table(sheet, encoding)
+    book = Sheet(table, id_column)
     check_outputs(book, sheet, out, feedback_zip)
     takes_one = book.kind in ("moodle", "manaba") or column or maximum
     if takes_one and len(by_assignment) > 1:
@@ -61,25 +44,34 @@ def export(
     columns, skipped = find_columns(book, by_assignment, column)
     for each in columns:
         write_scores(book, each, maximum)
-        each.notes += write_comments(book, each, is_alone=len(by_assignment) == 1)
+        write_comments(book, each, is_alone=len(by_assignment) == 1)
         each.notes += [not_on_sheet(book, row) for row in each.strays]
 
-    files = {out: table.content()}
+    files = {}
     if feedback_zip:
         pages = [page for each in columns for page in each.filled.items()]
-        files = {feedback_zip: zip_pages(book, results, pages)} | files  # `out` last: it may be the input
+        files[feedback_zip] = zip_pages(book, results, pages)
+    files[out] = table.content()  # last, as it may be the input
     for path, content in files.items():
         try:
             replace(path, content)
         except OSError as error:
             raise GradeError(f"Cannot write {path}: {error.strerror}. Close it, or choose another file.") from None
 
-    if len(by_assignment) == 1:
-        lines = [f"{summary(book, columns[0])} Wrote {out}.", *columns[0].notes]
-    else:
-        lines = [line for each in columns for line in (summary(book, each), *(f"  {note}" for note in each.notes))]
-        lines += [*skipped, f"Wrote {out}."]
-    return [*lines, f"Wrote the feedback of those filled in to {feedback_zip}."] if feedback_zip else lines
+    lines = report(book, columns, skipped, out)
+    if feedback_zip:
+        lines.append(f"Wrote the feedback of those filled in to {feedback_zip}.")
+    return lines
+
+
+def report(book: Sheet, columns: list[Column], skipped: list[str], out: Path) -> list[str]:
+    if len(columns) == 1 and not skipped:
+        return [f"{summary(book, columns[0])} Wrote {out}.", *columns[0].notes]
+    lines = []
+    for column in columns:
+        lines.append(summary(book, column))
+        lines += [f"  {note}" for note in column.notes]
+    return [*lines, *skipped, f"Wrote {out}."]
 
 
 def find_columns(book: Sheet, by_assignment: dict[str, list[Row]], title: str | None) -> tuple[list[Column], list[str]]:
@@ -114,32 +106,6 @@ def skipping(book: Sheet, assignment: str, refusal: GradeError) -> str:
             f"Skipped {assignment}: {book.table.name} has no column for it. Export it with --assignment and --column."
         )
     return f"Skipped {assignment}: nobody who handed it in is on {book.table.name}."
-
-
-def write_scores(book: Sheet, column: Column, maximum: float | None) -> None:
-    table, notes = book.table, column.notes
-    for person in book.people:
-        row, before = column.paired.get(person), table.get(person.line, column.index)
-        if reason := obstacle(row, before, locked=table.locked(person.line, column.index)):
-            if row or person.expected:
-                notes.append(f"{f'Left as {before!r}' if before else 'Left blank'}: {person.label}: {reason}")
-            continue
-        assert row and row.score is not None
-        stated = maximum or stated_maximum(book, person.line, column.index)
-        full = stated or row.max_score
-        score = round(row.score * stated / row.max_score if stated else row.score, 2)
-        column.scales.add(f"out of {decimal(full)}" + ("" if stated else " (the sheet states no maximum)"))
-        is_above = score > round(full, 2)
-        if is_above and book.kind == "moodle":  # its upload would skip the line
-            notes.append(f"Lowered {decimal(score)} to {decimal(full)}, as Moodle takes no more: {person.label}")
-            score = full
-        elif is_above:
-            notes.append(f"Above the maximum, with {decimal(score)}: {person.label}")
-        if number(before) != score:
-            table.put(person.line, column.index, score)
-            if before.strip("-"):
-                notes.append(f"Replaced {before} with {decimal(score)}: {person.label}")
-        column.filled[person] = row
 
 
 def summary(book: Sheet, column: Column) -> str:
@@ -183,47 +149,3 @@ def check_outputs(book: Sheet, sheet: Path, out: Path, feedback_zip: Path | None
         raise GradeError(f"The sheet keeps its format, so end --out in {'.xlsx' if workbook else '.csv or .tsv'}.")
     if feedback_zip and feedback_zip.resolve() in (sheet.resolve(), out.resolve()):
         raise GradeError("--feedback-zip would overwrite the sheet. Give it a name of its own.")
-
-
-def obstacle(row: Row | None, before: str, *, locked: bool) -> str:
-    """Why a cell that holds `before` gets no score, if there is a reason."""
-    if row is None:
-        return "nothing handed in"
-    if row.status != "graded" or row.score is None:
-        return " ".join([row.status, *(f"({row.message})".split() if row.message else [])])
-    if not row.assignment or row.max_score <= 0:
-        return f"{row.file} has no assignment or no maximum score"
-    if locked or not re.fullmatch(r"-?[\d.,]*", before):
-        return f"scored {decimal(row.score)} of {decimal(row.max_score)}, but the cell holds text or a formula"
-    return ""
-
-
-def write_comments(book: Sheet, scores: Column, *, is_alone: bool) -> list[str]:
-    """A comment that was withdrawn goes from the sheet too. What someone else wrote there stays."""
-    given: dict[str, set[str]] = defaultdict(set)
-    for row in scores.rows:
-        given[row.student] |= {
-            mark.value for mark in row.marks if mark.kind == "comment" and isinstance(mark.value, str)
-        }
-    commented = {person: row for person, row in scores.filled.items() if row.comment or given[row.student]}
-    if not commented:
-        return []
-    if (column := comment_column(book, scores.assignment, is_alone=is_alone)) is None:
-        is_shared = book.kind != "canvas" and book.columns("comment")
-        return [f'Comments not written: add a column titled "{scores.assignment} comment".'] if is_shared else []
-
-    def spelt(comment: str) -> str:
-        return moodle.as_html(comment) if book.kind == "moodle" else comment
-
-    notes = []
-    for person, row in commented.items():
-        before = book.table.get(person.line, column)
-        if not row.comment and before.removeprefix("'") not in {spelt(old).strip() for old in given[row.student]}:
-            continue
-        if book.table.locked(person.line, column):
-            notes.append(f"Comment not written: {person.label}: the cell is a formula or is merged")
-            continue
-        if before.removeprefix("'") not in ("", spelt(row.comment).strip()):
-            notes.append(f"{'Replaced' if row.comment else 'Removed'} the comment {before!r}: {person.label}")
-        book.table.put(person.line, column, spelt(row.comment))
-    return notes

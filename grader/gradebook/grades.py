@@ -16,7 +16,8 @@ def grades_csv(rows: list[Row]) -> bytes:
     writer = csv.writer(text)
     writer.writerow(COLUMNS + [f"{check} (check)" if check in COLUMNS else inert(check) for check in checks])
     for row in rows:
-        score = decimal(row.score) if row.status == "graded" and row.counted and row.score is not None else ""
+        is_final = row.status == "graded" and row.counted
+        score = decimal(row.score) if is_final and row.score is not None else ""
         points = {check.id: decimal(check.points) for check in row.checks if not check.undecided}
         writer.writerow(
             [

@@ -25,7 +25,9 @@ def hand_ins(workbook: bytes) -> dict[str, tuple[str, str]]:
 def iso(time: str) -> str:
     """Reads year-first times, with the dashes of manaba or the slashes of Excel."""
     parts = re.findall(r"\d+", time)[:6]
+    if len(parts) == 5:
+        parts.append("0")  # Excel may leave out the seconds
     try:
-        return datetime.strptime(" ".join([*parts, "0"][:6]), "%Y %m %d %H %M %S").isoformat()
+        return datetime.strptime(" ".join(parts), "%Y %m %d %H %M %S").isoformat()
     except ValueError:
         return ""

@@ -8,6 +8,8 @@ from grader.gradebook.cells import fold, squash
 from grader.gradebook.sheet import Person, Sheet
 from grader.record.rows import Row
 
+ROUNDED_ID = re.compile(r"\d([.,]\d+)?e\+\d+")  # such as 2.02301E+11
+
 
 class Directory:
     """Looks people up by id or by whole name, and never by likeness."""
@@ -16,15 +18,20 @@ class Directory:
         self.sheet = sheet
         self.index: defaultdict[tuple[str, str], set[Person]] = defaultdict(set)
         for person in sheet.people:
-            ids = [part for text in person.ids for part in (text, text.partition("@")[0])]
-            for kind, text in [("lms", person.lms_id), *(("id", text) for text in ids)]:
-                self.index[kind, id_key(text)].add(person)
-                self.index[f"unpadded {kind}", id_key(text).lstrip("0")].add(person)
+            self._add_id("lms", person.lms_id, person)
+            for text in person.ids:
+                self._add_id("id", text, person)
+                self._add_id("id", text.partition("@")[0], person)
             self.index["group", name_key(person.group)].add(person)
             for name in person.names:
                 family, _, given = name.partition(",")
                 for spelling in (name, f"{given} {family}"):
                     self.index["name", name_key(spelling)].add(person)
+
+    def _add_id(self, kind: str, text: str, person: Person) -> None:
+        key = id_key(text)
+        self.index[kind, key].add(person)
+        self.index[f"unpadded {kind}", key.lstrip("0")].add(person)
 
     def find(self, row: Row) -> set[Person]:
         """Everyone whom the row could stand for."""
@@ -52,9 +59,9 @@ class Directory:
         if row.ids:
             # The kinds are pooled because sites swap them. Names are not tried: an unknown id is another person.
             hits = [found for text in row.ids.values() if (found := self._numbered("id", text))]
-            return (set.intersection(*hits) or set.union(*hits)) if hits else set()
+            return narrowest(hits)
         found = self._numbered("id", row.student)
-        for alias in row.aliases if not found else ():
+        for alias in row.aliases:
             found = found or self._numbered("id", alias)
         if not on_moodle and not self.sheet.id_column:
             found = found | self._numbered("lms", row.student)
@@ -63,7 +70,10 @@ class Directory:
     def _numbered(self, kind: str, text: str) -> set[Person]:
         """An exact match, or else one without the leading zeros that Excel drops from a number."""
         key = id_key(text)
-        return self._get(kind, key) or self._get(f"unpadded {kind}", key.lstrip("0") if key.isdigit() else "")
+        found = self._get(kind, key)
+        if not found and key.isdigit():
+            return self._get(f"unpadded {kind}", key.lstrip("0"))
+        return found
 
     def _get(self, kind: str, key: str) -> set[Person]:
         return self.index.get((kind, key), set()) if key else set()
@@ -86,15 +96,31 @@ def pair(sheet: Sheet, rows: list[Row]) -> tuple[dict[Person, Row], list[Row]]:
                 f"({found[1].label}) of {name}. Remove one line, pass --id-column, or name the submission by id."
             )
         for person in found:
-            if (other := paired.setdefault(person, row)) is not row and row.assignment:
+            other = paired.setdefault(person, row)
+            if other is not row and row.assignment:
                 raise GradeError(
                     f"Both {other.student} and {row.student} match line {person.line + 1} ({person.label}) of {name}. "
                     "If they are one student, grade again with this sheet as --roster."
                 )
-    for person in sheet.people if strays else []:
-        if rounded := [text for text in person.ids if re.fullmatch(r"\d([.,]\d+)?e\+\d+", fold(text))]:
-            raise GradeError(f"Excel rounded an id to {rounded[0]} on line {person.line + 1}. Download {name} again.")
+    if strays:
+        _refuse_rounded_ids(sheet)
     return paired, strays
+
+
+def _refuse_rounded_ids(sheet: Sheet) -> None:
+    for person in sheet.people:
+        for text in person.ids:
+            if ROUNDED_ID.fullmatch(fold(text)):
+                raise GradeError(
+                    f"Excel rounded an id to {text} on line {person.line + 1}. Download {sheet.table.name} again."
+                )
+
+
+def narrowest(candidates: list[set[Person]]) -> set[Person]:
+    """Those whom every clue fits. If there is none, all whom any fits, so that the doubt shows."""
+    if not candidates:
+        return set()
+    return set.intersection(*candidates) or set.union(*candidates)
 
 
 def id_key(text: str) -> str:
@@ -111,4 +137,5 @@ def name_key(name: str) -> str:
 def agrees(in_download: str, on_sheet: str) -> bool:
     """Guards against another assignment's participant ids. Moodle may reorder a name, prefix a group or hide it."""
     letters = squash(in_download)
-    return not letters or letters.startswith(("participant", "参加者")) or Counter(squash(on_sheet)) <= Counter(letters)
+    is_hidden = not letters or letters.startswith(("participant", "参加者"))
+    return is_hidden or Counter(squash(on_sheet)) <= Counter(letters)

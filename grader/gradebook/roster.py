@@ -7,13 +7,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from grader.gradebook.cells import fold
-from grader.gradebook.match import Directory, id_key
+from grader.gradebook.match import Directory, id_key, narrowest
 from grader.gradebook.sheet import Person, Sheet
 from grader.gradebook.table import Table
 from grader.record.rows import Row
 from grader.record.term import Student
 
-MOST_WORDS = 6  # of a name
+MOST_WORDS = 12  # of a name, in which each Japanese character and each number is a word
+LONGEST_NAME = 200  # characters of a file's name that are searched
 SHORTEST_ID = 3  # characters. A shorter id, such as the 8 of "chapter 8", must be the whole name
 JAPANESE = r"[\u3040-\u9fff]"
 WORD = re.compile(rf"{JAPANESE}|\d+|[^\W\d_\u3040-\u9fff]+")
@@ -40,19 +41,25 @@ class Roster:
         self._by_id: dict[str, set[Person]] = defaultdict(set)
         self._by_name: dict[str, set[Person]] = defaultdict(set)
         for person in self.people:
-            if person.group:
-                self.groups[_key(person.group)].append(person)
-            for text in self.aliases(person):
-                for spelling in (text, text.partition("@")[0]):
-                    self._by_id[_key(id_key(spelling))].add(person)
-            for words in (re.split(r"[\s,]+", name.strip()) for name in person.names if name):
-                for turn in range(len(words)):  # the family name first or last
-                    self._by_name[_key("".join(words[turn:] + words[:turn]))].add(person)
+            self._add(person)
         self.named_in = functools.cache(self._named_in)
+
+    def _add(self, person: Person) -> None:
+        if person.group:
+            self.groups[_key(person.group)].append(person)
+        for text in self.aliases(person):
+            for spelling in (text, text.partition("@")[0]):
+                self._by_id[_key(id_key(spelling))].add(person)
+        for name in filter(None, person.names):
+            words = re.split(r"[\s,]+", name.strip())
+            for turn in range(len(words)):  # the family name first or last
+                self._by_name[_key("".join(words[turn:] + words[:turn]))].add(person)
 
     def aliases(self, person: Person) -> list[str]:
         """Moodle's participant ids hold for one assignment only."""
-        return person.ids + ([person.lms_id] if person.lms_id and self.sheet.kind != "moodle" else [])
+        if person.lms_id and self.sheet.kind != "moodle":
+            return [*person.ids, person.lms_id]
+        return list(person.ids)
 
     def has_canvas_id(self, number: str) -> bool:
         return bool(number) and bool(self.directory.find(Row(student="", file="", ids={"canvas": number})))
@@ -60,14 +67,17 @@ class Roster:
     def person_of(self, student: Student) -> set[Person]:
         """The worksheet of another Moodle assignment has other ids, but still serves as a roster."""
         found = self.directory.find(Row(student=student.key, file="", name=student.name, ids=student.ids))
-        return found or (self.directory.named(student.name) if "moodle" in student.ids else set())
+        if not found and "moodle" in student.ids:
+            return self.directory.named(student.name)
+        return found
 
     def members_of(self, group: str) -> list[Person]:
         return self.groups.get(_key(group), [])
 
     def key_for(self, person: Person, text: str = "") -> str:
         """The one that they have, or else `text` or their id."""
-        return self.keys.setdefault(person, text or next(iter(self.aliases(person)), "") or person.names[0])
+        first_id = next(iter(self.aliases(person)), "")
+        return self.keys.setdefault(person, text or first_id or person.names[0])
 
     def agreed(self, matches: list[Match]) -> str:
         """The one student or group that all of a path's names mean, if there is one."""
@@ -86,7 +96,7 @@ class Roster:
         found = [(span, people) for span, key in spans if (people := self._look_up(key, name, span))]
         outermost = [people for span, people in found if not any(_lies_within(span, other) for other, _ in found)]
         if outermost:
-            return Match(set.intersection(*outermost) or set.union(*outermost), "")
+            return Match(narrowest(outermost), "")
         groups = {key for _, key in spans if key in self.groups and (key == _key(name) or len(key) >= SHORTEST_ID)}
         if len(groups) == 1:
             members = self.groups[groups.pop()]
@@ -96,13 +106,16 @@ class Roster:
     def _look_up(self, key: str, name: str, span: tuple[int, int]) -> set[Person]:
         text = fold(name)
         before, after = text[: span[0]], text[span[1] :]
+        is_long_number = key.isdigit() and len(key) > SHORTEST_ID
         if key in self._by_id and len(key) >= SHORTEST_ID:
             is_joined = before[-1:].isalnum() or after[:1].isalnum()
             # `s2023001` holds a number, but the login `ann` is not in `ann2`.
-            return set() if is_joined and not (key.isdigit() and len(key) > SHORTEST_ID) else self._by_id[key]
-        if key.isdigit() and len(key) > SHORTEST_ID:  # Excel may have dropped the roster's zeros
+            return self._by_id[key] if is_long_number or not is_joined else set()
+        if is_long_number:  # Excel may have dropped the roster's zeros
             return self._by_id.get(key.lstrip("0"), set())
-        return self._by_name.get(key, set()) if len(key) > 1 else set()
+        if len(key) == 1:  # one character is in too many names by chance
+            return set()
+        return self._by_name.get(key, set())
 
 
 def _key(text: str) -> str:
@@ -111,9 +124,9 @@ def _key(text: str) -> str:
 
 def _spans(name: str) -> Iterator[tuple[tuple[int, int], str]]:
     """Each run of whole words, with its key. Japanese has no spaces, so each of its characters is a word."""
-    words = list(WORD.finditer(fold(name)[:200]))
+    words = list(WORD.finditer(fold(name)[:LONGEST_NAME]))
     for start in range(len(words)):
-        for end in range(start, min(start + 2 * MOST_WORDS, len(words))):
+        for end in range(start, min(start + MOST_WORDS, len(words))):
             yield (words[start].start(), words[end].end()), "".join(word[0] for word in words[start : end + 1])
 
 

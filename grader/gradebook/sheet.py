@@ -29,10 +29,13 @@ TITLES = {
 KNOWN = {meaning: set(titles.split()) for meaning, titles in TITLES.items()}
 MAXIMUM_LABELS = {"pointspossible", "maxpoints", "満点", "配点"}
 MANABA_COLUMNS = ["ロール", "ユーザid", "学籍番号", "氏名", "", "", "合計点", "", "講評", "", "提出日時"]
+MANABA_HEADER = 6  # the line of its titles, from 0
+MANABA_LEADING = {11: 0, 12: 0, 13: 0, 16: 3}  # by the width of a layout, how many columns come before those above
 NOT_A_STUDENT = re.compile(r".*教員|(non-editing )?teacher|instructor|ta|student, test|totals?|average|合計|平均点?")
 # Students with one of these in place of a group must not share a grade.
 NO_GROUP = re.compile(r"\W*|#?n/?a|nan|none|null|tb[ad]|no (group|team)|unassigned|#\S+[!?]|なし|無し?|未定")
-HEADER_WITHIN = 50
+HEADER_WITHIN = 50  # lines from the top
+MAXIMUM_WITHIN = 5  # lines below the header. Canvas may put a line of posting policies before its Points Possible
 
 
 @dataclass(eq=False)
@@ -52,23 +55,9 @@ class Sheet:
         end = end_marker(table)
         self.header, self.titles = self._find_header(manaba=bool(end))
         body = [line for line in range(self.header + 1, end or len(table.lines)) if table.has_words(line)]
-        self.maximum_line = next(
-            (line for line in body[:5] if MAXIMUM_LABELS & set(map(squash, table.lines[line]))), None
-        )
-        if end and "合計点" in self.titles:
-            self.kind = "manaba"
-        elif self.columns("modified") or {"identifier", "maximumgrade"} <= set(self.titles):
-            self.kind = "moodle"
-        elif {"id", "section"} < set(self.titles) and {"student", "lastname"} & set(self.titles):
-            self.kind = "canvas" if table.width(self.header) > 3 else "roster"
-        else:
-            self.kind = "roster"
-        for line in body:
-            if isinstance(table, TextTable) and any(table.lines[line][len(table.lines[self.header]) :]):
-                raise GradeError(
-                    f"Line {line + 1} of {table.name} has more cells than the header. "
-                    f"Put quotes around any cell that holds {table.separator!r}."
-                )
+        self.maximum_line = next(filter(self._states_maximums, body[:MAXIMUM_WITHIN]), None)
+        self.kind = self._kind(has_end_marker=bool(end))
+        self._refuse_long_lines(body)
         self.people = self._people([line for line in body if line != self.maximum_line])
         if not self.people:
             raise GradeError(f"{table.name} lists no students below its header on line {self.header + 1}.")
@@ -80,16 +69,45 @@ class Sheet:
         """What the line holds in those columns, less what is empty or unreadable."""
         return [cell for column in columns if (cell := self.table.get(line, column)) and not garbled(cell)]
 
+    def _first_cell(self, line: int, columns: list[int]) -> str:
+        return next(iter(self.cells(line, columns)), "")
+
+    def _states_maximums(self, line: int) -> bool:
+        return any(squash(cell) in MAXIMUM_LABELS for cell in self.table.lines[line])
+
+    def _kind(self, *, has_end_marker: bool) -> str:
+        titles = set(self.titles)
+        if has_end_marker and "合計点" in titles:
+            return "manaba"
+        if self.columns("modified") or {"identifier", "maximumgrade"} <= titles:
+            return "moodle"
+        has_canvas_titles = {"id", "section"} <= titles and ("student" in titles or "lastname" in titles)
+        has_more_columns = self.table.width(self.header) > 3  # those three alone are somebody's own list
+        return "canvas" if has_canvas_titles and has_more_columns else "roster"
+
+    def _refuse_long_lines(self, body: list[int]) -> None:
+        """An unquoted separator shifts a line's cells, and the score would go to the wrong one."""
+        table = self.table
+        if not isinstance(table, TextTable):
+            return
+        for line in body:
+            if table.width(line) > len(table.lines[self.header]):
+                raise GradeError(
+                    f"Line {line + 1} of {table.name} has more cells than the header. "
+                    f"Put quotes around any cell that holds {table.separator!r}."
+                )
+
     def _find_header(self, *, manaba: bool) -> tuple[int, list[str]]:
         """The line with the most known titles, so that a heading above it does no harm."""
         top = [[squash(cell) for cell in line] for line in self.table.lines[:HEADER_WITHIN]]
-        if not any(KNOWN["modified"].intersection(titles) for titles in top) and (found := worksheet(self.table)):
+        has_moodles_titles = any(KNOWN["modified"].intersection(titles) for titles in top)
+        if not has_moodles_titles and (found := worksheet(self.table)):
             return found
-        if manaba and len(top) > 7 and not any("合計点" in titles for titles in top):
-            # Titles in another language: manaba's two layouts differ by three leading columns.
+        has_manabas_titles = any("合計点" in titles for titles in top)
+        if manaba and not has_manabas_titles and len(top) > MANABA_HEADER + 1:  # its titles are in another language
             width = max(map(self.table.width, range(len(top))))
-            if width in (11, 12, 13, 16):
-                return 6, [""] * (3 if width == 16 else 0) + MANABA_COLUMNS
+            if width in MANABA_LEADING:
+                return MANABA_HEADER, [""] * MANABA_LEADING[width] + MANABA_COLUMNS
         wanted = KNOWN["id"] | KNOWN["canvas"] | KNOWN["name"] | KNOWN["family"]
         if self.id_column:
             wanted = {squash(self.id_column)}
@@ -104,32 +122,43 @@ class Sheet:
             f"Name the column that identifies students with --id-column{tab}."
         )
 
-    def _people(self, lines: list[int]) -> list[Person]:
-        names, family, given, roles = map(self.columns, ("name", "family", "given", "role"))
+    def _id_columns(self) -> tuple[list[int], list[int]]:
+        """Those of the LMS's own id, and those of the ids that mean the same outside it."""
         own = self.columns("canvas")
         if self.kind in ("canvas", "moodle"):
             own = [column for column, title in enumerate(self.titles) if title in ("id", "identifier")]
-        ids = sorted(set(self.columns("id")) - set(own), key=lambda column: (column in names, column))
         if self.id_column:
-            ids = [column for column, title in enumerate(self.titles) if title == squash(self.id_column)]
-            if len(ids) != 1:
+            chosen = [column for column, title in enumerate(self.titles) if title == squash(self.id_column)]
+            if len(chosen) != 1:
                 raise GradeError(f"{self.table.name} needs exactly one column titled {self.id_column}. Rename one.")
-            own = own or ids
-        shown = sorted(own + ids, key=lambda column: self.titles[column] != "学籍番号")
+            return own or chosen, chosen
+        names = self.columns("name")  # "Student" may hold a name or an id, so it comes last
+        return own, sorted(set(self.columns("id")) - set(own), key=lambda column: (column in names, column))
+
+    def _people(self, lines: list[int]) -> list[Person]:
+        names, family, given, roles, groups = map(self.columns, ("name", "family", "given", "role", "group"))
+        own, ids = self._id_columns()
+        shown = sorted(own + ids, key=lambda column: self.titles[column] != "学籍番号")  # the student number first
         people = []
         for line in lines:
             called = self.cells(line, names) or [", ".join(self.cells(line, family + given))]
-            label = " ".join(dict.fromkeys(self.cells(line, shown)[:1] + called[:1])).strip()
-            lms_id = "".join(self.cells(line, own)[:1])
+            shown_id = self._first_cell(line, shown)
+            label = shown_id if shown_id == called[0] else f"{shown_id} {called[0]}".strip()
+            if not label or self._is_heading(line):
+                continue
+            lms_id = self._first_cell(line, own)
             if self.kind == "moodle":
-                lms_id = re.sub(r"^\D+", "", lms_id)
-            other = any(NOT_A_STUDENT.fullmatch(fold(cell)) for cell in self.cells(line, [0, *roles]))
-            heading = self.table.get(line, 0).startswith("#") or self.table.lines[line] == self.table.lines[self.header]
-            group = "".join(self.cells(line, self.columns("group"))[:1])
-            group = "" if NO_GROUP.fullmatch(fold(group)) else group
-            if label and not heading:
-                people.append(Person(line, label, self.cells(line, ids), lms_id, called, group, expected=not other))
+                lms_id = re.sub(r"^\D+", "", lms_id)  # "Participant 456"
+            group = self._first_cell(line, groups)
+            if NO_GROUP.fullmatch(fold(group)):
+                group = ""
+            is_student = not any(NOT_A_STUDENT.fullmatch(fold(cell)) for cell in self.cells(line, [0, *roles]))
+            people.append(Person(line, label, self.cells(line, ids), lms_id, called, group, expected=is_student))
         return people
+
+    def _is_heading(self, line: int) -> bool:
+        """A remark, or the header again."""
+        return self.table.get(line, 0).startswith("#") or self.table.lines[line] == self.table.lines[self.header]
 
 
 def end_marker(table: Table) -> int | None:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from grader.errors import GradeError
+from grader.gradebook import csv_text
 from grader.gradebook.cells import decimal, garbled, inert
 
 if TYPE_CHECKING:
@@ -17,7 +18,10 @@ if TYPE_CHECKING:
 MAX_BYTES = 10_000_000
 MAX_UNPACKED_BYTES = 50_000_000
 MAX_CELLS = 1_000_000
-QUOTED = r'"(?:[^"]++|"")*+"'
+BYTE_ORDER_MARK = "\ufeff"
+XLSX_START = b"PK\3\4"
+XLS_START = b"\xd0\xcf\x11\xe0"  # it is not read, but gets the advice for a workbook
+CONTROL_CHARACTERS = re.compile(r"[\0-\x08\x0b\x0c\x0e-\x1f]")  # XML has no place for these
 
 
 class Table(ABC):
@@ -51,7 +55,7 @@ class Table(ABC):
             column += 1
         for line in used:
             self.put(line, column, title if line == header else "")
-        self.lines[header] += [""] * (column + 1 - len(self.lines[header]))
+        pad(self.lines[header], column + 1)
         self.lines[header][column] = title
         return column
 
@@ -67,7 +71,7 @@ class Table(ABC):
 
 
 class TextTable(Table):
-    """Keeps each field as it was spelled, because `csv` would quote the file anew."""
+    """Only the cells that change are spelled anew."""
 
     def __init__(self, name: str, content: bytes, encoding: str) -> None:
         self.name, self.encoding = name, encoding
@@ -78,24 +82,23 @@ class TextTable(Table):
         if "\0" in text:
             raise self.wrong_encoding()
         self.garbled = garbled(text)
-        self.mark = "\ufeff" if text.startswith("\ufeff") else ""
-        # Names and decimals bring commas to many lines, but only the separator is on all of them.
-        sample = re.sub(QUOTED, "", text[:100_000]).splitlines()
-        self.separator = max("\t;,", key=lambda sign: sum(sign in line for line in sample) or 0.5 * (sign == ","))
-        self.fields: list[list[str]] = [[]]
-        self.ends: list[str] = []
-        pattern = rf"( *+{QUOTED} *+|[^{self.separator}\r\n]*+)({self.separator}|\r\n?|\n|\Z)"
+        self.mark = BYTE_ORDER_MARK if text.startswith(BYTE_ORDER_MARK) else ""
+        self.separator = csv_text.separator_of(text)
         if sum(map(text.count, (self.separator, "\n", "\r"))) > MAX_CELLS:
             raise too_large(name)
-        for field, end in re.findall(pattern, text.removeprefix(self.mark)):
-            self.fields[-1].append(field)
-            if end != self.separator:
-                self.ends.append(end)
-                self.fields.append([])
-        self.lines = [[unquote(field.strip()) for field in line] for line in self.fields[:-1]]
-        if self.separator != ",":
-            marks = (re.fullmatch(r"\d+([.,])\d\d?", cell) for line in self.lines for cell in line)
-            self.decimal_mark = next((found[1] for found in marks if found), "," if self.separator == ";" else ".")
+        self.source = csv_text.read_lines(name, text.removeprefix(self.mark), self.separator)
+        self.lines = [line.values for line in self.source]
+        self.decimal_mark = self._decimal_mark()
+
+    def _decimal_mark(self) -> str:
+        """That of the first decimal. Excel separates by semicolons where the comma is the decimal mark."""
+        if self.separator == ",":
+            return "."
+        for line in self.lines:
+            for cell in line:
+                if found := re.fullmatch(r"\d+([.,])\d\d?", cell):
+                    return found[1]
+        return "," if self.separator == ";" else "."
 
     def locked(self, line: int, column: int) -> bool:
         return self.get(line, column).startswith("=")
@@ -104,13 +107,12 @@ class TextTable(Table):
         text = inert(value) if isinstance(value, str) else decimal(value).replace(".", self.decimal_mark)
         if self.garbled and not text.isascii():
             raise self.wrong_encoding()
-        if re.search(f'["\r\n{self.separator}]', text):
-            text = '"' + text.replace('"', '""') + '"'
-        self.fields[line] += [""] * (column + 1 - len(self.fields[line]))
-        self.fields[line][column] = text
+        spellings = self.source[line].spellings
+        pad(spellings, column + 1)
+        spellings[column] = csv_text.spelling_of(text, self.separator)
 
     def content(self) -> bytes:
-        lines = (self.separator.join(fields) + end for fields, end in zip(self.fields, self.ends, strict=False))
+        lines = (self.separator.join(line.spellings) + line.end for line in self.source)
         try:
             return (self.mark + "".join(lines)).encode(self.encoding, "surrogateescape")
         except UnicodeEncodeError as error:
@@ -141,8 +143,9 @@ class WorkbookTable(Table):
         return isinstance(cell, MergedCell) or cell.data_type == "f"
 
     def put(self, line: int, column: int, value: str | float) -> None:
-        if isinstance(value, str):  # XML has no place for control characters
-            self.sheet.cell(line + 1, column + 1, re.sub(r"[\0-\x08\x0b\x0c\x0e-\x1f]", "", value)).data_type = "s"
+        if isinstance(value, str):
+            cell = self.sheet.cell(line + 1, column + 1, CONTROL_CHARACTERS.sub("", value))
+            cell.data_type = "s"  # text, even if it looks like a formula
         else:
             self.sheet.cell(line + 1, column + 1, value)
 
@@ -167,7 +170,7 @@ def read_sheet(path: Path) -> bytes:
 
 
 def as_table(name: str, content: bytes, encoding: str) -> Table:
-    if content.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")):  # the latter is .xls, which gets the advice of `load`
+    if content.startswith((XLSX_START, XLS_START)):
         return WorkbookTable(name, content)
     return TextTable(name, content, encoding)
 
@@ -184,8 +187,8 @@ def load(name: str, content: bytes, *, values: bool) -> "Workbook":
     raise too_large(name)
 
 
-def unquote(field: str) -> str:
-    return field[1:-1].replace('""', '"').strip() if len(field) > 1 and field[0] == field[-1] == '"' else field
+def pad(cells: list[str], length: int) -> None:
+    cells.extend("" for _ in range(len(cells), length))
 
 
 def too_large(name: str) -> GradeError:

@@ -11,40 +11,57 @@ from grader.gradebook.table import Table
 
 IDENTIFIER = re.compile(r"(\D{2,})\d+")  # "Participant 456"
 MAXIMUM = re.compile(r"[1-9]\d*[.,]\d\d|[1-9]\d*")
-LEAST_AFTER_MAXIMUM = 2
+LEAST_BEFORE_MAXIMUM = 3  # identifier, status and grade
+LEAST_AFTER_MAXIMUM = 2  # whether the grade can be changed, and when it was graded
+LEAST_FILLED = 5  # the width of a student's line, up to whether the grade can be changed
 
 
 def worksheet(table: Table) -> tuple[int, list[str]] | None:
     """The header's line and its titles as the English worksheet has them, or None for any other sheet."""
     used = list(filter(table.has_words, range(len(table.lines))))
-    first = next(
-        (at for at, index in enumerate(used) if IDENTIFIER.fullmatch(table.get(index, 0)) and table.width(index) > 4), 0
-    )
-    if not first:
+    first = next((at for at, line in enumerate(used) if _is_participant(table, line)), None)
+    if first is None or first == 0:  # it has no participant, or no header above them
         return None
-    header, width = used[first - 1], table.width(used[first - 1])
-    columns = [[table.get(line, column) for line in used[first:]] for column in range(width)]
-    prefixes = {match and match[1] for match in map(IDENTIFIER.fullmatch, columns[0] if columns else [])}
-    maximum = next((at for at in reversed(range(3, width - LEAST_AFTER_MAXIMUM)) if _is_maximum(columns, at)), None)
-    if len(prefixes) != 1 or None in prefixes or maximum is None:
+    header, body = used[first - 1], used[first:]
+    width = table.width(header)
+    columns = [[table.get(line, column) for line in body] for column in range(width)]
+    candidates = reversed(range(LEAST_BEFORE_MAXIMUM, width - LEAST_AFTER_MAXIMUM))
+    maximum = next((at for at in candidates if _is_maximum(columns, at)), None)
+    if maximum is None or not _are_identifiers(columns[0]):
         return None
     # "Last modified (grade)" is the last title with brackets, in every language pack that was seen.
-    modified = [at for at in range(maximum + 2, width) if re.search(r"[(（]", table.get(header, at))]
-    if not modified:
+    bracketed = [at for at in range(maximum + 2, width) if re.search(r"[(（]", table.get(header, at))]
+    if not bracketed:
         return None
-    titles = [""] * width
-    titles[0], titles[maximum - 1], titles[maximum] = "identifier", "grade", "maximumgrade"
-    titles[modified[-1]] = "lastmodifiedgrade"
-    if modified[-1] == width - 2:
+    return header, _titles(table.lines[header], columns, maximum, modified=bracketed[-1])
+
+
+def _titles(header: list[str], columns: list[list[str]], maximum: int, modified: int) -> list[str]:
+    grade = maximum - 1
+    titles = [""] * len(columns)
+    titles[0] = "identifier"
+    titles[grade] = "grade"
+    titles[maximum] = "maximumgrade"
+    titles[modified] = "lastmodifiedgrade"
+    if modified == len(columns) - 2:
         titles[-1] = "feedbackcomments"
-    if maximum > 3:  # with hidden identities there is no name
+    if maximum > LEAST_BEFORE_MAXIMUM:  # with hidden identities there is no name
         titles[1] = "fullname"
-    for at in range(2, maximum - 1):
-        titles[at] = "email" if all("@" in cell for cell in columns[at]) else squash(table.get(header, at))
-    has_email = "email" in titles
-    if has_email and titles.index("email") == maximum - 4:  # one more column than the status before the grade
-        titles[maximum - 2] = "group"
-    return header, titles
+    for at in range(2, grade):
+        titles[at] = "email" if all("@" in cell for cell in columns[at]) else squash(header[at])
+    if "email" in titles and titles.index("email") == grade - 3:  # one more column than the status before the grade
+        titles[grade - 1] = "group"
+    return titles
+
+
+def _is_participant(table: Table, line: int) -> bool:
+    return bool(IDENTIFIER.fullmatch(table.get(line, 0))) and table.width(line) >= LEAST_FILLED
+
+
+def _are_identifiers(cells: list[str]) -> bool:
+    """Each is the same word and a number."""
+    matches = [IDENTIFIER.fullmatch(cell) for cell in cells]
+    return all(matches) and len({match[1] for match in matches if match}) == 1
 
 
 def _is_maximum(columns: list[list[str]], at: int) -> bool:
