@@ -6,6 +6,7 @@ import hashlib
 import json
 import re
 import zipfile
+from contextlib import nullcontext
 from pathlib import Path
 
 from corpus import as_bytes
@@ -18,8 +19,9 @@ from grader.gradebook.export import export
 from grader.judge.judging import Judged
 from grader.pages.publish import publish
 from grader.record import opening
-from grader.record.deadlines import Marking
+from grader.record.entering import enter
 from grader.record.evidence import Answer
+from grader.record.marks_file import Marking
 from grader.record.rows import CheckResult, Row
 from grader.record.term import RosterFile
 
@@ -55,8 +57,8 @@ def _add_essay(text, row, judged):
 class StatedScores(Batch):
     survives = None  # notebooks
 
-    def _pool(self, settings):
-        return self
+    def _pool(self, settings, assignments):
+        return nullcontext(self)
 
     def run(self, tasks=None):
         return super().run() if tasks is None else self._outcomes(tasks)
@@ -122,7 +124,7 @@ class Instructor:
         record = opening.open_record(self.out)
         with record.transaction() as transaction:
             term, _ = opening.load(record, transaction)
-            opening.enter(marking, term.hand_ins[row.hand_in], "Kim", term, transaction, term.settings.run)
+            enter(marking, term.hand_ins[row.hand_in], "Kim", term, transaction, term.settings.run)
 
     def set_deadline(self, **deadline):
         (self.out / "marks.json").write_text(json.dumps({"deadlines": {"hw1": deadline}}), encoding="utf-8")

@@ -26,22 +26,24 @@ def attached(notebook: bytes, beside: Mapping[str, Entry]) -> dict[str, bytes]:
                 if size > MAX_MB * MB or len(chosen) == MAX_FILES:
                     raise Unreadable(f"The files that it uses are over the limit of {MAX_MB} MB or {MAX_FILES} files.")
                 chosen[name] = entry.read(MAX_MB * MB)
-                unread += [chosen[name]] * name.endswith(".py")
+                if name.endswith(".py"):
+                    unread.append(chosen[name])
     return dict(sorted(chosen.items()))
 
 
 def _is_needed(path: PurePosixPath, text: bytes) -> bool:
     if NOTEBOOK.search(path.name):
         return b"%run" in text and _mentions(text, path.name)
-    if len(path.parts) > 1:
-        return _mentions(text, path.parts[0]) and (path.suffix == ".py" or _is_data_needed(path, text, b"listdir"))
-    return path.suffix == ".py" or _is_data_needed(path, text)
+    is_in_subfolder = len(path.parts) > 1
+    if is_in_subfolder and not _mentions(text, path.parts[0]):
+        return False
+    is_listed = is_in_subfolder and b"listdir" in text
+    return path.suffix == ".py" or is_listed or _mentions(text, path.name) or _mentions_ending(text, path.suffix)
 
 
-def _is_data_needed(path: PurePosixPath, text: bytes, *hints: bytes) -> bool:
-    """By its name, or by its ending after a pattern or a formatted name, as in `*.csv` and `{year}.csv`."""
-    endings = [sign + path.suffix.encode() for sign in (b"*", b"}", b"%s", b"%d", b'"', b"'")] if path.suffix else []
-    return _mentions(text, path.name) or any(hint in text for hint in [*endings, *hints])
+def _mentions_ending(text: bytes, ending: str) -> bool:
+    """After a pattern or a formatted name, as in `*.csv`, `{year}.csv` and `name + ".csv"`."""
+    return bool(ending) and any(sign + ending.encode() in text for sign in (b"*", b"}", b"%s", b"%d", b'"', b"'"))
 
 
 def _mentions(text: bytes, name: str) -> bool:

@@ -21,7 +21,9 @@ MAX_UNPACKED_MB = 10_240  # of one archive
 MAX_MEMBERS = 100_000
 MAX_INNER_MB = 200  # of a zip inside a zip, which is held in memory
 MAX_ARCHIVE_DEPTH = 2
-MAX_NAME = 1024
+MAX_NAME = 1024  # characters of a member's path, of which the end is kept
+ENCRYPTED = 0x1  # among a member's flags
+NAMED_IN_UTF_8 = 0x800
 CLUTTER = {"__MACOSX", "__pycache__", "site-packages", "node_modules", "Thumbs.db", "desktop.ini"}
 ARCHIVE_ERRORS = (zipfile.BadZipFile, zlib.error, OSError, EOFError, RuntimeError, ValueError, NotImplementedError)
 
@@ -84,7 +86,11 @@ def walk(
         elif item.is_dir():
             yield from walk(path, leave_out, parts, look_into_zips=look_into_zips)
         elif item.is_file():
-            yield from expanded(file_entry(path, parts)) if look_into_zips else [file_entry(path, parts)]
+            entry = file_entry(path, parts)
+            if look_into_zips:
+                yield from expanded(entry)
+            else:
+                yield entry
 
 
 def expanded(entry: Entry, depth: int = 0) -> list[Entry]:
@@ -114,7 +120,9 @@ def members(archive: Entry, depth: int = 0) -> list[Entry]:
         parts = tuple(tidy(part) for part in name.split("/") if part not in ("", ".", ".."))
         if name.endswith("/") or not parts or any(map(is_clutter, parts)):
             continue
-        origin = f"{archive.origin}!{escaped(name)}{f'#{index}' if name in seen else ''}"
+        origin = f"{archive.origin}!{escaped(name)}"
+        if name in seen:  # a zip may hold one name twice
+            origin += f"#{index}"
         seen.add(name)
         time = archive.zipped_at or "{:04}-{:02}-{:02}T{:02}:{:02}:{:02}".format(*member.date_time)
         opener = functools.partial(_open_member, archive, depth, index)
@@ -135,7 +143,7 @@ def _open_member(archive: Entry, depth: int, index: int) -> IO[bytes]:
 
 def _name(member: zipfile.ZipInfo) -> str:
     """Without the UTF-8 flag, a zip does not say how its names are encoded: macOS and Japanese Windows differ."""
-    if not member.flag_bits & 0x800:
+    if not member.flag_bits & NAMED_IN_UTF_8:
         for encoding in ("utf-8", "cp932"):
             with suppress(UnicodeError):
                 return member.filename.encode("cp437").decode(encoding)
@@ -143,9 +151,11 @@ def _name(member: zipfile.ZipInfo) -> str:
 
 
 def _problem(member: zipfile.ZipInfo, name: str) -> str:
-    if re.match(r"/|[A-Za-z]:/", name) or ".." in name.split("/") or stat.S_ISLNK(member.external_attr >> 16):
+    is_absolute = re.match(r"/|[A-Za-z]:/", name)
+    is_link = stat.S_ISLNK(member.external_attr >> 16)  # the upper half is Unix's mode
+    if is_absolute or is_link or ".." in name.split("/"):
         return "Its path leads out of the zip, so it was refused."
-    if member.flag_bits & 1:
+    if member.flag_bits & ENCRYPTED:
         return "The zip needs a password."
     if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):  # others cannot be read within a bound
         return "The zip uses an unusual compression method. Make an ordinary zip."

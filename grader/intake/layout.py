@@ -16,6 +16,7 @@ from grader.record.term import Evidence
 
 Reading = Literal["outer", "inner"]
 LOOKED_AT = 20  # neighbouring folders, which is enough to tell how a class is laid out
+LOOKED_INTO = 3  # levels of folders below each of them
 COURSE_FOLDERS = ("reference", "assignments")
 SHORTEST_NAME = 2  # characters; `a.ipynb` names nobody
 
@@ -40,23 +41,26 @@ class Layout:
 
     def _wrapper(self) -> int:
         """1 where the path holds the class's folder itself, and not just what is in it."""
-        notebooks, is_zip = self.notebooks, is_archive(self.root.name)
-        if (
-            len({labels[0] for labels in notebooks}) != 1
-            or min(map(len, notebooks)) < 2
-            or notebooks[0][0] in self.known
-        ):
+        tops = {labels[0] for labels in self.notebooks}
+        if len(tops) != 1:
             return 0
-        inside = {labels[1] for labels in notebooks if not self.names.is_generic(labels[1])}
-        if is_zip:
-            return int(len(inside) > 1 or notebooks[0][0] == tidy(self.root.stem))
-        return int(len(inside) > 1 and min(map(len, notebooks)) > 2)  # loose ones could all be one student's
+        (top,) = tops
+        fewest_folders = min(len(labels) - 1 for labels in self.notebooks)
+        if fewest_folders == 0 or top in self.known:
+            return 0
+        inside = {labels[1] for labels in self.notebooks if not self.names.is_generic(labels[1])}
+        if is_archive(self.root.name):
+            is_wrapper = len(inside) > 1 or top == tidy(self.root.stem)
+        else:
+            is_wrapper = len(inside) > 1 and fewest_folders > 1  # loose ones could all be one student's
+        return 1 if is_wrapper else 0
 
     def _named(self, labels: list[str]) -> list[int]:
-        """The depths at which a student's name may stand."""
+        """The depths at which a student's name may stand. A section counts only if no person is named inside it."""
         named = [depth for depth in range(self.wrapper, len(labels)) if not self.names.is_generic(labels[depth])]
         people = [depth for depth in named if not is_section(labels[depth]) and len(labels[depth]) >= SHORTEST_NAME]
-        return [depth for depth in named if not (is_section(labels[depth]) and people and depth < people[-1])]
+        last_person = max(people, default=0)
+        return [depth for depth in named if depth >= last_person or not is_section(labels[depth])]
 
     def _section(self, labels: list[str], depth: int) -> str:
         return next((label for label in labels[:depth] if is_section(label)), "")
@@ -66,17 +70,15 @@ class Layout:
 
     def owner(self, entry: Entry) -> Owner:
         labels = labels_of(entry)
-        named, above = self._named(labels), self._above
-        if above and (self._is_students_own or (not named and not self._holds_others)):
-            name, depth = above
-            inner = self._inner(labels, named) or (
-                "" if self._is_students_own and not self.reading else "/".join(labels)
-            )
+        named = self._named(labels)
+        if self._above and (self._is_students_own or (not named and not self._holds_others)):
+            name, depth = self._above
+            inner = self._inner(labels, named, outer=name)
+            if not inner and (self.reading or not self._is_students_own):
+                inner = "/".join(labels)
             return self._either(name, depth, inner, len(labels) - 1)
-        if not named:  # a nameless file among other people's
-            is_plain = [squash(label) not in HOLDERS | self.names.assignments for label in labels[:-1]]
-            depth = next((depth for depth in range(self.wrapper, len(is_plain)) if is_plain[depth]), len(is_plain))
-            return Owner(labels[depth], depth=depth, evidence=Evidence.NONE)
+        if not named:
+            return self._nameless(labels)
         depth, name = named[0], labels[named[0]]
         if len(self.sections.get(name, ())) > 1:  # namesakes, or one student in two sections
             return self._either(name, depth, f"{self._section(labels, depth)}/{name}", depth)
@@ -92,18 +94,29 @@ class Layout:
             owner.evidence = Evidence.NONE
         return owner
 
-    def _inner(self, labels: list[str], named: list[int], outer: str = "") -> str:
+    def _nameless(self, labels: list[str]) -> Owner:
+        """A file among other people's goes by its first folder that is no holder or assignment, or else its name."""
+        file_depth = len(labels) - 1
+        shared = HOLDERS | self.names.assignments
+        depth = next((at for at in range(self.wrapper, file_depth) if squash(labels[at]) not in shared), file_depth)
+        return Owner(labels[depth], depth=depth, evidence=Evidence.NONE)
+
+    def _inner(self, labels: list[str], named: list[int], outer: str) -> str:
         """A further name below the student's, unless it only repeats theirs."""
-        outer = self.names.core(outer or (self._above or ("",))[0])
-        cores = ((labels[depth], self.names.core(labels[depth])) for depth in named)
-        return next((label for label, core in cores if len(core) >= SHORTEST_NAME and outer not in core), "")
+        for depth in named:
+            core = self.names.core(labels[depth])
+            if len(core) >= SHORTEST_NAME and self.names.core(outer) not in core:
+                return labels[depth]
+        return ""
 
     def _either(self, outer: str, depth: int, inner: str, inner_depth: int) -> Owner:
-        is_known = inner in self.known and outer not in self.known
-        if inner and (self.reading == "inner" or (is_known and self.reading is None)):
-            return Owner(inner, depth=inner_depth, evidence=Evidence.OPTION if self.reading else Evidence.FOLDER)
+        """`--owner` decides, then which of the two the record knows. Else it is the outer, with the inner noted."""
+        if inner and self.reading == "inner":
+            return Owner(inner, depth=inner_depth, evidence=Evidence.OPTION)
         if self.reading:
             return Owner(outer, depth=depth, evidence=Evidence.OPTION)
+        if inner and inner in self.known and outer not in self.known:
+            return Owner(inner, depth=inner_depth, evidence=Evidence.FOLDER)
         alternative = inner if "/" in inner or self.names.is_generic(inner) else self.names.core(inner)
         return Owner(outer, depth=depth, evidence=Evidence.FOLDER, alternative=alternative)
 
@@ -112,7 +125,7 @@ class Layout:
         """The nearest name at or above the root, with its depth."""
         for height, folder in enumerate([self.root, *self.root.parents], 1):
             name = stem(folder.name) if is_archive(folder.name) else folder.name
-            if not name or squash(name) in HOLDERS or folder in (Path.home(), Path(tempfile.gettempdir())):
+            if not name or squash(name) in HOLDERS or _is_home_or_temporary(folder):
                 return None
             if not self.names.is_generic(name):
                 return tidy(name), -height
@@ -121,15 +134,17 @@ class Layout:
     @property
     def _folder_above(self) -> Path:
         assert self._above
-        return [self.root, *self.root.parents][-self._above[1] - 1]
+        _, depth = self._above  # -1 is the root
+        return [self.root, *self.root.parents][-depth - 1]
 
     @functools.cached_property
     def _holds_others(self) -> bool:
         """Whether the folder above has other people's work too, so that it is the class's."""
-        folder = self._folder_above
-        return any(map(self._named, self.notebooks)) or any(
-            self._first_name(path, folder) for path in _notebooks_in(folder)
-        )
+        return any(map(self._named, self.notebooks)) or any(self._names_within(self._folder_above))
+
+    def _names_within(self, folder: Path) -> set[str]:
+        """The first name in each notebook's path, which is empty where the path has none."""
+        return {self._first_name(path, folder) for path in _notebooks_in(folder)}
 
     def _first_name(self, notebook: Path, folder: Path) -> str:
         *folders, file = notebook.relative_to(folder).parts
@@ -139,25 +154,37 @@ class Layout:
     def _is_students_own(self) -> bool:
         """Whether the folder above is one student's, as the record knows or as the folders beside it show."""
         assert self._above
-        folder, own = (
-            self._folder_above,
-            {labels[named[0]] for labels in self.notebooks if (named := self._named(labels))},
-        )
-        if self._above[0] in self.known:
-            return own.isdisjoint(self.known) or own == {self._above[0]}
+        name, _ = self._above
+        folder = self._folder_above
+        own = {labels[named[0]] for labels in self.notebooks if (named := self._named(labels))}
+        holds_a_known_student = not own.isdisjoint(self.known)
+        if name in self.known:
+            return not holds_a_known_student or own == {name}
+        if holds_a_known_student:
+            return False
         if not folder.is_dir():  # a zip that holds one notebook is most likely its student's
-            return len(self.notebooks) == 1 and not own.intersection(self.known)
-        if len(own) > 1 or own.intersection(self.known) or folder.parent in (Path.home(), Path(tempfile.gettempdir())):
+            return len(self.notebooks) == 1
+        if len(own) > 1 or _is_home_or_temporary(folder.parent):
             return False
         if own and folder.parent == Path.cwd():  # beside it lies whatever else the instructor keeps there
             return False
-        within = {self._first_name(path, folder) for path in _notebooks_in(folder)}
-        if within.intersection(self.known) or len(within & {path.name for path in _folders_in(folder)}) > 1:
+        within = self._names_within(folder)
+        named_folders = within & {path.name for path in _folders_in(folder)}
+        if within.intersection(self.known) or len(named_folders) > 1:
             return False
+        return self._resembles_its_neighbours(folder, own)
+
+    def _resembles_its_neighbours(self, folder: Path, own: set[str]) -> bool:
+        """Whether the folders beside it hold notebooks too, and only under the names that it holds them."""
         beside = (path for path in _folders_in(folder.parent) if path != folder and path.name not in COURSE_FOLDERS)
         neighbours = [path for path in beside if not self.names.is_generic(path.name)]
-        inside = [{self._first_name(path, each) for path in _notebooks_in(each)} for each in neighbours[:LOOKED_AT]]
+        inside = [self._names_within(each) for each in neighbours[:LOOKED_AT]]
         return any(inside) and all(names <= own | {""} for names in inside)
+
+
+def _is_home_or_temporary(folder: Path) -> bool:
+    """Neither its name nor what lies in it says anything of a class."""
+    return folder in (Path.home(), Path(tempfile.gettempdir()))
 
 
 def _listing(folder: Path) -> list[os.DirEntry[str]]:
@@ -171,10 +198,11 @@ def _folders_in(folder: Path) -> list[Path]:
     return [Path(item) for item in _listing(folder) if item.is_dir(follow_symlinks=False)]
 
 
-def _notebooks_in(folder: Path, depth: int = 3) -> list[Path]:
+def _notebooks_in(folder: Path, depth: int = LOOKED_INTO) -> list[Path]:
     """Some of them. A course's own folders hold nobody's work."""
     found = [Path(item) for item in _listing(folder) if NOTEBOOK.search(item.name)]
-    inner = (path for path in _folders_in(folder) if path.name not in COURSE_FOLDERS)
-    return found + [
-        path for each in islice(inner, LOOKED_AT if depth else 0) for path in _notebooks_in(each, depth - 1)
-    ]
+    if depth:
+        inner = (path for path in _folders_in(folder) if path.name not in COURSE_FOLDERS)
+        for each in islice(inner, LOOKED_AT):
+            found += _notebooks_in(each, depth - 1)
+    return found

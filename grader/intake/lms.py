@@ -5,14 +5,13 @@ import re
 from collections import Counter, defaultdict
 from contextlib import suppress
 from dataclasses import dataclass, field
-from datetime import datetime, timedelta, timezone
 
 from grader.errors import GradeError, Unreadable
 from grader.gradebook.manaba import hand_ins
 from grader.intake.entries import Entry
 from grader.limits import MB
-from grader.record.deadlines import sortable_time, with_zone
 from grader.record.term import Evidence
+from grader.record.times import nbgrader_time, sortable_time, with_zone
 
 # Canvas keeps every letter and combining mark of a name, in any script.
 CANVAS = re.compile(
@@ -22,21 +21,9 @@ CANVAS = re.compile(
 MOODLE = re.compile(r"(?P<name>.+)_(?P<id>\d+)_assignsubmission_(?:file|onlinetext)(?:_(?P<file>.*))?")
 MANABA = re.compile(r"(?P<first>[\w-]+)@(?:(?P<second>[\w.-]+)@(?P<file>.+)|(?P<folder>[\w-]+))")
 BLACKBOARD = re.compile(r"(?P<head>.+_.+)_attempt_(?P<time>\d{4}(?:-\d\d){5})(?:_(?P<file>.+)|\.txt)")
-# Hours from UTC. CST, IST and BST each name several zones, so they are left to a person.
-ZONES = {"UTC": 0, "GMT": 0, "JST": 9, "KST": 9, "HKT": 8, "SGT": 8, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3}
-ZONES |= {
-    "EST": -5,
-    "EDT": -4,
-    "MST": -7,
-    "MDT": -6,
-    "PST": -8,
-    "PDT": -7,
-    "AEST": 10,
-    "AEDT": 11,
-    "NZST": 12,
-    "NZDT": 13,
-}
 RECEIPT = re.compile(r"^[^:\n]+: *(?P<name>.+) \((?P<user>[^()\s]+)\)\s*$", re.MULTILINE)
+LONGEST_RECEIPT = 1000  # bytes that are read of Blackboard's receipt or nbgrader's timestamp.txt
+UPLOAD_DIGITS = 20  # Canvas's numbers are padded, so that they sort as text
 
 
 @dataclass
@@ -103,7 +90,7 @@ class Download:
 
     def _text(self, parts: tuple[str, ...]) -> str:
         with suppress(KeyError, Unreadable):
-            return self.entries[parts].read(1000).decode("utf-8-sig", errors="replace")
+            return self.entries[parts].read(LONGEST_RECEIPT).decode("utf-8-sig", errors="replace")
         return ""
 
     def _blackboard(self, folder: tuple[str, ...], match: re.Match[str]) -> Owner:
@@ -126,7 +113,10 @@ class Download:
                 self.report_lists[folder] = hand_ins(self.entries[(*folder, "reportlist.xlsx")].read(50 * MB))
         listed = self.report_lists[folder]
         number, user = match["first"], match["second"] or match["folder"]
-        if (number in listed and user not in listed) or (not listed and user.isdigit() and not number.isdigit()):
+        # Sites put the two in either order. The list knows users, and without one the digits are the student number.
+        is_swapped_by_list = number in listed and user not in listed
+        is_swapped_by_form = not listed and user.isdigit() and not number.isdigit()
+        if is_swapped_by_list or is_swapped_by_form:
             number, user = user, number
         name, time = listed.get(user, ("", ""))
         owner = Owner(number, name, {"number": number, "user": user}, file=match["file"] or "")
@@ -135,60 +125,65 @@ class Download:
 
     def add_nbgrader_time(self, entry: Entry, owner: Owner) -> None:
         stamp = self._text((*entry.parts[:-1], "timestamp.txt")).strip()
-        text, _, zone = stamp.rpartition(" ") if stamp.rpartition(" ")[2].isalpha() else (stamp, "", "UTC")
         try:
-            time = datetime.fromisoformat(text.strip())
-            owner.set_time(
-                time.replace(tzinfo=time.tzinfo or timezone(timedelta(hours=ZONES[zone.upper()]))).isoformat()
-            )
-        except (ValueError, OverflowError, KeyError):
+            owner.set_time(nbgrader_time(stamp))
+        except (ValueError, OverflowError):
             owner.unclear_time = stamp[:60]
 
 
 def _canvas(match: re.Match[str]) -> Owner:
+    upload = (match["upload"] or "").zfill(UPLOAD_DIGITS)
     return Owner(
         match["anon"] or f"{match['name']}_{match['id']}",
         ids={"canvas": match["id"]} if match["id"] else {},
-        attempt=(match["upload"] or "").zfill(20),
-        upload=(match["upload"] or "").zfill(20),
+        attempt=upload,
+        upload=upload,
         late=bool(match["late"] or match["late_anon"]),
         file=match["file"] or "",
     )
 
 
+def _canvas_person(match: re.Match[str]) -> str:
+    return match["id"] or match["anon"]
+
+
 def join_attempts(owners: list[Owner]) -> None:
     """Canvas numbers each upload. Files of different names are one attempt, and `a-1.ipynb` is later than `a.ipynb`."""
     uploads = sorted((owner for owner in owners if owner.upload.isdigit()), key=lambda owner: owner.upload)
-    for owner in {own_name(owner.file): owner for owner in uploads}.values():
+    latest_by_name = {own_name(owner.file): owner for owner in uploads}
+    for owner in latest_by_name.values():
         owner.attempt = uploads[-1].upload
 
 
 def own_name(file: str) -> str:
+    """Without the `-1` that Canvas adds to a repeated name, or the ` (1)` that a browser does."""
     return re.sub(r"(-\d+| ?\(\d+\))+(?=\.\w+$)", "", file)
 
 
 def _people(names: set[str]) -> set[str]:
-    by_canvas = {match["id"] or match["anon"] for match in map(CANVAS.fullmatch, names) if match}
+    by_canvas = {_canvas_person(match) for match in map(CANVAS.fullmatch, names) if match}
     return by_canvas | {match["first"] for match in map(MANABA.fullmatch, names) if match}
 
 
 def _is_canvas(names: set[str]) -> bool:
     """Names such as hw_8_1_sato and hw_8_1_abe fit the pattern too, but must not become one student."""
     matches = [match for match in map(CANVAS.fullmatch, names) if match and match["upload"]]
-    uploads = {(match["id"] or match["anon"], match["upload"]) for match in matches}
     if not matches:
         return True  # it may still hold links and texts, which have no upload
-    is_one_person = len({person for person, _ in uploads}) == 1
-    own_names = {own_name(match["file"]) for match in matches if match["file"].endswith(".ipynb")}
-    files = Counter((match["id"] or match["anon"], match["file"]) for match in matches)
-    everyone_repeats = {person for (person, _), count in files.items() if count > 1} == {
-        person for person, _ in uploads
-    }
-    # Canvas never gives one student's uploads one file name. One student's several notebooks could be anybody's.
-    return len(uploads) == len(matches) and not everyone_repeats and not (is_one_person and len(own_names) > 1)
+    uploads = {(_canvas_person(match), match["upload"]) for match in matches}
+    if len(uploads) < len(matches):  # Canvas gives each file a number of its own
+        return False
+    people = {person for person, _ in uploads}
+    files = Counter((_canvas_person(match), match["file"]) for match in matches)
+    repeaters = {person for (person, _), count in files.items() if count > 1}
+    if repeaters == people:  # Canvas never gives one student's uploads one file name
+        return False
+    notebooks = {own_name(match["file"]) for match in matches if match["file"].endswith(".ipynb")}
+    return len(people) > 1 or len(notebooks) <= 1  # one student's several notebooks could be anybody's
 
 
 def _shared_title(names: set[str]) -> str:
+    """The assignment's title, which Blackboard puts before every user name."""
     heads = {match["head"] for match in map(BLACKBOARD.fullmatch, names) if match}
     shared = os.path.commonprefix(sorted(heads))  # noqa: RUF071
     return shared[: shared.rfind("_") + 1]

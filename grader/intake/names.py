@@ -7,7 +7,9 @@ from collections.abc import Collection
 from pathlib import PurePosixPath
 
 NOTEBOOK = re.compile(r"\.ipynb(\.json|\.txt)?$", re.IGNORECASE)
+# Folders that hold a class's work. No student's name is sought above one.
 HOLDERS = {"submitted", "submissions", "submission", "downloads", "desktop", "documents", "inbox", "mail", "students"}
+# A name that is made only of these words, with short numbers after them, is nobody's.
 WORK = """
     untitled homework hw assignments assignment report submissions submission notebooks notebook nb solutions solution
     answers answer exercise ex lab project work code src main analysis scratch test tmp temp files attachments my of
@@ -19,6 +21,8 @@ WORK = """
 PART = r"(?:part|problem|question|task|q|p|問題|問|パート)[\W_]*(\d{1,2}|[a-z](?![a-z]))"
 SECTION = re.compile(r"(?:class|section|sec|group|team|クラス|グループ|班)\w{1,2}|\w{1,2}(?:組|班|クラス)")
 DATE = r"20\d\d[-_.]\d\d?[-_.]\d\d?"
+COPY_NUMBER = r"\(\d+\)|(?<=\D)-\d\d?$"  # as in `hw (1)` and `hw-2`
+LONGEST_NAME = 200  # characters that are looked at
 
 
 def squash(name: str) -> str:
@@ -26,7 +30,8 @@ def squash(name: str) -> str:
 
 
 def stem(name: str) -> str:
-    return (NOTEBOOK.sub("", name) if NOTEBOOK.search(name) else PurePosixPath(name).stem) or name
+    bare = NOTEBOOK.sub("", name) if NOTEBOOK.search(name) else PurePosixPath(name).stem
+    return bare or name
 
 
 def is_section(name: str) -> bool:
@@ -42,17 +47,19 @@ class Names:
     def __init__(self, assignments: Collection[str]) -> None:
         self.assignments = {squash(name) for name in assignments}
         words = "|".join(map(re.escape, sorted({*self.assignments, *WORK.split()}, key=len, reverse=True)))
+        # Up to three digits count the work, as in `hw12`. More are a student number.
         self._generic = re.compile(rf"(?:(?>{words}|{PART})\d{{0,3}}+)++")
         self.core = functools.cache(self._core)
 
     def _core(self, name: str) -> str:
         """What is left without the words for work and versions. `hw2 (1)` leaves nothing, and a bare number itself."""
-        text = re.sub(DATE, "copy", unicodedata.normalize("NFKC", name)[:200])
+        text = re.sub(DATE, "copy", unicodedata.normalize("NFKC", name)[:LONGEST_NAME])
         if self._generic.fullmatch(squash(text)) or squash(text) in HOLDERS:
             return ""
         for assignment in self.assignments:  # whose own name may have several words
-            text = re.sub(r"[\W_]*".join(map(re.escape, assignment)) + r"(?![^\W_])", " ", text, flags=re.IGNORECASE)
-        words = [squash(word) for word in re.split(r"[\W_]+", re.sub(r"\(\d+\)|(?<=\D)-\d\d?$", "", text))]
+            any_spelling = r"[\W_]*".join(map(re.escape, assignment))
+            text = re.sub(any_spelling + r"(?![^\W_])", " ", text, flags=re.IGNORECASE)
+        words = map(squash, re.split(r"[\W_]+", re.sub(COPY_NUMBER, "", text)))
         return "".join(word for word in words if not self._generic.fullmatch(word)) or squash(text)
 
     def is_generic(self, name: str) -> bool:

@@ -1,6 +1,7 @@
 """Reading a notebook as it arrives. Only each cell's type and source are required."""
 
 import json
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -71,18 +72,22 @@ def _parse(content: bytes, limits: Limits) -> dict[str, Any]:
             where = f"line {cause.lineno}, column {cause.colno}"
             raise Unreadable(f"The file is broken JSON at {where}: {cause.msg.removesuffix(' at')}.") from None
         raise Unreadable("The file is not JSON in UTF-8, so it is not a notebook.") from None
+    if _is_nested_deeper(document, limits.nesting):
+        raise too_deep
+    return _dict(document)
+
+
+def _is_nested_deeper(document: object, most: int) -> bool:
     level = [document]
-    for _ in range(limits.nesting + 1):
-        level = [
-            part
-            for item in level
-            if isinstance(item, dict | list)
-            for part in (item.values() if isinstance(item, dict) else item)
-            if isinstance(part, dict | list)
-        ]
+    for _ in range(most + 1):
+        level = [part for item in level for part in _parts(item) if isinstance(part, dict | list)]
         if not level:
-            return _dict(document)
-    raise too_deep
+            return False
+    return True
+
+
+def _parts(item: object) -> Iterable[object]:
+    return item.values() if isinstance(item, dict) else _list(item)
 
 
 def _check_language(metadata: dict[str, Any]) -> None:
@@ -102,14 +107,13 @@ def _upgraded(document: dict[str, Any]) -> list[Any]:
 
 def _cell(number: int, cell: dict[str, Any]) -> Cell:
     outputs = [_dict(output) for output in _list(cell.get("outputs"))]
-    kind = _text(cell.get("cell_type")).strip().lower()
     attachments = _dict(cell.get("attachments"))
     count = cell.get("execution_count", cell.get("prompt_number"))
     streams = [output for output in outputs if output.get("output_type") == "stream"]
     values = [output for output in outputs if output.get("output_type") == "execute_result"]
     return Cell(
         number,
-        "markdown" if kind == "heading" else kind or ("code" if "outputs" in cell else "raw"),
+        _kind(cell),
         _text(cell.get("source")),
         id=_text(cell.get("id")) or _text(_dict(cell.get("metadata")).get("id")),
         count=count if isinstance(count, int) and count > 0 else None,
@@ -124,6 +128,15 @@ def _cell(number: int, cell: dict[str, Any]) -> Cell:
         },
         metadata=_dict(cell.get("metadata")),
     )
+
+
+def _kind(cell: dict[str, Any]) -> str:
+    stated = _text(cell.get("cell_type")).strip().lower()
+    if stated == "heading":  # of format 3
+        return "markdown"
+    if stated:
+        return stated
+    return "code" if "outputs" in cell else "raw"
 
 
 def _shown(output: dict[str, Any]) -> tuple[str, str] | None:

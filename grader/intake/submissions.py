@@ -37,7 +37,9 @@ class Submission:
     def own_path(self) -> tuple[str, ...]:
         """As the student would know it, without what an LMS has put in front."""
         below = self.entry.parts[max(self.owner.depth + 1, 0) :]
-        return (self.owner.file, *below) if self.owner.file else below or self.entry.parts[-1:]
+        if self.owner.file:
+            return self.owner.file, *below
+        return below or self.entry.parts[-1:]
 
     @property
     def names(self) -> list[str]:
@@ -69,7 +71,8 @@ class Intake:
         for path in paths:
             if not path.exists():
                 raise GradeError(f"There is no file or folder {path}.")
-            found = {item.entry.origin: item for item in self._collect(path.resolve())} | found
+            below = {item.entry.origin: item for item in self._collect(path.resolve())}
+            found = below | found  # a file below two paths is read by the first
         if not found:
             raise GradeError(f"There is no notebook in {', '.join(map(str, paths))}.")
         return sorted(found.values(), key=lambda item: item.entry.origin)
@@ -91,16 +94,16 @@ class Intake:
     def _add_neighbours(self, submissions: list[Submission], path: Path, root: Path) -> None:
         """A notebook that is named alone has the same files beside it as when its folder is."""
         for item in submissions:
-            if item.download or item.owner.depth < len(item.entry.parts) - 1:
-                others = list(walk(path.parent, self.leave_out, item.entry.parts[:-1], look_into_zips=False))
-                owners = Download(others) if item.download else None
-                theirs = [
-                    Submission(entry, owner, root, path)
-                    for entry in others
-                    if (owner := owners.owner(entry, len(entry.parts)) if owners else item.owner)
-                    and (owner.student, owner.batch) == (item.owner.student, item.owner.batch)
-                ]
-                item.beside = _beside(item, theirs)
+            if not item.download and item.owner.depth >= len(item.entry.parts) - 1:
+                continue  # it lies loose among other people's files
+            others = list(walk(path.parent, self.leave_out, item.entry.parts[:-1], look_into_zips=False))
+            download = Download(others) if item.download else None
+            theirs = []
+            for entry in others:
+                owner = download.owner(entry, len(entry.parts)) if download else item.owner
+                if owner and (owner.student, owner.batch) == (item.owner.student, item.owner.batch):
+                    theirs.append(Submission(entry, owner, root, path))
+            item.beside = _beside(item, theirs)
 
     def _submissions(self, entries: list[Entry], root: Path, given: Path) -> Iterator[Submission]:
         download, layout = Download(entries), Layout(root, entries, self.names, self.known, self.reading)
@@ -113,7 +116,8 @@ class Intake:
             if is_loose and not (entry.problem or _is_notebook(entry, given) or INSTEAD.search(entry.parts[-1])):
                 self.skipped.append("/".join(entry.parts))
                 continue
-            near = entry.parts[: min(max(owner.depth, 0) + 2, len(entry.parts) - 1)]
+            folders = entry.parts[:-1]
+            near = folders[: max(owner.depth, 0) + 2]  # down to the one inside the student's own
             topic = [part for part in near if squash(part) in self.names.assignments]
             groups[owner.student, owner.batch, *topic].append(Submission(entry, owner, root, given))
         for group in groups.values():
@@ -132,7 +136,9 @@ class Intake:
         from_lms = download.owner(entry, layout.depth(entry))
         if from_lms and (from_lms.evidence == Evidence.ID or self.reading == "outer" or self._is_canvas_user(from_lms)):
             return replace(from_lms, evidence=Evidence.ID, alternative="")
-        owner = self._from_roster(entry, root) or (from_lms if self.reading is None else None) or layout.owner(entry)
+        if self.reading == "inner":  # so the name only looks like an LMS's
+            from_lms = None
+        owner = self._from_roster(entry, root) or from_lms or layout.owner(entry)
         if not owner.ids:
             download.add_nbgrader_time(entry, owner)
         return owner
@@ -150,9 +156,8 @@ class Intake:
         labels = [*map(tidy, above), *labels_of(entry)]
         if not NOTEBOOK.search(entry.parts[-1]) and any(map(self.roster.named_in, labels[:-1])):
             labels.pop()  # a module or a data file in somebody's folder is theirs
-        found = [
-            (depth, match) for depth, label in enumerate(labels, -len(above)) if (match := self.roster.named_in(label))
-        ]
+        matches = map(self.roster.named_in, labels)
+        found = [(depth, match) for depth, match in enumerate(matches, -len(above)) if match]
         if not found:
             return None
         depth = found[0][0]
@@ -205,7 +210,9 @@ def _beside(item: Submission, theirs: list[Submission]) -> dict[str, Entry]:
         if other.entry.origin != item.entry.origin and other.own_path[: len(folder)] == folder:
             name = "/".join(other.own_path[len(folder) :])
             is_renumbered = "canvas" in other.owner.ids and name == other.owner.file and not NOTEBOOK.search(name)
-            found |= {name: other.entry} | ({own_name(name): other.entry} if is_renumbered else {})
+            found[name] = other.entry
+            if is_renumbered:  # the notebook still imports `helper`, though Canvas made it `helper-1.py`
+                found[own_name(name)] = other.entry
     return found
 
 

@@ -17,13 +17,10 @@ def _outcome(row: Row) -> float | str:
 
 
 def changes(before: list[Standing], rows: list[Row], term: Term) -> list[Change]:
-    def person(student: str) -> str:
-        return term.students[student].person or f"key {student}"
-
-    now = {(person(row.student), row.assignment): row for row in rows if row.counted}
+    now = {(term.students[row.student].identity, row.assignment): row for row in rows if row.counted}
     found = []
     for old in before:
-        row = now.get((person(old.student), old.assignment))
+        row = now.get((term.students[old.student].identity, old.assignment))
         if row is None or _outcome(row) != old.outcome:
             after = _outcome(row) if row else "nothing"
             found.append(Change(old.student, old.assignment, old.outcome, after, _reason(old, row, term)))
@@ -37,11 +34,8 @@ def _reason(old: Standing, row: Row | None, term: Term) -> str:
     if row is None:
         return f"{hand_in.file} now counts for {', '.join(hand_in.members) or hand_in.student}"
     if row.hand_in != old.hand_in:
-        return (
-            f"{row.file} was handed in"
-            if term.hand_ins[row.hand_in].arrival > hand_in.arrival
-            else f"{row.file} counts"
-        )
+        is_newer = term.hand_ins[row.hand_in].arrival > hand_in.arrival
+        return f"{row.file} was handed in" if is_newer else f"{row.file} counts"
     if row.status == "review" and not any(check.undecided for check in row.checks):
         return row.message.partition(". ")[0].removesuffix(".")
     if old.version and old.version != term.settings.versions.get(old.assignment):

@@ -2,22 +2,25 @@
 
 from dataclasses import dataclass
 
-from grader.record.marks import Standing
+from grader.record.marks import Marks
 from grader.record.rows import Row
 from grader.record.term import HandIn
+
+NAMES_LISTED = 3
 
 
 @dataclass(eq=False)
 class Candidate:
     hand_in: HandIn
     row: Row  # with its marks applied
-    marks: Standing
+    marks: Marks
     at_best: float  # its score if every open check earns its points. A mark that lowers a check leaves it as it is
     certain: float
     is_stray: bool = False  # it came in another assignment's download
 
     @property
     def merit(self) -> tuple[bool, float, float, bool, int]:
+        """The greater counts. Work that may yet score higher wins, so that a person sees it. Ties go to the later."""
         return not self.is_stray, self.at_best, self.certain, self.row.status == "graded", self.hand_in.id
 
 
@@ -28,7 +31,7 @@ class Choice:
     question: str = ""
 
 
-def choose(candidates: list[Candidate], marked: list[tuple[HandIn, Standing]]) -> Choice:
+def choose(candidates: list[Candidate], marked: list[tuple[HandIn, Marks]]) -> Choice:
     """`marked` are all the student's hand-ins that have marks, also those that are no longer shown."""
     if len(candidates) == 1 and not marked:  # most of a term, which is settled anew in every run
         return Choice(candidates[0], "best")
@@ -45,25 +48,28 @@ def choose(candidates: list[Candidate], marked: list[tuple[HandIn, Standing]]) -
         question = "It was handed in after another of the student's files was marked. Choose the file that counts."
         return Choice(newer, "last attempt", question)
     rule = "best" if len(contenders) == len(own) else "last attempt"
-    return Choice(best, rule, _unclear_owner(own) or _unclear_order(own, contenders) or _may_be_parts(best, contenders))
+    question = _unclear_owner(own) or _unclear_order(own, contenders) or _may_be_parts(best, contenders)
+    return Choice(best, rule, question)
 
 
 def _chosen(candidates: list[Candidate]) -> tuple[Candidate | None, int]:
     """The one that a person last said should count, and the run after which they did."""
     choices = [(each.marks["counts", ""], each) for each in candidates if ("counts", "") in each.marks]
-    mark, chosen = max(choices, key=lambda choice: choice[0].number, default=(None, None))
-    return chosen, mark.run if mark else 0
+    if not choices:
+        return None, 0
+    mark, chosen = max(choices, key=lambda choice: choice[0].number)
+    return chosen, mark.run
 
 
 def _is_earlier(one: HandIn, other: HandIn) -> bool:
     """Only where the LMS or the zips say so."""
     if one.attempt or other.attempt:
-        return "" < one.attempt < other.attempt
-    return "" < one.downloaded < other.downloaded
+        return bool(one.attempt) and one.attempt < other.attempt
+    return bool(one.downloaded) and one.downloaded < other.downloaded
 
 
 def _is_from_lms(candidate: Candidate) -> bool:
-    return bool(candidate.hand_in.attempt or candidate.hand_in.download[0])
+    return bool(candidate.hand_in.attempt or candidate.hand_in.download_run)
 
 
 def _latest_of_the_lms(candidates: list[Candidate]) -> list[Candidate]:
@@ -71,10 +77,13 @@ def _latest_of_the_lms(candidates: list[Candidate]) -> list[Candidate]:
     has_times = all(each.hand_in.downloaded for each in from_lms)
 
     def recency(each: Candidate) -> tuple[str, str, int]:
+        """By the LMS's own order, else by the times in the zips, else by the run that saw it."""
         hand_in = each.hand_in
-        return hand_in.attempt, hand_in.downloaded if has_times and not hand_in.attempt else "", hand_in.download[0]
+        zipped_at = hand_in.downloaded if has_times and not hand_in.attempt else ""
+        return hand_in.attempt, zipped_at, hand_in.download_run
 
-    return [each for each in from_lms if recency(each) == max(map(recency, from_lms))]
+    latest = max(map(recency, from_lms), default=None)
+    return [each for each in from_lms if recency(each) == latest]
 
 
 def _not_replaced(candidates: list[Candidate]) -> list[Candidate]:
@@ -88,7 +97,7 @@ def _not_replaced(candidates: list[Candidate]) -> list[Candidate]:
     return [old for old in plain if not any(succeeds(new, old) for new in plain)] or plain
 
 
-def _newer_than_a_mark(candidates: list[Candidate], marked: list[tuple[HandIn, Standing]]) -> Candidate | None:
+def _newer_than_a_mark(candidates: list[Candidate], marked: list[tuple[HandIn, Marks]]) -> Candidate | None:
     def is_newer(new: HandIn) -> bool:
         others = (mark for hand_in, marks in marked if hand_in is not new for mark in marks.values())
         return any(mark.run < new.arrival for mark in others)
@@ -101,7 +110,9 @@ def _unclear_owner(candidates: list[Candidate]) -> str:
     names = list(dict.fromkeys(each.hand_in.alternative for each in candidates if each.hand_in.alternative))
     if len(names) < 2:
         return ""
-    listed = ", ".join(names[:3]) + ", …" * (len(names) > 3)
+    listed = ", ".join(names[:NAMES_LISTED])
+    if len(names) > NAMES_LISTED:
+        listed += ", …"
     return (
         f"These files may all be {candidates[0].row.student}'s (--owner outer), "
         f"or belong to {len(names)} students: {listed} (--owner inner). Grade them again with the right option."
@@ -110,7 +121,7 @@ def _unclear_owner(candidates: list[Candidate]) -> str:
 
 def _unclear_order(candidates: list[Candidate], contenders: list[Candidate]) -> str:
     downloads = {each.hand_in.download for each in contenders if _is_from_lms(each) and not each.hand_in.attempt}
-    latest = max(each.hand_in.download[0] for each in contenders)
+    latest = max(each.hand_in.download_run for each in contenders)
     has_come_back = any(each.hand_in.reappeared_in > latest for each in candidates if each not in contenders)
     if len(downloads) > 1 or has_come_back:
         return "Two downloads hold different work, and do not tell which is the later. Choose the file that counts."

@@ -12,9 +12,10 @@ import msgspec
 from grader import files
 from grader.errors import GradeError
 from grader.record.database import Record
-from grader.record.deadlines import read_marks_file, sortable_time, with_zone
+from grader.record.marks_file import read_marks_file
 from grader.record.rows import Row, read_results
 from grader.record.term import Evidence, HandIn, Result, RosterFile, Settings, Student, Term
+from grader.record.times import sortable_time, with_zone
 
 OLD_FILES = ["state/journal.jsonl", "state/class.json", "marks.json", "results.json"]
 DIVIDER = b"<!-- notebook -->"  # in a feedback page
@@ -65,7 +66,9 @@ def migrate(record: Record) -> None:
 
 
 def _journal(record: Record) -> list[Line]:
-    path, latest, is_broken = record.state / "journal.jsonl", dict[str, list[Line]](), False
+    path = record.state / "journal.jsonl"
+    latest: dict[str, list[Line]] = {}  # by origin
+    is_broken = False
     for text in filter(None, path.read_bytes().splitlines()):
         try:
             new = msgspec.json.decode(text, type=Line)
@@ -140,5 +143,6 @@ def _hold_crowds(term: Term) -> None:
     for hand_in in term.hand_ins.values():
         groups[hand_in.student, hand_in.assignment].append(hand_in)
     for (student, _), group in groups.items():
-        for hand_in in group if len(group) > MOST_FILES and not term.students[student].ids else []:
-            hand_in.alternative = hand_in.file
+        if len(group) > MOST_FILES and not term.students[student].ids:
+            for hand_in in group:
+                hand_in.alternative = hand_in.file

@@ -1,29 +1,25 @@
 """What people decide about a hand-in. A mark is never changed: a later one takes its place."""
 
 from collections.abc import Iterable
-from datetime import datetime
 
 from msgspec.structs import replace
 
 from grader.checks.reason import because
-from grader.record.deadlines import Marking, with_zone
+from grader.record.marks_file import Marking
 from grader.record.rows import Mark, Row
+from grader.record.times import time_now, with_zone
 from grader.words.wording import worded
 
-Standing = dict[tuple[str, str], Mark]  # by kind and check
+Marks = dict[tuple[str, str], Mark]  # those that stand, by kind and check
 
 
-def standing(history: Iterable[Mark]) -> Standing:
+def standing(history: Iterable[Mark]) -> Marks:
     latest = {(mark.kind, mark.check): mark for mark in history}
     return {key: mark for key, mark in latest.items() if mark.value is not None}
 
 
-def value_of(marks: Standing, kind: str) -> float | str | None:
+def value_of(marks: Marks, kind: str) -> float | str | None:
     return marks[kind, ""].value if (kind, "") in marks else None
-
-
-def time_now() -> str:
-    return datetime.now().astimezone().isoformat("T", "seconds")
 
 
 def new_marks(marking: Marking, history: list[Mark], *, assignment: str, marker: str, run: int) -> list[Mark]:
@@ -36,6 +32,7 @@ def new_marks(marking: Marking, history: list[Mark], *, assignment: str, marker:
         **{("points", check): points for check, points in marking.points.items()},
     }
     now = {key: mark.value for key, mark in standing(history).items()}
+    # A marking says nothing of the comments on single answers, so they stay.
     wanted |= {(kind, check): text for (kind, check), text in now.items() if kind == "comment" and check}
     changed = {key: wanted.get(key) for key in [*wanted, *now] if wanted.get(key) != now.get(key)}
     if marking.counts:
@@ -49,12 +46,12 @@ def new_marks(marking: Marking, history: list[Mark], *, assignment: str, marker:
     ]
 
 
-def _comment_on(check: str, marks: Standing) -> str:
+def _comment_on(check: str, marks: Marks) -> str:
     points, own = marks.get(("points", check)), marks.get(("comment", check))
     return "\n".join(filter(None, [points.comment if points else "", str(own.value) if own else ""]))
 
 
-def apply_marks(marks: Standing, row: Row) -> None:
+def apply_marks(marks: Marks, row: Row) -> None:
     row.comment = str(value_of(marks, "comment") or "")
     row.handed_in = str(value_of(marks, "handed_in") or row.handed_in)
     points = {check: float(mark.value or 0) for (kind, check), mark in marks.items() if kind == "points"}
@@ -68,7 +65,7 @@ def apply_marks(marks: Standing, row: Row) -> None:
     if row.checks and points:
         row.add_up()
     most = {check.id: check.max_points for check in row.checks}
-    if odd := [name for name in points if points[name] > most.get(name, -1)]:
+    if odd := [name for name in points if name not in most or points[name] > most[name]]:
         row.hold(f"A mark gives points for {odd[0]}, but there is no such check, or it is worth less.")
     score = value_of(marks, "score")
     if score is not None and float(score) > row.max_score:

@@ -3,7 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from grader.record.deadlines import Deadline, MarksFile
+from grader.record.deadlines import Deadline
+from grader.record.marks_file import MarksFile
 from grader.record.rows import Row
 from grader.record.term import Settings, Term
 
@@ -39,8 +40,10 @@ def absent_from(term: Term, rows: list[Row]) -> dict[str, list[str]]:
     for row in rows:
         present[row.assignment].add(term.students[row.student].person)
     expected = term.settings.expected
-    return {
-        name: [label for person, label in expected.items() if person not in present[name] and person not in present[""]]
-        for name in sorted(present.keys() - {""})
-        if expected
-    }
+    if not expected:
+        return {}
+    absent = {}
+    for name in sorted(present.keys() - {""}):
+        accounted_for = present[name] | present[""]
+        absent[name] = [label for person, label in expected.items() if person not in accounted_for]
+    return absent

@@ -1,4 +1,4 @@
-"""Opening a results folder, whatever state it is in, and entering marks."""
+"""Opening a results folder, whatever state it is in."""
 
 from pathlib import Path
 
@@ -8,8 +8,8 @@ from filelock import FileLock
 from grader.errors import GradeError
 from grader.record import format1
 from grader.record.database import Record, Transaction
-from grader.record.deadlines import Marking, MarksFile, read_marks_file, write_marks_file
-from grader.record.marks import new_marks, standing, value_of
+from grader.record.entering import enter_written
+from grader.record.marks_file import MarksFile, read_marks_file, write_marks_file
 from grader.record.term import HandIn, Student, Term
 
 
@@ -45,7 +45,7 @@ def _create(record: Record) -> None:
 def load(record: Record, transaction: Transaction) -> tuple[Term, MarksFile]:
     """With any marks in `marks.json` entered. `tidy_marks_file` takes them out of it, once they are committed."""
     term, marks_file = transaction.load(), read_marks_file(record.folder)
-    marks_file.marks = [each for each in marks_file.marks if not _enter_written(each, term, transaction)]
+    marks_file.marks = [each for each in marks_file.marks if not enter_written(each, term, transaction)]
     return term, marks_file
 
 
@@ -66,49 +66,3 @@ def tidy_marks_file(record: Record) -> None:
             _, marks_file = load(record, transaction)
             if marks_file != read_marks_file(record.folder):
                 write_marks_file(record.folder, marks_file)
-
-
-def hand_ins_for(marking: Marking, term: Term) -> list[HandIn]:
-    """The student's hand-ins that are, or may be, for the marking's assignment."""
-
-    def fits(hand_in: HandIn) -> bool:
-        is_theirs = marking.student in (hand_in.student, *hand_in.members)
-        return is_theirs and (
-            marking.assignment in (hand_in.assignment, hand_in.download_for) or not hand_in.assignment
-        )
-
-    return list(filter(fits, term.hand_ins.values()))
-
-
-def enter(marking: Marking, hand_in: HandIn, marker: str, term: Term, transaction: Transaction, run: int) -> None:
-    history = term.marks.setdefault(hand_in.id, [])
-    assignment = hand_in.download_for or hand_in.assignment
-    marks = new_marks(marking, history, assignment=assignment, marker=marker, run=run)
-    for number, mark in enumerate(marks, sum(map(len, term.marks.values())) + 1):
-        mark.number = number
-    transaction.add_marks(hand_in.id, marks)
-    history += marks
-
-
-def _enter_written(marking: Marking, term: Term, transaction: Transaction) -> bool:
-    """A mark in the file chooses its notebook, unless a later attempt has come since. False if it fits nobody."""
-    theirs = hand_ins_for(marking, term)
-    marked = next((each for each in reversed(theirs) if each.sha256 == marking.sha256), None)
-    theirs = [each for each in theirs if each.assignment or each is marked]
-    if not theirs:
-        return False
-    if marked is None:  # format 1 kept no hand-in that was replaced, only its mark
-        marked = HandIn(student=marking.student, assignment=marking.assignment, digest=marking.sha256, withdrawn=True)
-        marked.id, marked.sha256 = max(term.hand_ins) + 1, marking.sha256
-        term.hand_ins[marked.id] = marked
-        transaction.save(term.settings, hand_ins=[marked])
-    is_latest = not marked.withdrawn and all(_recency(marked) >= _recency(each) for each in theirs)
-    has_chosen = value_of(standing(term.marks.get(marked.id, [])), "counts")
-    says_something = marking.points or marking.score is not None or marking.comment or marking.handed_in
-    marking.counts = bool(is_latest and len(theirs) > 1 and says_something and not has_chosen)
-    enter(marking, marked, "marks.json", term, transaction, term.settings.run if is_latest else -1)
-    return True
-
-
-def _recency(hand_in: HandIn) -> tuple[str, int, bool]:
-    return hand_in.attempt, hand_in.download[0], not hand_in.replaced_in

@@ -9,6 +9,7 @@ from grader.checks.reason import Comparison, Reason
 from grader.errors import GradeError
 
 Status = Literal["graded", "review", "unreadable", "error"]
+DECIMALS = 6  # of a score: enough for any share of a point, and few enough that 0.1 + 0.2 is 0.3
 
 
 class CheckResult(msgspec.Struct, kw_only=True):
@@ -92,13 +93,15 @@ class Row(msgspec.Struct, kw_only=True):
     def percent(self) -> float:
         """Of the points that are certain. Those that wait for a person count as not earned."""
         earned = sum(check.points for check in self.checks) if self.score is None else self.score
-        return round(100 * earned / self.max_score, 6) if self.max_score else 100 * (self.status == "graded")
+        if not self.max_score:
+            return 100 if self.status == "graded" else 0
+        return round(100 * earned / self.max_score, DECIMALS)
 
     def add_up(self) -> None:
         """Set the status and score from the checks."""
         waiting = [check.id for check in self.checks if check.undecided]
         self.status = "review" if waiting else "graded"
-        self.score = None if waiting else round(sum(check.points for check in self.checks), 6)
+        self.score = None if waiting else round(sum(check.points for check in self.checks), DECIMALS)
         self.message = f"A person must mark: {', '.join(waiting)}." if waiting else ""
 
     def hold(self, message: str) -> None:

@@ -2,6 +2,8 @@
 
 import msgspec
 
+from grader.record.rows import DECIMALS
+
 
 class Item(msgspec.Struct, kw_only=True):
     id: int = 0
@@ -19,7 +21,7 @@ def points_of(items: list[Item], most: float) -> float:
     points = [item.points for item in items]
     only_deducts = min(points) < 0 and max(points) <= 0
     start = most if only_deducts else 0
-    return min(max(round(start + sum(points), 6), 0), most)
+    return min(max(round(start + sum(points), DECIMALS), 0), most)
 
 
 def comment_of(items: list[Item]) -> str:

@@ -3,24 +3,36 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from grader.record.counting import Candidate, choose
-from grader.record.deadlines import Deadline, MarksFile, penalise
-from grader.record.marks import Standing, apply_marks, standing, value_of
+from grader.record.deadlines import Deadline, penalise
+from grader.record.marks import Marks, apply_marks, standing, value_of
+from grader.record.marks_file import MarksFile
 from grader.record.notices import absent_from, notices
 from grader.record.rows import Results, Row
 from grader.record.term import HandIn, Student, Term
 
 UNFINISHED = "The run was stopped before this was graded. Run `grade regrade`."
 OUTDATED = "It was graded by an earlier version of the assignment, and its file is not stored. Grade the file again."
+UNGRADABLE = -1  # as the best that a file can score, so that a notebook with 0 points counts before it
+
+
+class Credit(NamedTuple):
+    """A hand-in, for one of the students whom it credits."""
+
+    hand_in: HandIn
+    student: Student
+    marks: Marks
 
 
 def settle(term: Term, marks_file: MarksFile) -> Results:
     rows = rows_of(term, marks_file.deadlines)
     absent = absent_from(term, rows)
     several = len(absent) > 1
+    ungraded = [each for each in term.hand_ins.values() if each.awaits_grading and not each.withdrawn]
     return Results(
         submissions=rows,
         absent=[f"{label} ({name})" if several else label for name, labels in absent.items() for label in labels],
@@ -28,23 +40,19 @@ def settle(term: Term, marks_file: MarksFile) -> Results:
         notices=notices(rows, marks_file, term.settings),
         changes=term.settings.changes,
         similar=term.settings.similar,
-        unfinished=sorted(
-            {each.assignment for each in term.hand_ins.values() if each.awaits_grading and not each.withdrawn}
-        ),
+        unfinished=sorted({each.assignment for each in ungraded}),
     )
 
 
 def rows_of(term: Term, deadlines: Mapping[str, Deadline]) -> list[Row]:
     """Among a student's rows, the one that counts comes last."""
-    groups: dict[tuple[str, str], list[tuple[HandIn, Student, Standing]]] = defaultdict(list)
+    groups: dict[tuple[str, str], list[Credit]] = defaultdict(list)
     for hand_in in term.hand_ins.values():
         marks = standing(term.marks.get(hand_in.id, ()))
         assignment = str(value_of(marks, "assignment") or hand_in.download_for or hand_in.assignment)
         for key in hand_in.members or [hand_in.student]:
             student = term.students[key]
-            groups[assignment, f"line {student.person}" if student.person else f"key {key}"].append(
-                (hand_in, student, marks)
-            )
+            groups[assignment, student.identity].append(Credit(hand_in, student, marks))
     settled = []
     for (assignment, _), group in groups.items():
         for work in _by_person(group):
@@ -54,22 +62,20 @@ def rows_of(term: Term, deadlines: Mapping[str, Deadline]) -> list[Row]:
     return [row for rows in settled for row in rows]
 
 
-def _by_person(group: list[tuple[HandIn, Student, Standing]]) -> Iterator[list[tuple[HandIn, Student, Standing]]]:
+def _by_person(group: list[Credit]) -> Iterator[list[Credit]]:
     """Two whom the LMS tells apart stay apart, even if they fit one line of the roster."""
-    if len(group) == 1 or len({student.key for _, student, _ in group if student.ids}) < 2:
+    if len(group) == 1 or len({each.student.key for each in group if each.student.ids}) < 2:
         yield group
         return
-    for key in dict.fromkeys(student.key for _, student, _ in group):
-        yield [work for work in group if work[1].key == key]
+    for key in dict.fromkeys(each.student.key for each in group):
+        yield [each for each in group if each.student.key == key]
 
 
-def _settle_one(
-    work: list[tuple[HandIn, Student, Standing]], assignment: str, deadline: Deadline | None, term: Term
-) -> list[Row]:
-    candidates = [_candidate(*each, assignment, term) for each in work if not each[0].withdrawn]
+def _settle_one(work: list[Credit], assignment: str, deadline: Deadline | None, term: Term) -> list[Row]:
+    candidates = [_candidate(each, assignment, term) for each in work if not each.hand_in.withdrawn]
     if not candidates or not assignment:
         return [each.row for each in candidates]
-    choice = choose(candidates, [(hand_in, marks) for hand_in, _, marks in work if marks])
+    choice = choose(candidates, [(each.hand_in, each.marks) for each in work if each.marks])
     counted, row = choice.counted, choice.counted.row
     waiting = any(each.hand_in.awaits_grading for each in candidates)
     if choice.question and not waiting:
@@ -86,7 +92,8 @@ def _settle_one(
     return [*others, row]
 
 
-def _candidate(hand_in: HandIn, student: Student, marks: Standing, assignment: str, term: Term) -> Candidate:
+def _candidate(credit: Credit, assignment: str, term: Term) -> Candidate:
+    hand_in, student, marks = credit
     row = _row(hand_in, student, assignment, term)
     is_stray = assignment != hand_in.assignment and bool(hand_in.download_for)
     if is_stray:
@@ -104,7 +111,7 @@ def _candidate(hand_in: HandIn, student: Student, marks: Standing, assignment: s
     certain = max(decided + sum(check.points for check in opened), row.score or 0)
     at_best = certain + sum(check.max_points - check.points for check in opened if check.undecided)
     if not row.checks and row.score is None:
-        at_best = row.max_score if is_unknown else -1
+        at_best = row.max_score if is_unknown else UNGRADABLE
     return Candidate(hand_in, row, marks, at_best, certain, is_stray)
 
 

@@ -25,7 +25,7 @@ def save_pieces(state: Path, hand_in: int, pieces: list[Piece]) -> None:
 
 
 def read_pieces(state: Path, hand_in: int) -> list[Piece]:
-    """None for a result from format 1, until it is graded again."""
+    """Empty for a result from format 1, until it is graded again."""
     try:
         return msgspec.msgpack.decode((state / "pieces" / f"{hand_in}.msgpack").read_bytes(), type=list[Piece])
     except (FileNotFoundError, msgspec.DecodeError):

@@ -27,6 +27,11 @@ class Student(msgspec.Struct, kw_only=True, omit_defaults=True):
     aliases: list[str] = []  # from the roster
     person: str = ""  # their line on the roster, which two keys may share
 
+    @property
+    def identity(self) -> str:
+        """The same for all the keys of one person."""
+        return f"line {self.person}" if self.person else f"key {self.key}"
+
 
 class HandIn(msgspec.Struct, kw_only=True, omit_defaults=True):
     """One student's or group's files for one assignment. Runs are numbered from 1."""
@@ -63,6 +68,11 @@ class HandIn(msgspec.Struct, kw_only=True, omit_defaults=True):
     awaits_grading: bool = False
     stands_for: str = ""  # the version that a result from format 1 is taken to be of
     page: str = ""  # its feedback, where that has a name from format 1
+
+    @property
+    def download_run(self) -> int:
+        """0 if it came from no LMS."""
+        return self.download[0]
 
 
 class Result(msgspec.Struct, kw_only=True):

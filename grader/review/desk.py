@@ -87,7 +87,7 @@ class Desk:
         taken = self.dealer.taken(request.tab, (request.assignment, request.check))
         answers = self.live.answers(request.assignment, request.check)
         waiting = [number for number, answer in answers.items() if is_waiting(*answer)]
-        waiting.sort(key=lambda number: (number <= request.hand_in, number))
+        waiting.sort(key=lambda number: (number <= request.hand_in, number))  # onwards from here, then round
         return next((number for number in waiting if self.live.likeness(number, request.check) not in taken), 0)
 
     def _view(self, request: Request) -> object:

@@ -1,16 +1,19 @@
 """What a marker can save. Each edit touches one thing, and says which version of it the marker saw."""
 
 import re
+from contextlib import suppress
+from datetime import datetime
 from typing import Annotated, Literal
 
 import msgspec
 from msgspec.structs import replace
 
 from grader.record.database import Record
-from grader.record.deadlines import Deadline, read_marks_file, with_zone, write_marks_file
-from grader.record.marks import time_now
+from grader.record.deadlines import Deadline
+from grader.record.marks_file import read_marks_file, write_marks_file
 from grader.record.rows import Mark
 from grader.record.rubric import Item, comment_of, points_of
+from grader.record.times import time_now, with_zone
 from grader.review.live import LiveTerm
 
 # Stricter than `marks.json`, where half a time such as "2027-01-15 23" would do: here that is a slip of Backspace.
@@ -40,14 +43,15 @@ class DeadlineEdit(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
 
 
 def marks_for(edit: MarkEdit, marker: str, live: LiveTerm) -> list[tuple[int, Mark]]:
-    blank = Mark(kind=edit.kind, check=edit.check, value=None, marker=marker, time=time_now(), run=edit.run)
-    blank.run = min(edit.run, live.term.settings.run)
+    run = min(edit.run, live.term.settings.run)
+    blank = Mark(kind=edit.kind, check=edit.check, value=None, marker=marker, time=time_now(), run=run)
     marks = []
     for hand_in in dict.fromkeys(edit.hand_ins):
         latest = live.latest(hand_in, edit.kind, edit.check)
         if latest and latest.number > edit.seen:
             theirs = "cleared this" if latest.value is None else f"saved “{_shown(latest.value)}”"
-            raise Stale(f"{latest.marker} {theirs} at {latest.time[11:16]}. {latest.comment}".strip())
+            time = datetime.fromisoformat(latest.time)
+            raise Stale(f"{latest.marker} {theirs} at {time:%H:%M}. {latest.comment}".strip())
         if edit.kind == "points" and edit.items:
             marks.append((hand_in, _with_items(blank, _items(edit, hand_in, live), hand_in, live)))
         else:
@@ -99,11 +103,10 @@ def _value(edit: MarkEdit, hand_in: int, live: LiveTerm) -> float | str | None:
 
 
 def _number(text: str, most: float) -> float:
-    try:
-        if 0 <= (number := float(text)) <= most:
+    with suppress(ValueError):
+        number = float(text)
+        if 0 <= number <= most:
             return number
-    except ValueError:
-        pass
     raise ValueError(f"Give a number from 0 to {most:g}.")
 
 
@@ -129,7 +132,9 @@ def revised(item: Item, marker: str, live: LiveTerm) -> tuple[Item, list[tuple[i
         raise ValueError("That item is no longer in the rubric.")
     if old.version != item.version:
         raise Stale(f"{old.marker} changed it to {old.points:g}, “{old.comment}”.")
-    rubric, time, marks = live.rubric | {new.id: new}, time_now(), []
+    rubric = live.rubric | {new.id: new}
+    time = time_now()
+    marks = []
     for hand_in in live.term.marks:
         mark = live.latest(hand_in, "points", item.check)
         if mark and item.id in mark.items:

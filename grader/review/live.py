@@ -7,7 +7,7 @@ from collections import defaultdict
 import msgspec
 
 from grader.record.database import Record, Transaction
-from grader.record.deadlines import MarksFile, read_marks_file
+from grader.record.marks_file import MarksFile, read_marks_file
 from grader.record.rows import CheckResult, Mark, Row
 from grader.record.rubric import Item
 from grader.record.settle import rows_of
@@ -67,8 +67,7 @@ class LiveTerm:
         self._rows_of |= settled
 
     def _person(self, key: str) -> str:
-        student = self.term.students[key]
-        return f"line {student.person}" if student.person else f"key {key}"
+        return self.term.students[key].identity
 
     def _people(self, hand_in: int) -> set[str]:
         work = self.term.hand_ins[hand_in]
@@ -106,15 +105,20 @@ class LiveTerm:
     def likeness(self, hand_in: int, check: str) -> str:
         """Equal for answers that may be marked as one: the same cells, which also fared the same."""
         if hand_in not in self._likeness:
-            answers, found = self.record.evidence(hand_in).answers, {}
-            for each in self.term.results[hand_in].row.checks:
-                answer = answers.get(each.id)
-                if answer and (answer.is_blank or answer.key):
-                    outputs = each.comparison and (each.comparison.saved, each.comparison.fresh)
-                    facts = [answer.is_blank or answer.key, answer.hidden, each.points, each.undecided, outputs]
-                    found[each.id] = hashlib.sha256(msgspec.json.encode(facts)).hexdigest()[:24]
-            self._likeness[hand_in] = found
+            self._likeness[hand_in] = self._likenesses(hand_in)
         return self._likeness[hand_in].get(check, f"only {hand_in}")
+
+    def _likenesses(self, hand_in: int) -> dict[str, str]:
+        """By check, for the answers whose cells are known."""
+        answers = self.record.evidence(hand_in).answers
+        found = {}
+        for check in self.term.results[hand_in].row.checks:
+            answer = answers.get(check.id)
+            if answer and (answer.is_blank or answer.key):
+                outputs = (check.comparison.saved, check.comparison.fresh) if check.comparison else None
+                facts = [answer.is_blank or answer.key, answer.hidden, check.points, check.undecided, outputs]
+                found[check.id] = hashlib.sha256(msgspec.json.encode(facts)).hexdigest()[:24]
+        return found
 
 
 def is_waiting(row: Row, check: CheckResult) -> bool:

@@ -27,14 +27,20 @@ def overview(live: LiveTerm) -> Json:
             blank = {"check": check.id, "label": check.label, "most": check.max_points, "answers": 0, "left": 0}
             question = questions.setdefault(row.assignment, {}).setdefault(check.id, blank)
             question["answers"] += 1
-            question["left"] += is_waiting(row, check)
-    held = [row for row in counted if row.score is None and (row.asks or not any(c.undecided for c in row.checks))]
+            if is_waiting(row, check):
+                question["left"] += 1
     return {
         "assignments": [{"name": name, "questions": list(each.values())} for name, each in questions.items()],
-        "held": [_brief(row) for row in held],
+        "held": [_brief(row) for row in counted if _is_held(row)],
         "deadlines": live.marks_file.deadlines,
         "notices": notices(rows, live.marks_file, live.term.settings),
     }
+
+
+def _is_held(row: Row) -> bool:
+    """Whether it waits for a person in a way that no question's list shows."""
+    has_open_question = any(check.undecided for check in row.checks)
+    return row.score is None and (row.asks or not has_open_question)
 
 
 def _plain(text: str) -> str:
@@ -49,8 +55,12 @@ def search(live: LiveTerm, text: str) -> list[Json]:
 
 def question(live: LiveTerm, assignment: str, check: str) -> list[Json]:
     return [
-        {"hand_in": hand_in, "name": _name(row), "likeness": live.likeness(hand_in, check)}
-        | {"marks": [mark for mark in row.marks if mark.check == check]}
+        {
+            "hand_in": hand_in,
+            "name": _name(row),
+            "likeness": live.likeness(hand_in, check),
+            "marks": [mark for mark in row.marks if mark.check == check],
+        }
         for hand_in, (row, _) in sorted(live.answers(assignment, check).items())
     ]
 
