@@ -1,7 +1,6 @@
 """Installed outside the checkout. These tests fetch packages."""
 
 import os
-import re
 import subprocess
 import sys
 import tomllib
@@ -58,15 +57,14 @@ def test_the_bundled_course_grades_the_examples_and_cannot_be_read(tmp_path, sou
     )
     solver = next((tmp_path / "env").rglob("chapter8/solver.py"))
     spy = save(
-        tmp_path / "spy.ipynb",
+        tmp_path / "submissions/spy.ipynb",  # loose in tmp_path, the tests' folders would look like a class
         ["# chapter8", f"open({str(solver)!r})", f"import os; os.listdir({str(solver.parent)!r})"],
     )
     subprocess.run([programs / "grade", ROOT / "examples/submissions", spy], cwd=tmp_path, check=True)
     found = by_student(tmp_path / "results")
     assert [found[name]["score"] for name in ("empty_page", "colab_habits", "colours_swapped")] == [10, 10, 6]
-    assert (
-        len(re.findall("<b>PermissionError", (tmp_path / "results" / found["spy"]["feedback"]).read_text("utf-8"))) == 2
-    )
+    page = (tmp_path / "results" / found["spy"]["feedback"]).read_text("utf-8")
+    assert page.count("<b>PermissionError") == 2
     assert found["empty_page"]["versions"]["grade"] == project()["version"]
     for command in ("--version", "doctor", "new hw", "verify", "gradescope hw"):
         subprocess.run([programs / "grade", *command.split()], cwd=tmp_path, check=True)
