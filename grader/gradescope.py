@@ -19,6 +19,7 @@ from grader.checks.reason import because
 from grader.course.handouts.release import write_zip
 from grader.course.locate import Course
 from grader.course.outline import Outline
+from grader.distribution import DISTRIBUTION
 from grader.errors import GradeError
 from grader.execute.job import Job
 from grader.execute.requirements import REQUIREMENTS, environment_for
@@ -46,7 +47,7 @@ def build(assignment: Outline, out: Path, *, confined: bool, language: str | Non
     members = {
         "setup.sh": package["course/templates/setup.sh"],
         "run_autograder": package["course/templates/run_autograder"].replace(b" OPTIONS", options),
-        "requirements.txt": "\n".join(line for line in requires("grade") or [] if "extra ==" not in line).encode(),
+        "requirements.txt": "\n".join(line for line in requires(DISTRIBUTION) or [] if "extra ==" not in line).encode(),
         "secret": secrets.token_hex(32).encode(),
     }
     members |= {f"grader/{name}": content for name, content in package.items()}

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from grader.course.assignment import Assignment
 from grader.course.locate import Course, bundled_course
+from grader.distribution import DISTRIBUTION
 from grader.errors import GradeError, SolverFault, Unreadable
 from grader.execute import machine, selftest
 from grader.execute.environment import Environment, own_environment
@@ -74,8 +75,10 @@ def _doubt_failures(row: Row) -> None:
 
 def versions(environment: Environment) -> dict[str, str]:
     """What a notebook ran on, and our own version."""
-    ours = {name: version for name, version in own_environment().installed.items() if name == "grade"}
-    return environment.versions | ours
+    ours = own_environment().installed.get(DISTRIBUTION.replace("-", "_"))  # as its folder spells it
+    if ours is None:  # on Gradescope, the package is copied and not installed
+        return environment.versions
+    return environment.versions | {"grade": ours}
 
 
 @cache
