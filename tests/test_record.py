@@ -6,8 +6,8 @@ import shutil
 import pytest
 
 from grader.errors import GradeError
-from grader.files import read_tree
-from support import ROOT, by_student, grade
+from grader.files import read_tree, write_tree
+from support import ROOT, by_student, grade, lesson
 from terms import Instructor, work
 
 USERS = "Username,Comment\nann,\nbob,\n"
@@ -42,6 +42,15 @@ def test_a_changed_solver_regrades_the_class_from_the_stored_files_and_says_what
     (change,) = instructor.grade("late").changes
     assert (change.student, change.before, change.after, change.reason) == ("ann", 9, 18, "the assignment changed")
     assert instructor.scores() == {"ann": 18, "bob": 10}
+
+
+def test_a_new_question_that_lowers_a_percentage_is_listed(tmp_path):
+    solver = "from grader import answer\n@answer(points=2, confirm=False)\ndef n(): return 42\n"
+    write_tree(tmp_path, {"reference/hw/solver.py": solver.encode(), "in/ann/hw.ipynb": lesson("n = 6 * 7")})
+    grade("in", cwd=tmp_path)
+    solver += "@answer(points=1, confirm=False)\ndef m(): return 7\n"
+    write_tree(tmp_path, {"reference/hw/solver.py": solver.encode()})
+    assert "ann, hw: 2 → 2 (the maximum went from 2 to 3)" in grade("regrade", cwd=tmp_path).stdout
 
 
 def test_a_stopped_run_is_never_exported_and_its_changes_are_still_listed(instructor):

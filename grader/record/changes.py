@@ -9,7 +9,10 @@ def standings(rows: list[Row], term: Term) -> list[Standing]:
         return term.results[row.hand_in].version if row.hand_in in term.results else ""
 
     counted = (row for row in rows if row.counted and row.assignment)
-    return [Standing(row.student, row.assignment, _outcome(row), row.hand_in, version(row)) for row in counted]
+    return [
+        Standing(row.student, row.assignment, _outcome(row), row.hand_in, version(row), row.max_score)
+        for row in counted
+    ]
 
 
 def _outcome(row: Row) -> float | str:
@@ -24,6 +27,9 @@ def changes(before: list[Standing], rows: list[Row], term: Term) -> list[Change]
         if row is None or _outcome(row) != old.outcome:
             after = _outcome(row) if row else "nothing"
             found.append(Change(old.student, old.assignment, old.outcome, after, _reason(old, row, term)))
+        elif row.score and old.max_score and old.max_score != row.max_score:  # the same points are worth more or less
+            reason = f"the maximum went from {old.max_score:g} to {row.max_score:g}"
+            found.append(Change(old.student, old.assignment, old.outcome, row.score, reason))
     return found
 
 

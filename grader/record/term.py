@@ -96,6 +96,7 @@ class Standing(msgspec.Struct, array_like=True):
     outcome: float | str  # the score, or else the status
     hand_in: int
     version: str
+    max_score: float = 0
 
 
 class Settings(msgspec.Struct, kw_only=True):
