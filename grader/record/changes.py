@@ -9,7 +9,10 @@ def standings(rows: list[Row], term: Term) -> list[Standing]:
         return term.results[row.hand_in].version if row.hand_in in term.results else ""
 
     counted = (row for row in rows if row.counted and row.assignment)
-    return [Standing(row.student, row.assignment, _outcome(row), row.hand_in, version(row)) for row in counted]
+    return [
+        Standing(row.student, row.assignment, _outcome(row), row.hand_in, version(row), row.max_score)
+        for row in counted
+    ]
 
 
 def _outcome(row: Row) -> float | str:
@@ -17,16 +20,16 @@ def _outcome(row: Row) -> float | str:
 
 
 def changes(before: list[Standing], rows: list[Row], term: Term) -> list[Change]:
-    def person(student: str) -> str:
-        return term.students[student].person or f"key {student}"
-
-    now = {(person(row.student), row.assignment): row for row in rows if row.counted}
+    now = {(term.students[row.student].identity, row.assignment): row for row in rows if row.counted}
     found = []
     for old in before:
-        row = now.get((person(old.student), old.assignment))
+        row = now.get((term.students[old.student].identity, old.assignment))
         if row is None or _outcome(row) != old.outcome:
             after = _outcome(row) if row else "nothing"
             found.append(Change(old.student, old.assignment, old.outcome, after, _reason(old, row, term)))
+        elif row.score and old.max_score and old.max_score != row.max_score:  # the same points are worth more or less
+            reason = f"the maximum went from {old.max_score:g} to {row.max_score:g}"
+            found.append(Change(old.student, old.assignment, old.outcome, row.score, reason))
     return found
 
 
@@ -37,11 +40,8 @@ def _reason(old: Standing, row: Row | None, term: Term) -> str:
     if row is None:
         return f"{hand_in.file} now counts for {', '.join(hand_in.members) or hand_in.student}"
     if row.hand_in != old.hand_in:
-        return (
-            f"{row.file} was handed in"
-            if term.hand_ins[row.hand_in].arrival > hand_in.arrival
-            else f"{row.file} counts"
-        )
+        is_newer = term.hand_ins[row.hand_in].arrival > hand_in.arrival
+        return f"{row.file} was handed in" if is_newer else f"{row.file} counts"
     if row.status == "review" and not any(check.undecided for check in row.checks):
         return row.message.partition(". ")[0].removesuffix(".")
     if old.version and old.version != term.settings.versions.get(old.assignment):
