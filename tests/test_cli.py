@@ -21,7 +21,7 @@ from grader.files import write_tree
 from support import RIGHT, ROOT, grade
 
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
-ONLY_ON_SOME_PLATFORMS = {"nono_py", "py_landlock", "pyseccomp"}  # each is named like its distribution
+ONLY_ON_SOME_PLATFORMS = {"py_landlock", "pyseccomp"}  # each is named like its distribution
 NEVER_IMPORTED = {"nbval", "pytest", "scikit-learn", "seaborn"}  # pyproject.toml says why each is there
 
 
