@@ -1,4 +1,4 @@
-"""From a key to "Saved" in Chromium, in a large class, while the views are being written. See docs/marking.md."""
+"""From a key to "Saved" in Chromium, in a large class, while the views are being written. See docs/performance.md."""
 
 import argparse
 import os

@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 from PIL import Image, ImageColor
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from grader.pages.class_page import class_page, page_data
 from grader.pages.terminal import summarise
@@ -15,20 +15,10 @@ from grader.record.rows import CheckResult, Passage, Results, Row, Similar
 from grader.record.term import Term
 from terms import Instructor
 
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 ROSTER = (
     "学籍番号,Username,Name\n2027001,abe,Abe Jun\n2027002,yamada,山田 太郎\n2027003,kim,Kim Min\n2027004,ono,Ono Zoë\n"
 )
 MARKUP = "</script><img src=x onerror=document.title='ran'>"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not CHROMIUM:
-        pytest.skip("Chromium is not on PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM, args=QUIET)
 
 
 @pytest.fixture

@@ -11,7 +11,7 @@ from types import SimpleNamespace
 import msgspec
 import pytest
 from PIL import Image
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from corpus import notebook, save
 from grader.checks.observations import Failure, Output, Run
@@ -23,8 +23,6 @@ from grader.pages.render import render
 from grader.record.rows import CheckResult, Row
 from support import CANCER, ROOT, SWAPPED, by_student, grade
 
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 HOSTILE = """<script>document.title = 'ran'</script><img src=x onerror="document.title = 'ran'">
 <img src="http://mock.invalid/a.png"><a href="javascript:document.title = 'ran'">link</a>
 <style>body { display: none }</style>
@@ -70,14 +68,6 @@ print(text); raise ValueError(text)"""
     shutil.copy(ROOT / "assignments/chapter8/chapter8.ipynb", save(folder / "in/blank/chapter8.ipynb", []))
     grade("in", cwd=folder)
     return lambda student: (folder / "results" / by_student(folder / "results")[student]["feedback"]).as_uri()
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not CHROMIUM:
-        pytest.skip("Chromium is not on PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM, args=QUIET)
 
 
 @pytest.fixture

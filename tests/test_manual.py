@@ -12,8 +12,7 @@ import nbformat
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from support import GRADE, ROOT
-from test_marking import CHROMIUM, QUIET
+from support import CHROMIUM, GRADE, QUIET, ROOT
 
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 WEEK = (ROOT / "docs/week.md").read_text(encoding="utf-8")

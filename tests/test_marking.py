@@ -10,7 +10,7 @@ import urllib.error
 import urllib.request
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from corpus import save
 from grader.record.database import RecordBeingMarked
@@ -19,20 +19,10 @@ from grader.review.server import Review
 from support import GRADE, SWAPPED, by_student, eventually, grade
 from terms import Instructor, essay
 
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 ESSAYS = {"abe": "It overshoots", "ito": "Bad luck", "kim": "Too large", "mori": "Too large", "sato": "", "ueda": ""}
 WHY = "#question/hw1/why"
 
 expect.set_options(timeout=15_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not CHROMIUM:
-        pytest.skip("Chromium is not on PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM, args=QUIET)
 
 
 @pytest.fixture

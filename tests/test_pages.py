@@ -1,16 +1,13 @@
 """The three pages, in a real browser."""
 
 import json
-import shutil
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from corpus import notebook, save
 from support import CANCER, RIGHT, SWAPPED, by_student, grade
 
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 HOSTILE = """<script>document.title = 'ran'</script><img src=x onerror="document.title = 'ran'">
 <img src="http://mock.invalid/a.png"><a href="javascript:document.title = 'ran'">link</a>
 <style>body { display: none }</style>
@@ -43,14 +40,6 @@ print(text); raise ValueError(text)"""
         )
     grade("in", cwd=folder)
     return folder
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not CHROMIUM:
-        pytest.skip("Chromium is not on PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM, args=QUIET)
 
 
 @pytest.fixture
