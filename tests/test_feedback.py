@@ -2,7 +2,6 @@
 
 import base64
 import io
-import json
 import shutil
 import subprocess
 import time
@@ -13,7 +12,7 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-from corpus import notebook, save
+from corpus import save
 from grader.checks.observations import Failure, Output, Run
 from grader.checks.reason import because
 from grader.intake.notebook import Cell
@@ -21,14 +20,9 @@ from grader.pages import markup
 from grader.pages.notebook import cells_html, notebook_html
 from grader.pages.render import render
 from grader.record.rows import CheckResult, Row
+from hostile import NAME, hand_in_hostile
 from support import CANCER, ROOT, SWAPPED, by_student, grade
 
-HOSTILE = """<script>document.title = 'ran'</script><img src=x onerror="document.title = 'ran'">
-<img src="http://mock.invalid/a.png"><a href="javascript:document.title = 'ran'">link</a>
-<style>body { display: none }</style>
-<iframe src="http://mock.invalid/"></iframe><meta http-equiv="refresh" content="0; url=http://mock.invalid/">
-<svg xmlns="http://www.w3.org/2000/svg" onload="document.title = 'ran'"/></div></section><!-- notebook -->"""
-NAME = "<img src=x onerror=document.title='ran'>"
 NO_FIGURES = SimpleNamespace(solver=SimpleNamespace(figures=[]))
 RICH = {
     "estimator": "from sklearn.linear_model import Ridge\nRidge(alpha=3).fit([[0], [1]], [0, 1])",
@@ -53,16 +47,7 @@ RICH = {
 def graded(tmp_path_factory):
     """Gives the address of a student's page."""
     folder = tmp_path_factory.mktemp("feedback")
-    shows = f"""from IPython.display import *
-text = {HOSTILE!r}
-display(HTML(text), Markdown(text), Javascript("document.title = 'ran'"))
-display(SVG(text[text.index('<svg'):].split('</div>')[0]))
-print(text); raise ValueError(text)"""
-    document = notebook([*SWAPPED, "import matplotlib.pyplot as plt\nplt.title('決定境界')", shows])
-    private = save(folder / "private.png", [])
-    prose = f"重み $w_1^2$\n\n![]({private}) ![](http://mock.invalid/b.png) $\\href{{javascript:a}}{{<b>}}$"
-    document["cells"].append({"cell_type": "markdown", "source": f"{prose}\n\n{HOSTILE}"})
-    save(folder / "in" / NAME / "chapter8.ipynb", []).write_text(json.dumps(document), encoding="utf-8")
+    hand_in_hostile(folder)
     save(folder / "in/kim/breast_cancer.ipynb", CANCER)
     save(folder / "in/rich/chapter8.ipynb", [*RICH.values(), *SWAPPED])
     shutil.copy(ROOT / "assignments/chapter8/chapter8.ipynb", save(folder / "in/blank/chapter8.ipynb", []))

@@ -1,36 +1,17 @@
 """The three pages, in a real browser."""
 
-import json
-
 import pytest
 from playwright.sync_api import expect
 
-from corpus import notebook, save
+from corpus import save
+from hostile import NAME, hand_in_hostile
 from support import CANCER, RIGHT, SWAPPED, by_student, grade
-
-HOSTILE = """<script>document.title = 'ran'</script><img src=x onerror="document.title = 'ran'">
-<img src="http://mock.invalid/a.png"><a href="javascript:document.title = 'ran'">link</a>
-<style>body { display: none }</style>
-<iframe src="http://mock.invalid/"></iframe><meta http-equiv="refresh" content="0; url=http://mock.invalid/">
-<svg xmlns="http://www.w3.org/2000/svg" onload="document.title = 'ran'"/></div></section><!-- notebook -->"""
-NAME = "<img src=x onerror=document.title='ran'>"
 
 
 @pytest.fixture(scope="module")
 def graded(tmp_path_factory):
     folder = tmp_path_factory.mktemp("pages")
-    shows = f"""from IPython.display import *
-text = {HOSTILE!r}
-display(HTML(text), Markdown(text), Javascript("document.title = 'ran'"))
-display(SVG(text[text.index('<svg'):].split('</div>')[0]))
-print(text); raise ValueError(text)"""
-    document = notebook([*SWAPPED, "import matplotlib.pyplot as plt\nplt.title('決定境界')", shows])
-    private = save(folder / "private.png", [])
-    prose = (
-        f"重み $w_1^2$\n\n![]({private}) ![](http://mock.invalid/b.png) $\\href{{javascript:a}}{{<b>}}$\n\n{HOSTILE}"
-    )
-    document["cells"].append({"cell_type": "markdown", "source": prose})
-    save(folder / "in" / NAME / "chapter8.ipynb", []).write_text(json.dumps(document), encoding="utf-8")
+    hand_in_hostile(folder)
     save(folder / "in/abe/chapter8.ipynb", RIGHT)
     save(folder / "in/kim/breast_cancer.ipynb", CANCER)
     for name in ("sato", "ueda"):
