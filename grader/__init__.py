@@ -6,7 +6,7 @@ from typing import Any
 HOMES = {
     "grader.checks.matchers": ["classes", "close", "exact", "labels", "rows", "symbolic", "up_to_scale", "up_to_sign"],
     "grader.checks.kinds.score": ["accuracy", "rmse"],
-    "grader.checks.work": ["Line"],
+    "grader.checks.references": ["Line"],
     "grader.course.declarations": [
         "answer",
         "check",

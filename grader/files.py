@@ -60,9 +60,13 @@ def read_tree(folder: Path) -> dict[str, bytes]:
 
 def write_tree(folder: Path, files: dict[str, bytes]) -> None:
     for name, content in files.items():
-        path = folder.joinpath(*map(possible_name, name.split("/")))
+        path = path_in(folder, name)
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(content)
+
+
+def path_in(folder: Path, name: str) -> Path:
+    return folder.joinpath(*map(possible_name, name.split("/")))
 
 
 def possible_name(name: str) -> str:

@@ -8,9 +8,9 @@ import pytest
 
 from corpus.acceptance import CENTRES, DESCENT, DIRECT, EXERCISE, LOAD, PREDICT, QR
 from grader.batch.grading import Grader, Settings
+from grader.checks.notebook import SavedRun
 from grader.checks.observations import Output, Run
 from grader.checks.printing import fresh_runs, prints_differ
-from grader.checks.work import SavedRun
 from support import RIGHT, ROOT, SET_UP, SWAPPED, check, passed, task
 
 

@@ -38,9 +38,9 @@ from grader.checks.matchers import (
     up_to_sign,
 )
 from grader.checks.needs import Calls, Needs
+from grader.checks.references import Call, KnownMistake, Reference, References
 from grader.checks.source.selfcheck import checked_name
 from grader.checks.values.forms import as_plain, as_result, forms_of, outline, preview, shape_of
-from grader.checks.work import Call, KnownMistake, Reference, References
 from grader.course.handouts.checkcells import can_tell, check_cell
 from grader.course.handouts.literals import Speller
 from grader.course.handouts.positions import handout_ids, with_self_checks

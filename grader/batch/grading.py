@@ -69,7 +69,7 @@ def _doubt_failures(row: Row) -> None:
     for check in doubted:
         check.undecided = True
     if doubted:
-        row.status, row.score, row.message = "error", None, OUT_OF_MEMORY
+        row.status, row.score, row.message, row.causes = "error", None, OUT_OF_MEMORY, []
         row.notes.append(MEMORY_ADVICE)
 
 
@@ -107,15 +107,17 @@ class Grader:
         _ = self.sandbox  # the self-test runs once, and raises if it fails
 
     def prepare(self, names: Collection[str]) -> None:
-        """Do once, while the warm process imports, what each worker would do for these assignments."""
+        """Do once, while the warm process imports, what each worker would do for these assignments.
+
+        A solution notebook is left to the workers. Each must run its given cells anyway, for its own checkpoints.
+        """
         lessons = [lesson for name in names for lesson in self.course.outline(name).lessons.values()]
         self.runner.preload(modules_for(source for lesson in lessons for source in code_of(lesson.handout).values()))
         import_module("grader.pages.notebook")
         for name in names:
-            if self.course.outline(name).solver.runs_solution:
-                self.check()  # before anything runs
-            with suppress(Exception):  # each hand-in that a fault stops will report it
-                self.judge.prepare(self.course.load(name))
+            if not self.course.outline(name).solver.runs_solution:
+                with suppress(Exception):  # each hand-in that a fault stops will report it
+                    self.judge.prepare(self.course.load(name))
         self.check()
         self.runner.prepare_for_forks()
 
@@ -125,6 +127,7 @@ class Grader:
     def grade(self, task: Task) -> Outcome:
         """Raises only what must stop the whole class: no sandbox, or a solver that cannot be loaded."""
         assignment = self.course.outline(task.assignment)
+        self.check()  # before anything runs, also the solution
         try:
             outcome = self._grade(self.course.load(task.assignment), task)
         except Unreadable as error:
@@ -135,7 +138,6 @@ class Grader:
             raise
         except Exception as error:
             outcome = failed(f"{type(error).__name__}: {error}")
-        self.runner.end_paused()
         outcome.row.assignment, outcome.row.max_score = assignment.name, assignment.max_score
         return outcome
 

@@ -1,17 +1,16 @@
-"""The student's own error that kept an answer from being computed."""
+"""The student's own error that kept an answer from being computed. It only words a message: `fault.py` decides."""
 
 from collections.abc import Collection, Iterable
 
+from grader.checks.notebook import Notebook
 from grader.checks.observations import Failure, Observation
 from grader.checks.reason import Reason, because
 from grader.checks.source.bindings import DEFINITIONS
 from grader.checks.source.code import Statement
-from grader.checks.work import Notebook, Work
+from grader.checks.work import Work
 
 MAX_ERRORS = 100  # that are looked into, so that a notebook full of errors cannot stall the worker
 MAX_MESSAGE = 200  # characters of an error's message that are quoted
-# Errors that may come from what this machine lacks, and not from the student's code.
-OUT_OF_REACH = ("ModuleNotFoundError", "FileNotFoundError", "MemoryError")
 
 
 def way_to_task(name: str, notebook: Notebook) -> list[Statement]:

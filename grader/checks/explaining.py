@@ -1,18 +1,16 @@
 """Why a value earned nothing, starting from the student's own error or value."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
 
 from grader.checks import blame, finding
+from grader.checks.asked import AskedValue
 from grader.checks.matchers import asked_form
 from grader.checks.observations import Failure, Observation
 from grader.checks.reason import Reason, because
+from grader.checks.references import KnownMistake
 from grader.checks.values.forms import Plain, Table, preview, shape_of
 from grader.checks.verdict import Verdict, failed
-from grader.checks.work import KnownMistake, Work
-
-if TYPE_CHECKING:
-    from grader.checks.kinds.value import ValueCheck
+from grader.checks.work import Work
 
 MAX_LATEST = 100  # values that are compared with the known mistakes
 
@@ -28,7 +26,7 @@ def found_at(found: Observation) -> Reason:
 
 class Explanation:
     def __init__(
-        self, check: "ValueCheck", work: Work, earlier: Mapping[str, Verdict], candidates: list[Observation]
+        self, check: AskedValue, work: Work, earlier: Mapping[str, Verdict], candidates: list[Observation]
     ) -> None:
         self.check, self.work, self.earlier, self.candidates = check, work, earlier, candidates
         self.expected = work.published.values[check.name].value
@@ -127,7 +125,7 @@ class Explanation:
         if (derived := self.derived()) is not None and matcher.matches(value, derived):
             return because("follows_from_wrong", sources=", ".join(self.wrong_sources()))
         for name, other in self.work.checks.items():
-            if other is not self.check and other.is_answer(value, self.work.published):
+            if name != self.check.name and other.is_answer(value, self.work.published):
                 return because("other_answer", other=name)
         return matcher.difference(value, self.expected)
 

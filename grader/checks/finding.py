@@ -2,15 +2,12 @@
 
 import difflib
 import math
-from typing import TYPE_CHECKING
 
+from grader.checks.asked import AskedValue
 from grader.checks.matchers import MISS
 from grader.checks.observations import Observation
 from grader.checks.values.forms import Table, is_text, shape_of
 from grader.checks.work import Work
-
-if TYPE_CHECKING:
-    from grader.checks.kinds.value import ValueCheck
 
 # The plainest first, which is the one that a message names.
 WAYS_OF_SEEING = ["variable", "local", "pair", "returned", "shown", "printed"]
@@ -20,14 +17,14 @@ STEM = 4  # letters at the start of a check's name that make another name look l
 FARTHEST = 1e300  # stands for a distance that is infinite or NaN, so that distances can be sorted
 
 
-def candidates(check: "ValueCheck", work: Work) -> list[Observation]:
+def candidates(check: AskedValue, work: Work) -> list[Observation]:
     """The values of the right shape that may be the answer, right or wrong, with the plainest first."""
     if check.name in work.notebook.tasks:
         return _in_handout(check, work)
     return _on_empty_page(check, work)
 
 
-def _in_handout(check: "ValueCheck", work: Work) -> list[Observation]:
+def _in_handout(check: AskedValue, work: Work) -> list[Observation]:
     """The task's name, in the form that the task asks for. Only if it is never set is the value sought elsewhere."""
     expected = work.published.values[check.name].value
     found = as_it_stands(check.name, work)
@@ -37,7 +34,7 @@ def _in_handout(check: "ValueCheck", work: Work) -> list[Observation]:
     return [each for each in fitting if check.matcher.has_asked_form(each.value, expected)]
 
 
-def _on_empty_page(check: "ValueCheck", work: Work) -> list[Observation]:
+def _on_empty_page(check: AskedValue, work: Work) -> list[Observation]:
     matcher, expected = check.matcher, work.published.values[check.name].value
     found = _searched(check, work)
     named = [each for each in found if each.place.expression == check.name]
@@ -63,7 +60,7 @@ def as_it_stands(name: str, work: Work) -> list[Observation]:
     return [each for each in found if not notebook.given.issuperset(notebook.way_to(each.place))]
 
 
-def _outside_other_tasks(check: "ValueCheck", work: Work) -> list[Observation]:
+def _outside_other_tasks(check: AskedValue, work: Work) -> list[Observation]:
     """A step of another task is no answer to this one, unless its name is only misspelt."""
     elsewhere = work.notebook.cells_of_other_tasks(check.name)
 
@@ -73,7 +70,7 @@ def _outside_other_tasks(check: "ValueCheck", work: Work) -> list[Observation]:
     return [each for each in _searched(check, work) if each.place.cell not in elsewhere or is_misspelt(each)]
 
 
-def _searched(check: "ValueCheck", work: Work) -> list[Observation]:
+def _searched(check: AskedValue, work: Work) -> list[Observation]:
     """All values of the right shape in the student's own code, with the plainest first."""
     shape = shape_of(work.published.values[check.name].value)
     fitting = [each for each in work.run.observations if each.place.seen != "drawn" and shape_of(each.value) == shape]
@@ -98,7 +95,7 @@ def _without_drafts(found: list[Observation]) -> list[Observation]:
     return [each for each in found if each not in drafts]
 
 
-def _without_other_answers(found: list[Observation], check: "ValueCheck", work: Work) -> list[Observation]:
+def _without_other_answers(found: list[Observation], check: AskedValue, work: Work) -> list[Observation]:
     """A value under another check's name belongs to that check, and so do its copies."""
     notebook, others = work.notebook, work.checks.keys() - {check.name}
     last_of_name = {each.place.name: each for each in found if each.place.is_variable(each.place.name)}
@@ -146,7 +143,7 @@ def is_entry_of_data(found: Observation, candidates: list[Observation]) -> bool:
     return len(beside) > RESULTS_IN_A_ROW
 
 
-def is_overshot(right: Observation, check: "ValueCheck", found: list[Observation], work: Work) -> bool:
+def is_overshot(right: Observation, check: AskedValue, found: list[Observation], work: Work) -> bool:
     """Whether a loop kept the answer only as its previous value, and ended on a known mistake just beside it."""
     reference = work.published.values[check.name]
     if not reference.mistakes or right.place.expression == check.name:
@@ -159,10 +156,10 @@ def is_overshot(right: Observation, check: "ValueCheck", found: list[Observation
     return check.which_mistake(next(near, right).value, work.published) is not None
 
 
-def likeliest(check: "ValueCheck", found: list[Observation], work: Work) -> Observation | None:
+def likeliest(check: AskedValue, found: list[Observation], work: Work) -> Observation | None:
     """The student's attempt, where none is right and none has the check's name. It is only for the message."""
     expected = work.published.values[check.name].value
-    others = [other for other in work.checks.values() if other is not check]
+    others = [other for other in work.checks.values() if other.name != check.name]
 
     def may_be_attempt(each: Observation) -> bool:
         is_row = each.place.expression.endswith("]")  # most likely of the data

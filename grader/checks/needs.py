@@ -1,4 +1,4 @@
-"""What checks ask of a run. A run reads this before it may import NumPy."""
+"""What checks ask of a run."""
 
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -40,6 +40,7 @@ class Needs:
     lines: bool = False  # straight lines in plots
     calls: tuple[Calls, ...] = ()
     tests: tuple[TestRun, ...] = ()
+    compiles: bool = False  # the notebook compiles its functions, so a search must not rewrite them
 
     def __or__(self, other: "Needs") -> "Needs":
         return Needs(
@@ -49,4 +50,5 @@ class Needs:
             self.lines or other.lines,
             self.calls + other.calls,
             self.tests + other.tests,
+            self.compiles or other.compiles,
         )

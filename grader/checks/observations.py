@@ -5,6 +5,7 @@ from typing import Literal
 
 import numpy as np
 
+from grader.checks.reason import Cause
 from grader.checks.values.forms import Plain
 
 Seen = Literal["variable", "local", "pair", "returned", "shown", "printed", "drawn", "called"]
@@ -47,6 +48,7 @@ class Observation:
     text: str = ""  # a preview of what a check's own name holds, or of what a call gave
     revised: bool = False  # changed in place, or computed from what it held before
     raised: bool = False  # then `text` is the error, and `value` the names of its classes
+    lack: Cause | None = None  # as for a `Failure`
 
 
 @dataclass(frozen=True)
@@ -63,17 +65,17 @@ class Failure:
     kind: str  # the exception's class, or "Stopped" at a limit
     message: str
     traceback: str = ""
-    package: str = ""  # one that is not installed
-    out_of_reach: bool = False  # a file, a package, the network or memory that the student may have had
     went_on: bool = False  # the rest of the cell still ran
+    lack: Cause | None = None  # what it wanted, if another machine might have that
 
 
 @dataclass(frozen=True)
 class TestResult:
     key: str
-    outcome: Literal["passed", "failed", "stopped", "equals_anything", "tampered"]
+    outcome: Literal["passed", "failed", "stopped", "equals_anything", "lenient", "tampered"]
     score: float | None = None  # the number that a test cell ended with
     error: str = ""  # it may quote the test
+    lack: Cause | None = None  # as for a `Failure`
 
 
 @dataclass
@@ -86,6 +88,5 @@ class Run:
     written: set[str] = field(default_factory=set)
     withheld: set[int] = field(default_factory=set)  # the cells with outputs, in a run that keeps none
     flags: set[str] = field(default_factory=set)
-    seconds: float = 0  # as the watch charged them, to a tenth
     refusal: str = ""  # why the rest of the report was not read
     stops: dict[int, tuple[int, str]] = field(default_factory=dict)

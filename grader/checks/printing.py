@@ -6,10 +6,11 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 
+from grader.checks.notebook import SavedRun
 from grader.checks.observations import Run
-from grader.checks.work import SavedRun
 
 MAX_TEXT = 20_000  # characters of a cell's output that are compared
+SHOWN = 2000  # characters of each run, for the person who compares them
 MAX_TOKENS = 1000  # of those, the numbers and words
 MAX_HTML = 10 * MAX_TEXT  # a table's markup is far longer than its text
 NUMBER = r"(?<![\w.])-?(?:\d++\.?+\d*+|\.\d++)(?:[eE][-+]?\d++)?(?!\.\d)"
@@ -49,6 +50,10 @@ def text_of(cell: SavedRun) -> str:
     return "\n".join([cell.stdout[:MAX_TEXT], *shown])[:MAX_TEXT].strip()
 
 
+def excerpt(cell: SavedRun) -> str:
+    return text_of(cell)[:SHOWN]
+
+
 def _table_text(page: str) -> str:
     rows = (TABLE_CELL.findall(row) for row in page[:MAX_HTML].split("</tr>"))
     return "\n".join(html.unescape("  ".join(row)) for row in rows if row)
@@ -73,9 +78,9 @@ def significant_digits(spelt: str) -> int:
     return len(spelt.lower().partition("e")[0].replace(".", "").strip("-0"))
 
 
-def results_differ(saved: SavedRun, fresh: SavedRun) -> bool:
+def has_other_decimals(saved: SavedRun, lines: list[str]) -> bool:
     """For a cell that also prints timings or a program's chatter: whether ours has a fraction that theirs lacks."""
-    return not _is_among(_fractions(text_of(fresh)), _fractions(text_of(saved)))
+    return not _is_among(_fractions("\n".join(lines)), _fractions(text_of(saved)))
 
 
 def prints_differ(saved: SavedRun, fresh: SavedRun) -> bool:

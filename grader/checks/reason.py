@@ -10,6 +10,14 @@ class Reason:
 
 
 @dataclass(frozen=True)
+class Cause:
+    """Why a person must decide. It names no cell and no student, so it is equal for all that one step would settle."""
+
+    kind: str  # of a phrase in `grader.words.causes`
+    subject: str = ""  # such as the package that is missing
+
+
+@dataclass(frozen=True)
 class Comparison:
     """One cell's output in the student's own run and in ours, for the person who decides."""
 

@@ -3,18 +3,18 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from itertools import islice
 
 import numpy as np
 
-from grader.checks.confirm import confirmed
+from grader.checks.asked import AskedValue
+from grader.checks.confirm import Confirmation, confirmed
 from grader.checks.matchers import MISS, Matcher, by_kind
 from grader.checks.observations import Observation
+from grader.checks.references import Line, Reference
+from grader.checks.requests import OnDraw, Solved
 from grader.checks.values.forms import Array, Plain, Shape, shape_of
-from grader.checks.work import Line, Reference, Work
-
-if TYPE_CHECKING:
-    from grader.checks.kinds.value import ValueCheck
+from grader.checks.work import Work
 
 LINE_TOLERANCE = 0.008  # in radians: a little more than a fit to a coarse grid of predictions may be off
 COARSEST_ROUNDING = 0.006  # of the value: 92% for 92.3% is a sign, and 0.9 is not
@@ -81,15 +81,19 @@ def sightings(reference: Reference, work: Work) -> Iterator[Sighting]:
             yield Sighting(index, matcher, found)
 
 
-def confirmed_sign(sighting: Sighting, check: "ValueCheck", work: Work) -> Observation | None:
-    """A place that shows the sign on hidden data too, and whose value changes with the data."""
+def confirmed_sign(sighting: Sighting, check: AskedValue, work: Work) -> Confirmation:
+    """The places that show the sign on hidden data too, and whose values change with the data."""
+    if not check.draws:
+        return Confirmation(sighting.found, {})
 
     def expected(draw: int) -> Plain:
-        return as_plain_sign(work.hidden.references(draw).values[check.name].signs[sighting.index])
+        return as_plain_sign(work.result(Solved(draw)).values[check.name].signs[sighting.index])
+
+    def follows_the_data(found: Observation) -> bool:
+        again = (work.result(OnDraw(draw)).at(found.place, found.value) for draw in range(draws))
+        return any(value is not None and not sighting.matcher.matches(value, found.value) for value in again)
 
     draws = 1 if sighting.is_line else max(check.draws, DRAWS_FOR_A_COUNT)
-    for each in confirmed(sighting.found, replace(check, draws=draws), sighting.matcher, work, expected):
-        again = (work.hidden.run(draw).at(each.place, each.value) for draw in range(draws))
-        if any(value is not None and not sighting.matcher.matches(value, each.value) for value in again):
-            return each
-    return None
+    outcome = confirmed(sighting.found, replace(check, draws=draws), sighting.matcher, work, expected)
+    right = list(islice(filter(follows_the_data, outcome.right), 1))
+    return Confirmation(right, outcome.refuted | dict.fromkeys([] if right else outcome.right, 0))

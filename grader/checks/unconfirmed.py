@@ -2,15 +2,18 @@
 
 import ast
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from itertools import islice
 
 from grader.checks import printing
 from grader.checks.matchers import exact
-from grader.checks.observations import Observation
+from grader.checks.notebook import SavedRun
+from grader.checks.observations import Failure, Observation
 from grader.checks.reason import because
-from grader.checks.source.code import Code, Statement, constants_in, nodes_in
+from grader.checks.requests import HiddenRun, OnDraw
+from grader.checks.source.code import Code, Statement, constants_in, is_only_self_check, nodes_in, parse
 from grader.checks.values.forms import Table, as_floats, is_text
-from grader.checks.verdict import Doubt
-from grader.checks.work import SavedRun, Work
+from grader.checks.verdict import Doubt, doubt_for
+from grader.checks.work import Work
 
 # How much is looked into, so that no notebook can stall the worker.
 MAX_PLACES = 10
@@ -22,39 +25,42 @@ TELLING_DIGITS = 2  # a shorter number stands in code and output by chance
 SHORT_OUTPUT = 12  # words and numbers, among which even one digit or a word stands out
 
 
-def doubt_about(found: list[Observation], inputs: Collection[str], work: Work) -> Doubt | None:
-    """`inputs` are those that must have been replaced for the hidden run to mean anything."""
-    for each in found[:MAX_PLACES]:
+def doubt_about(refuted: Mapping[Observation, int], inputs: Collection[str], work: Work) -> Doubt | None:
+    """`refuted` gives each place its draw. `inputs` must have been replaced for a hidden run to mean anything."""
+    for each, draw in islice(refuted.items(), MAX_PLACES):
         way = work.notebook.way_to(each.place)
-        draw = work.refuted_by.get(each, 0)
-        if doubt := _retyped(way, draw, work):
+        if doubt := _retyped(way, draw, work) or broken_run(work.result(OnDraw(draw)), each.place.cell, work):
             return doubt
-        if _is_typed_in(each, way):
+        if work.is_thinned and _follows_the_data(each, draw, work):
+            return doubt_for(because("wrong_on_fewer_rows"))
+        if not inputs or _is_typed_in(each, way):  # then no other data could have changed it
             continue
-        if broke_on_hidden_data(way, work):
-            return Doubt((because("hidden_run_broke"),))
-        if work.hidden.is_thinned and _follows_the_data(each, draw, work):
-            return Doubt((because("wrong_on_fewer_rows"),))
-        if inputs and not work.hidden.closer_look(draw).unreplaced.isdisjoint(inputs):
-            return Doubt((because("data_not_replaced"),))
+        if not work.result(OnDraw(draw, in_detail=True)).unreplaced.isdisjoint(inputs):
+            return doubt_for(because("data_not_replaced"))
     return None
 
 
 def _follows_the_data(found: Observation, draw: int, work: Work) -> bool:
-    again = work.hidden.run(draw).at(found.place, found.value)
+    again = work.result(OnDraw(draw)).at(found.place, found.value)
     return again is None or not exact().matches(again, found.value)
 
 
-def broke_on_hidden_data(way: list[Statement], work: Work) -> bool:
-    """Whether a hidden run was cut short, or lost one of these statements to an error of its own."""
-    known = {(failure.cell, failure.step) for failure in work.run.failures}
-    for hidden in work.hidden.runs.values():
-        new = [failure for failure in hidden.run.failures if (failure.cell, failure.step) not in known]
-        lost = {statement for failure in new for statement in work.notebook.lost_to(failure)}
-        is_cut_short = "done" not in hidden.run.flags or "overflow" in hidden.run.flags
-        if is_cut_short or not lost.isdisjoint(way):
-            return True
-    return False
+def broken_run(hidden: HiddenRun, cell: int, work: Work) -> Doubt | None:
+    """A doubt if a hidden run was cut short, or had an error of its own by the end of this cell."""
+    code, flags = work.notebook.code, hidden.run.flags
+    position = code.position
+    so_far = (
+        each for each in hidden.new_failures(work.run) if position.get(each.cell, len(position)) <= position[cell]
+    )
+    has_broken = "done" not in flags or "overflow" in flags or any(not costs_nothing(each, code) for each in so_far)
+    return doubt_for(because("hidden_run_broke")) if has_broken else None
+
+
+def costs_nothing(failure: Failure, code: Code) -> bool:
+    """Whether it is a cell's own `assert`, as of a published figure: that has run in full, and the cell went on."""
+    nodes = [node for statement in code.at(failure.cell, failure.step) for node in statement.parsed.nodes]
+    is_own_assert = len(nodes) == 1 and isinstance(nodes[0], ast.Assert) and failure.traceback.count("\n") == 1
+    return is_own_assert and failure.kind == "AssertionError" and failure.went_on
 
 
 def _literals(statements: Iterable[Statement]) -> set[str]:
@@ -69,22 +75,28 @@ def _literals(statements: Iterable[Statement]) -> set[str]:
 
 
 def _is_typed_in(answer: Observation, way: list[Statement]) -> bool:
-    """Whether the answer's own numbers stand in the code that leads to it."""
+    """Whether a statement on its way holds the answer's own numbers, and no others."""
     if isinstance(answer.value, Table) or is_text(answer.value):
         return False
     entries = abs(as_floats(answer.value)).ravel()[:MAX_ENTRIES]
     are_whole = (entries == entries.round()).all()
     if are_whole:  # whole numbers stand in honest code too, so the statement must hold nothing else
         return len(way) == 1 and not way[0].reads and len(_literals(way)) == len(set(entries))
-    literals = [spelt for spelt in _literals(way) if printing.significant_digits(spelt) >= TELLING_DIGITS]
-    return all(any(printing.is_spelling_of(spelt, entry) for spelt in literals) for entry in entries)
+    for statement in way:
+        literals = [spelt for spelt in _literals([statement]) if printing.significant_digits(spelt) >= TELLING_DIGITS]
+        has_all = all(any(printing.is_spelling_of(spelt, entry) for spelt in literals) for entry in entries)
+        if has_all and len(literals) <= answer.value.size:
+            return True
+    return False
 
 
 def _retyped(way: list[Statement], draw: int, work: Work) -> Doubt | None:
     """A doubt if the code has a number or word that an earlier cell prints, but does not print on other data."""
     notebook, code = work.notebook, work.notebook.code
-    unchanged = {statement.parsed.text for statement in Code(work.hidden.run(draw).cells).statements}
-    data = _literals(statement for statement in code.statements if statement.parsed.text not in unchanged)
+    hidden = work.result(OnDraw(draw)).cells
+    redrawn = [cell for cell in hidden if hidden[cell] != code.cells[cell] and not is_only_self_check(code.cells[cell])]
+    unchanged = {parsed.text for cell in redrawn for parsed in parse(hidden[cell])}
+    data = _literals(each for cell in redrawn for each in code.in_cell[cell] if each.parsed.text not in unchanged)
     printed = {cell: _tokens(run) for cell, run in printing.fresh_runs(work.run).items() if cell in code.position}
     for statement in way:
         if statement in notebook.given:
@@ -93,10 +105,10 @@ def _retyped(way: list[Statement], draw: int, work: Work) -> Doubt | None:
         typed = (_literals([statement]) - data) | _words(statement)
         for spelt in sorted(typed):
             for cell in _copied_from(spelt, statement.cell, earlier):
-                again = printing.fresh_runs(work.hidden.closer_look(draw).run).get(cell)
+                again = printing.fresh_runs(work.result(OnDraw(draw, in_detail=True)).run).get(cell)
                 if again and not _holds(_tokens(again), spelt):
                     reason = because("retyped", cell=statement.cell, number=spelt, printed_in=cell)
-                    return Doubt((reason,), statement.cell)
+                    return doubt_for(reason, statement.cell)
     return None
 
 

@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from grader.checks.confirm import DRAWS_AGAINST_LUCK, draws_for
 from grader.checks.kinds import simulation
 from grader.checks.kinds.condition import Condition
 from grader.checks.kinds.criterion import Criterion, CriterionCheck
@@ -13,10 +12,13 @@ from grader.checks.kinds.marked import MarkedCheck
 from grader.checks.kinds.score import Score
 from grader.checks.kinds.test import Case, TestCheck
 from grader.checks.kinds.value import ValueCheck
+from grader.checks.luck import DRAWS_AGAINST_LUCK, draws_for
 from grader.checks.matchers import Matcher, by_kind, rows
+from grader.checks.references import Call, KnownMistake
 from grader.checks.values.forms import Plain, Table, as_floats, is_text
-from grader.checks.work import Call, Check, KnownMistake
+from grader.checks.work import Check
 from grader.course.data.held_out import read_labels
+from grader.course.data.numbers import DataNumbers
 from grader.course.data.rows import Rows, read_rows
 from grader.course.declarations import Answer, Declared, Function, Satisfying, Scored, Test
 from grader.course.outline import Outline
@@ -52,8 +54,9 @@ def load_assignment(outline: Outline, execute: Execute) -> Assignment:
     solver = outline.solver
     inputs = solver.read_inputs(solver.files)
     typed = {name: value for name, value in inputs.items() if not solver.inputs[name].file}
-    solving = Solving(solver, Solution(execute, list(outline.lessons.values()), solver.limits, typed))
-    published = solving.solve(inputs, solver.files, is_hidden=False)
+    solution = Solution(execute, list(outline.lessons.values()), solver.limits, typed, outline.data_files)
+    solving = Solving(solver, solution)
+    published = solving.solve(inputs, solver.files, is_hidden=False, is_for_students=True)
     for name, reason in published.unsolved.items():
         raise solver.fault(solver.declared[name].where, reason)
     solving.complete(published)
@@ -61,7 +64,7 @@ def load_assignment(outline: Outline, execute: Execute) -> Assignment:
     checks: dict[str, Check] = {check.name: check for each in outline.lessons.values() for check in each.imported}
     for name, declared in solver.declared.items():
         can_vary = solver.draw or any(solver.inputs[each].file in tables for each in solver.inputs_of(declared))
-        checks[name] = _check(declared, published, solving, is_drawn=declared.confirm and bool(can_vary))
+        checks[name] = _check(declared, published, solving, tables, is_drawn=declared.confirm and bool(can_vary))
     for name, question in solver.questions.items():
         checks[name] = MarkedCheck(name=name, label=question.label, points=question.points)
     private = read_tree(outline.folder / "private")
@@ -70,10 +73,12 @@ def load_assignment(outline: Outline, execute: Execute) -> Assignment:
     )
 
 
-def _check(declared: Declared, published: Dataset, solving: Solving, *, is_drawn: bool) -> Check:
+def _check(
+    declared: Declared, published: Dataset, solving: Solving, tables: dict[str, Rows], *, is_drawn: bool
+) -> Check:
     name, solver = declared.name, solving.solver
     if isinstance(declared, Answer):
-        return _value_check(declared, published.references.values[name].value, solver, is_drawn=is_drawn)
+        return _value_check(declared, published, solver, tables, is_drawn=is_drawn)
     if isinstance(declared, Function):
         return _function_check(declared, published.references.calls[name], solver, is_drawn=is_drawn)
     if isinstance(declared, Test):
@@ -100,7 +105,7 @@ def _criterion(declared: Declared, published: Dataset, solving: Solving) -> Crit
             raise solver.fault(declared.where, f"the solution's own {name} does not satisfy {declared.condition.name}")
         return Condition(name, solver.inputs_of(declared))
     seeds = range(1, simulation.SEEDS + 1)
-    runs = [solving.solution.observe([name], {}, published.inputs, published.files, seed) for seed in seeds]
+    runs = [solving.solution.observe([name], {}, published.inputs, published.files, seed=seed) for seed in seeds]
     try:
         samples = np.array([run.values[name].value for run in runs], float)
     except (KeyError, TypeError, ValueError):
@@ -111,17 +116,24 @@ def _criterion(declared: Declared, published: Dataset, solving: Solving) -> Crit
     return simulation.Simulation(samples)
 
 
-def _value_check(answer: Answer, reference: Plain, solver: Solver, *, is_drawn: bool) -> ValueCheck:
-    matcher = answer.match or by_kind()
+def _value_check(
+    answer: Answer, published: Dataset, solver: Solver, tables: dict[str, Rows], *, is_drawn: bool
+) -> ValueCheck:
+    matcher, reference = answer.match or by_kind(), published.references.values[answer.name].value
     if says_nothing(reference):
         raise solver.fault(answer.where, f"the reference {answer.name} is empty or NaN")
     _check_reference(answer, matcher, reference, solver)
+    numbers = DataNumbers(
+        {name: value for name, value in published.inputs.items() if solver.inputs[name].file not in tables}, tables
+    )
+    with solver.blamed(answer.where):
+        draws = (answer.draws or draws_for(reference, matcher, numbers.rows, numbers.holds)) if is_drawn else 0
     return ValueCheck(
         name=answer.name,
         label=answer.label,
         points=answer.points,
         matcher=matcher,
-        draws=draws_for(reference) if is_drawn else 0,
+        draws=draws,
         pinned=_could_match_by_chance(reference, is_drawn=is_drawn) if answer.pinned is None else answer.pinned,
         implied=answer.implied,
         follow_through=answer.follow_through,

@@ -129,6 +129,7 @@ class Answer(Declared):
     pinned: bool | None
     implied: bool = False
     follow_through: float = 0
+    draws: int = 0  # of hidden data, where the author knows how many rule out luck
     signs: list[Recipe] = field(default_factory=list)
 
     def shown_by(self, compute: Callable[..., Any]) -> Recipe:
@@ -176,6 +177,7 @@ def answer(
     pinned: bool | None = None,
     implied: bool = False,
     follow_through: float = 0,
+    draws: int | None = None,
     confirm: bool = True,
     extra: bool = False,
     forbid: Sequence[str] = (),
@@ -185,6 +187,8 @@ def answer(
     """A value that the notebook must compute. The function's name is the check, its docstring the label."""
     _check_points(points)
     _check_share("follow_through", follow_through, whole=True)
+    if draws is not None and not (isinstance(draws, int) and draws > 0):
+        raise ValueError("draws must be a whole number above 0. For none, say confirm=False")
     return lambda compute: Answer(
         compute,
         points=points,
@@ -193,6 +197,7 @@ def answer(
         pinned=pinned,
         implied=implied,
         follow_through=follow_through,
+        draws=draws or 0,
         confirm=confirm,
         extra=extra,
     )

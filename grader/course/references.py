@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 
 from grader.checks.observations import NOTHING, Observation
+from grader.checks.references import Call, Line, Reference, References
 from grader.checks.values.forms import SET, TABLE, Plain, Table, as_plain, as_result, has, is_frame, preview, shape_of
-from grader.checks.work import Call, Line, Reference, References
 from grader.course.declarations import Answer, Declared, Function, Recipe, Satisfying
 from grader.course.solution import Observed, Solution
 from grader.course.solver import Solver
@@ -37,7 +37,9 @@ class Solving:
     solver: Solver
     solution: Solution
 
-    def solve(self, inputs: dict[str, Any], files: dict[str, bytes], *, is_hidden: bool = True) -> Dataset:
+    def solve(
+        self, inputs: dict[str, Any], files: dict[str, bytes], *, is_hidden: bool = True, is_for_students: bool = False
+    ) -> Dataset:
         """The right answers. `complete` adds what takes longer, and only a draw that is kept needs."""
         solver, data = self.solver, Dataset(inputs, files, scope=dict(inputs))
         valued = {name: each for name, each in solver.declared.items() if isinstance(each, Answer | Satisfying)}
@@ -47,7 +49,7 @@ class Solving:
             if each.from_solution
         }
         names = [*solver.variables, *(name for name, each in valued.items() if each.from_solution)]
-        observed = self.solution.observe(names, listed, inputs, files) if names or listed else Observed()
+        observed = self.solution.observe(names, listed, inputs, files, is_for_students=is_for_students)
         data.scope |= {name: natural(found.value) for name, found in observed.values.items()}
         for name, declared in valued.items():
             value = self._observed(name, observed, data) if declared.from_solution else self._computed(declared, data)

@@ -5,13 +5,14 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import ExitStack
 
-from grader.checks.confirm import DRAWS_AGAINST_LUCK
 from grader.checks.kinds.criterion import CriterionCheck
 from grader.checks.kinds.function import FunctionCheck
 from grader.checks.kinds.score import Score
 from grader.checks.kinds.value import ValueCheck
+from grader.checks.luck import DRAWS_AGAINST_LUCK
 from grader.checks.observations import NOTHING
-from grader.checks.work import Check, References
+from grader.checks.references import References
+from grader.checks.work import Check
 from grader.course.assignment import Assignment
 from grader.course.data.draws import Draws, is_blurred
 from grader.course.handouts.release import handout_files, handout_folder, lessons_of, notebook_bytes, released
@@ -125,7 +126,7 @@ def _open_to_typing(assignment: Assignment, draws: Draws) -> Iterator[str]:
                 yield f"{name} can be typed in: no hidden data changes it. Add a @hidden draw, or say confirm=False."
         elif isinstance(check, CriterionCheck) and isinstance(check.criterion, Score):
             rows = len(check.criterion.labels)
-            if not any(len(table.rows) == rows for table in assignment.tables.values()):
+            if not any(len(table) == rows for table in assignment.tables.values()):
                 yield f"{name} can be typed in: no data file has its {rows} rows."
 
 

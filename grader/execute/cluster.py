@@ -5,18 +5,20 @@ import sys
 import tempfile
 import uuid
 from collections.abc import Generator, Iterable
+from concurrent.futures import CancelledError
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from typing import Any, Generic, Protocol
 
-from distributed import Client, WorkerPlugin, as_completed, get_worker
+from distributed import Client, WorkerPlugin, get_worker, wait
 
 from grader.errors import GradeError
 from grader.execute.pool import Handler, Key, Outcome, Task, Work
 from grader.files import write_tree
 
 AHEAD = 3  # tasks in flight for each thread of the cluster
+PATIENCE = 2  # seconds without an outcome, after which we ask whether any worker is left
 
 
 class MovableWork(Work[Task, Outcome], Protocol[Task, Outcome]):
@@ -111,23 +113,28 @@ class ClusterPool(Generic[Task, Outcome]):
     def _stream(
         self, client: Any, plugin: WorkPlugin, tasks: Iterable[tuple[Key, Task]]
     ) -> Generator[tuple[Key, Outcome], None, None]:
-        keys: dict[str, Key] = {}
-        running: Any = as_completed(loop=client.loop)
+        running: dict[Any, Key] = {}  # by future
+        has_workers = True
+        while True:
+            threads = sum(client.nthreads().values())
+            for key, task in islice(tasks, max(AHEAD * max(threads, 1) - len(running), 0)):
+                running[client.submit(_on_worker, plugin.name, task, key=f"grade-{uuid.uuid4().hex}")] = key
+            if not running:
+                return
+            if has_workers and not threads:
+                print("The last Dask worker is gone. Waiting for one to join.", file=sys.stderr)
+            has_workers = bool(threads)
+            with suppress(TimeoutError, CancelledError):  # a future that is cancelled is done
+                wait(list(running), timeout=PATIENCE, return_when="FIRST_COMPLETED")
+            for future in [each for each in running if each.done()]:
+                yield running.pop(future), self._outcome(future)
+                future.release()
 
-        def top_up() -> None:
-            for key, task in islice(tasks, max(AHEAD * max(sum(client.nthreads().values()), 1) - len(keys), 0)):
-                future = client.submit(_on_worker, plugin.name, task, key=f"grade-{uuid.uuid4().hex}")
-                keys[future.key] = key
-                running.add(future)
-
-        top_up()
-        for future in running:
-            try:
-                outcome = future.result()  # Dask has already retried a task whose worker was lost
-            except GradeError:
-                raise
-            except Exception as error:
-                outcome = self.work.failed(f"{type(error).__name__}: {error}")
-            yield keys.pop(future.key), outcome
-            future.release()
-            top_up()
+    def _outcome(self, future: Any) -> Outcome:
+        try:
+            outcome: Outcome = future.result()  # Dask has already retried a task whose worker was lost
+        except GradeError:
+            raise
+        except Exception as error:
+            return self.work.failed(f"{type(error).__name__}: {error}")
+        return outcome

@@ -5,8 +5,6 @@ A launcher is a rung's fork for one worker: it starts and watches that worker's 
 All of them are children of the warm process, and die with it.
 """
 
-import functools
-import gc
 import json
 import os
 import select
@@ -17,8 +15,8 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from grader.execute import processes
-from grader.execute.protocol import MAX_MESSAGE, Request, Scratch, encode, is_hung_up, new_connection
-from grader.execute.supervise import supervise
+from grader.execute.launcher import Launcher
+from grader.execute.protocol import MAX_MESSAGE, Scratch, encode, new_connection
 from grader.execute.watch import TICK
 
 
@@ -96,7 +94,7 @@ class Rung:
                 continue
             order = json.loads(message)
             if "folder" in order:
-                self._serve_runs(Scratch(Path(order["folder"])))
+                Launcher(self.child, Scratch(Path(order["folder"])), self.connection).serve()
                 return
             self.child.preload(order["modules"])
             self.connection.send(encode("ready"))
@@ -110,21 +108,6 @@ class Rung:
         self.connection = connection
         self._settle()
         return True
-
-    def _serve_runs(self, scratch: Scratch) -> None:
-        self.child.move_to(scratch)
-        is_abandoned = functools.partial(is_hung_up, self.connection)
-        while message := self.connection.recv(MAX_MESSAGE):
-            request = Request.decode(message)
-            launch = functools.partial(self._launch, may_pause=request.may_pause)
-            self.connection.send(encode(supervise(launch, scratch, request.limits, is_abandoned, self.connection)))
-
-    def _launch(self, *, may_pause: bool) -> processes.Process:
-        gc.freeze()  # a collection in the child would copy every page
-        if not (pid := os.fork()):
-            self.connection.close()  # or the notebook could speak for its watcher
-            self.child.main(may_pause=may_pause)
-        return processes.Fork(pid, may_pause=may_pause)
 
 
 def _live(scratch: Scratch, connection: socket.socket) -> NoReturn:

@@ -3,6 +3,8 @@
 import errno
 import os
 import shutil
+import sys
+import tempfile
 from contextlib import suppress
 from pathlib import Path
 
@@ -14,6 +16,18 @@ FIRST_TO_GO = b"1000"  # the highest oom_score_adj
 
 def is_full(folder: Path) -> bool:
     return shutil.disk_usage(folder).free < MB
+
+
+def has_room(folder: Path, size: int) -> bool:
+    """Where the room can be reserved, that tells of a quota too."""
+    try:
+        with tempfile.TemporaryFile(dir=folder) as file:
+            if sys.platform == "linux":
+                os.posix_fallocate(file.fileno(), 0, size)
+                return True
+    except OSError:
+        return False
+    return shutil.disk_usage(folder).free >= size
 
 
 def tells_of_a_full_disk(message: str) -> bool:

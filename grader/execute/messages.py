@@ -6,6 +6,7 @@ import msgspec
 import numpy as np
 
 from grader.checks.observations import Failure, Observation, Output, Place, Run, Seen, TestResult
+from grader.checks.reason import Cause
 from grader.checks.values.forms import Array, Plain, Table
 from grader.limits import MAX_MESSAGES, MAX_VALUES, MB, Limits
 
@@ -50,12 +51,18 @@ class Spot(msgspec.Struct, forbid_unknown_fields=True):
     row_order: Literal[0]
 
 
+class Lack(msgspec.Struct, forbid_unknown_fields=True):
+    kind: Literal["package", "library_name", "file", "system", "memory"]
+    subject: Short
+
+
 class Found(Message):
     place: Spot
     data: Packed | Annotated[list[Packed], msgspec.Meta(min_length=1)]  # the second is a table
     text: Short = ""
     revised: bool = False
     raised: bool = False
+    lack: Lack | None = None
 
     def value(self) -> Plain:
         if isinstance(self.data, Packed):
@@ -83,16 +90,16 @@ class Raised(Message):
     kind: Short
     message: Short
     traceback: Long
-    package: Short
-    out_of_reach: bool
     went_on: bool
+    lack: Lack | None
 
 
 class Tested(Message):
     key: Short
-    outcome: Literal["passed", "failed", "stopped", "equals_anything", "tampered"]
+    outcome: Literal["passed", "failed", "stopped", "equals_anything", "lenient", "tampered"]
     score: float | None
     error: Short
+    lack: Lack | None
 
 
 class Touched(Message):
@@ -104,7 +111,6 @@ class Flag(Message):
     name: Literal["overflow", "done"]
 
 
-DONE = b'{"type":"Flag","name":"done"}\n'  # a run's last line
 DECODER = msgspec.json.Decoder(Found | Shown | Withheld | Raised | Tested | Touched | Flag)
 
 
@@ -128,18 +134,22 @@ def read_report(report: bytes, limits: Limits) -> Run:
 
 def _add(run: Run, message: Message) -> None:
     match message:
-        case Found(spot, _, text, revised, raised):
+        case Found(spot, _, text, revised, raised, lack):
             place = Place(*msgspec.structs.astuple(spot))
-            run.observations.append(Observation(place, message.value(), text, revised, raised))
+            run.observations.append(Observation(place, message.value(), text, revised, raised, _as_cause(lack)))
         case Shown(cell, kind, text):
             run.outputs.append(Output(cell, kind, text))
         case Withheld(cell):
             run.withheld.add(cell)
-        case Raised():
-            run.failures.append(Failure(*msgspec.structs.astuple(message)))
-        case Tested():
-            run.tests.append(TestResult(*msgspec.structs.astuple(message)))
+        case Raised(cell, step, kind, text, traceback, went_on, lack):
+            run.failures.append(Failure(cell, step, kind, text, traceback, went_on, _as_cause(lack)))
+        case Tested(key, outcome, score, error, lack):
+            run.tests.append(TestResult(key, outcome, score, error, _as_cause(lack)))
         case Touched(file, written):
             (run.written if written else run.read).add(file)
         case Flag(name):
             run.flags.add(name)
+
+
+def _as_cause(lack: Lack | None) -> Cause | None:
+    return Cause(lack.kind, lack.subject) if lack else None

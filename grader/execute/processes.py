@@ -5,10 +5,10 @@ import os
 import signal
 import subprocess
 import sys
-import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from typing import Protocol
 
 import psutil
 
@@ -23,28 +23,64 @@ elif sys.platform == "darwin":
     from grader.execute.sandbox import macos
 
 
+class Process(Protocol):
+    """A run's first process, as its watcher sees it."""
+
+    pid: int
+
+    def has_ended(self, patience: float) -> bool:
+        """Waits for up to so many seconds."""
+
+    def family(self) -> list[psutil.Process]:
+        """With all that it has started."""
+
+    def end(self) -> None:
+        """Kill the whole family, and wait until it is gone."""
+
+
 class Fork:
-    """The part of `subprocess.Popen` that a watch needs."""
+    """Our only child."""
 
-    def __init__(self, pid: int, *, may_pause: bool) -> None:
-        self.pid, self.may_pause, self.is_paused = pid, may_pause, False
+    def __init__(self, pid: int) -> None:
+        self.pid = pid
 
-    def wait(self, timeout: float) -> None:
-        """Until it ends or, if it may, pauses."""
-        deadline = time.monotonic() + timeout
-        events = os.WEXITED | (os.WSTOPPED if self.may_pause else 0)
-        while not (event := os.waitid(os.P_PID, self.pid, events | os.WNOHANG | os.WNOWAIT)):
+    def has_ended(self, patience: float) -> bool:
+        deadline = time.monotonic() + patience
+        while not os.waitid(os.P_PID, self.pid, os.WEXITED | os.WNOHANG | os.WNOWAIT):
             if (left := deadline - time.monotonic()) <= 0:
-                raise subprocess.TimeoutExpired("notebook", timeout)
+                return False
             signal.sigtimedwait([signal.SIGCHLD], left)
-        self.is_paused = event.si_code == os.CLD_STOPPED
+        return True
 
-    def go_on(self) -> None:
-        self.is_paused = False
-        os.kill(self.pid, signal.SIGCONT)
+    def family(self) -> list[psutil.Process]:
+        return descendants()
+
+    def end(self) -> None:
+        kill_group(self.pid)
+        os.kill(self.pid, signal.SIGKILL)
+        os.waitpid(self.pid, 0)
+        if has_children():
+            end_descendants()
 
 
-Process = Fork | subprocess.Popen[bytes]
+class Program:
+    """A fresh interpreter, where there is no fork."""
+
+    def __init__(self, command: list[str]) -> None:
+        self.process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL)
+        self.pid = self.process.pid
+
+    def has_ended(self, patience: float) -> bool:
+        with suppress(subprocess.TimeoutExpired):
+            self.process.wait(patience)
+        return self.process.returncode is not None
+
+    def family(self) -> list[psutil.Process]:
+        return descendants()
+
+    def end(self) -> None:
+        kill_group(self.pid)
+        end_descendants()
 
 
 def can_adopt_orphans() -> bool:
@@ -52,9 +88,13 @@ def can_adopt_orphans() -> bool:
     return sys.platform == "linux" and not prctl(PR_GET_CHILD_SUBREAPER, ctypes.byref(ctypes.c_int()))
 
 
+def become_reaper() -> None:
+    prctl(PR_SET_CHILD_SUBREAPER, ctypes.c_ulong(1))
+
+
 def adopt_orphans() -> None:
     if sys.platform == "linux":
-        prctl(PR_SET_CHILD_SUBREAPER, ctypes.c_ulong(1))
+        become_reaper()
         signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGCHLD])  # so that it can be waited for
     elif sys.platform == "win32":
         windows.enter_job()
@@ -113,13 +153,12 @@ def lead_own_group() -> None:
         signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGCHLD])
 
 
-def is_alone() -> bool:
-    """Whether this process has neither a child nor another thread."""
+def has_children() -> bool:
     try:
         os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)
     except ChildProcessError:
-        return threading.active_count() == 1
-    return False
+        return False
+    return True
 
 
 def descendants() -> list[psutil.Process]:
@@ -130,30 +169,20 @@ def descendants() -> list[psutil.Process]:
     return psutil.Process().children(recursive=True)
 
 
-def end_all(process: Process) -> None:
-    """Kill every process of the run, and wait until they are gone."""
+def kill_group(leader: int) -> None:
     if sys.platform != "win32":
         with suppress(ProcessLookupError, PermissionError):
-            os.killpg(process.pid, signal.SIGKILL)
-    if isinstance(process, Fork):
-        os.kill(process.pid, signal.SIGKILL)
-        os.waitpid(process.pid, 0)
-        try:
-            os.waitpid(-1, os.WNOHANG)
-        except ChildProcessError:  # the usual case: it left no process behind
-            return
-    end_descendants()
+            os.killpg(leader, signal.SIGKILL)
 
 
 def end_strays() -> None:
     """In the warm process, which adopts what is left of a run if its launcher is killed. A run leads its own group."""
     with suppress(ChildProcessError):
-        if not os.waitpid(-1, os.WNOHANG)[0]:
-            return
-        for child in psutil.Process().children():
-            with suppress(ProcessLookupError):
-                if (group := os.getpgid(child.pid)) != os.getpgrp():
-                    os.killpg(group, signal.SIGKILL)
+        while os.waitpid(-1, os.WNOHANG)[0]:
+            for child in psutil.Process().children():
+                with suppress(ProcessLookupError):
+                    if (group := os.getpgid(child.pid)) != os.getpgrp():
+                        os.killpg(group, signal.SIGKILL)
 
 
 def end_descendants() -> None:

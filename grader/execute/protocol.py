@@ -4,18 +4,21 @@ The warm processes run on the notebooks' Python, so this needs only the standard
 """
 
 import json
+import os
 import select
 import socket
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from grader.limits import Limits
 
 PATCHES = Path(__file__).resolve().with_name("inside") / "patches"
 STANDINS = PATCHES / "standins"
 MAX_MESSAGE = 1 << 16
-GO_ON, END = b"go on\n", b"end\n"  # one of these is the next message after a run has paused
+# Between a launcher and its checkpoint. FORK is answered by a process id, by STRAYS if the run left any, and by ENDED.
+READY, UNFIT, FORK, STRAYS, ENDED = b"r", b"u", b"f", b"s", b"e"
+PID_BYTES = 4
 
 
 @dataclass
@@ -36,12 +39,12 @@ class Request:
 
     rungs: list[list[str]]  # the modules to import ahead, step by step
     limits: Limits
-    may_pause: bool = False
+    is_checkpoint: bool = False  # its process stays, and the later runs of this launcher are forks of it
 
     @classmethod
     def decode(cls, line: bytes) -> "Request":
         fields = json.loads(line)
-        return cls(fields["rungs"], Limits(**fields["limits"]), fields["may_pause"])
+        return cls(fields["rungs"], Limits(**fields["limits"]), fields["is_checkpoint"])
 
 
 @dataclass
@@ -54,7 +57,17 @@ class Ending:
     step: int = 0
     seconds: float = 0
     sandbox: str = ""
-    is_paused: bool = False  # its process waits for further jobs
+    forkable: int = 0  # of a checkpoint: after how many cells it was last fit to be forked
+    memory: int = 0  # bytes that a checkpoint holds beyond its libraries
+
+
+class RunFiles(NamedTuple):
+    """A run's ends of the files in the scratch folder, as descriptors: it could not open them once it is confined."""
+
+    job: int
+    start: int
+    report: int
+    progress: int
 
 
 def encode(message: Any) -> bytes:
@@ -78,7 +91,6 @@ class Scratch:
         self.root = root
         self.setup = root / "setup"
         self.job = root / "job"
-        self.sequel = root / "sequel"  # the jobs for a paused run; empty until its report has been read
         self.start = root / "start"  # the sandbox's name once it is entered, or what went wrong before
         self.progress = root / "progress"
         self.report = root / "report"
@@ -86,6 +98,13 @@ class Scratch:
         self.home = root / "home"
         self.work = self.home / "content"
         self.temporary = self.home / "tmp"
+
+    def open_run_files(self) -> RunFiles:
+        binary = getattr(os, "O_BINARY", 0)
+        outputs = (
+            os.open(file, os.O_WRONLY | os.O_APPEND | binary) for file in (self.start, self.report, self.progress)
+        )
+        return RunFiles(os.open(self.job, os.O_RDONLY | binary), *outputs)
 
     def read_setup(self) -> Setup:
         return Setup(**json.loads(self.setup.read_bytes()))

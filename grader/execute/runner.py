@@ -1,7 +1,6 @@
 """The trusted side of a run: hands jobs to a warm process, and reads what comes back."""
 
 import json
-import os
 import socket
 from collections.abc import Sequence
 from contextlib import suppress
@@ -10,13 +9,14 @@ from pathlib import Path
 
 from grader.checks.observations import Failure, Run
 from grader.execute import machine, portable
+from grader.execute.checkpoints import Checkpoint, Checkpoints
 from grader.execute.environment import Environment, own_environment
 from grader.execute.job import Job
-from grader.execute.messages import DONE, read_report
+from grader.execute.messages import read_report
 from grader.execute.preloads import modules_for, rungs_for
-from grader.execute.protocol import END, GO_ON, Ending, Request, Scratch, encode, is_hung_up
-from grader.execute.warm_client import RunnerFault, WarmProcess, setup_for
-from grader.limits import Limits
+from grader.execute.protocol import Ending, Request, Scratch, encode, is_hung_up
+from grader.execute.warm_client import FORKS, RunnerFault, WarmProcess, setup_for
+from grader.limits import MB
 
 RESTARTS = 6  # a killing cell costs one or two; after these, the values so far stand
 
@@ -33,10 +33,7 @@ class Runner:
         self.warm = WarmProcess(self.environment, self.setup)
         self._scratch: Scratch | None = None
         self._launchers: dict[str, socket.socket] = {}  # by the modules that each has
-        self._launcher: socket.socket | None = None  # of the latest run
-        self._is_paused = False
-        self._paused_run: Run | None = None
-        self._report_size = 0  # so far
+        self._checkpoints = Checkpoints(self._new_checkpoint)
 
     def preload(self, modules: list[str]) -> None:
         """Start importing now, without waiting for it."""
@@ -57,26 +54,19 @@ class Runner:
     def _let_go(self) -> None:
         for launcher in self._launchers.values():
             launcher.close()
+        self._checkpoints.clear()
         self._scratch, self._launchers = None, {}
-        self._is_paused, self._paused_run = False, None
 
-    def run(self, job: Job, *, may_pause: bool = False) -> Run:
-        """Run the cells. Where one kills the process, start again and stop that cell short of it.
-
-        With `may_pause`, the process then waits for `run_together`, until anything else is asked for.
-        """
+    def run(self, job: Job) -> Run:
+        """Run the cells. Where one kills the process, start again and stop that cell short of it."""
         if job.modules is None:
             job = replace(job, modules=modules_for(job.cells.values()))
         stops, seconds, retried = dict(job.stops), job.limits.notebook_seconds, False
         for _ in range(RESTARTS):
-            limits = replace(job.limits, notebook_seconds=seconds)
-            report, ending = self._attempt(replace(job, stops=stops, limits=limits), may_pause=may_pause)
-            run = read_report(report, limits)
-            if any(machine.tells_of_a_full_disk(failure.message) for failure in run.failures):
-                raise RunnerFault(f"the disk is full at {self.warm.root().parent}")
-            run.stops, run.seconds = dict(stops), ending.seconds
+            run, ending = self._attempt(replace(job, stops=stops), seconds)
+            self._rule_out_a_full_disk(run, job)
+            run.stops = dict(stops)
             if "done" in run.flags:
-                self._paused_run = run if ending.is_paused else None
                 return run
             seconds -= ending.seconds
             reason = ending.limit or "Python crashed or was made to exit"
@@ -88,66 +78,68 @@ class Runner:
         run.failures.append(Failure(ending.cell, 0, "Stopped", f"{reason}, and the later cells did not run"))
         return run
 
-    def run_together(self, jobs: Sequence[Job], after: Run) -> list[Run]:
-        """In one process, one after the other: that of `after`, if it waits. Only those that finished are returned.
+    def _rule_out_a_full_disk(self, run: Run, job: Job) -> None:
+        """A notebook can raise any text, so the disk is asked whether a run has all the room that it may use."""
+        if any(machine.tells_of_a_full_disk(failure.message) for failure in run.failures):
+            home = self._folder().home
+            if not machine.has_room(home, job.limits.disk_mb * MB):
+                raise RunnerFault(f"the disk is full at {self.warm.root().parent}")
 
-        The report of `after` has been read by now, so nothing of these jobs can get into it.
-        """
-        if self._scratch and after is self._paused_run:
-            with self._scratch.sequel.open("ab") as sequel:
-                sequel.write(self._pickled(tuple(jobs)))
-            self.warm.send(self._launcher, GO_ON)
-            report, ending = self._outcome(jobs[0].limits)
-            self._paused_run = after if ending.is_paused else None
-        else:
-            report, _ = self._attempt(replace(jobs[0], later=tuple(jobs[1:])))
-        finished = report.split(DONE, len(jobs))[:-1]
-        return [read_report(part + DONE, jobs[0].limits) for part in finished]
+    def _attempt(self, job: Job, seconds: float) -> tuple[Run, Ending]:
+        """`seconds` is what is left of the notebook's time."""
+        self._replace_what_has_died()
+        with suppress(RunnerFault):  # a checkpoint may be killed for its memory. Any other fault will come again
+            checkpoint = self._checkpoints.latest_for(job) if FORKS else None
+            if checkpoint and checkpoint.ending.seconds < seconds:
+                rest = replace(job, shared=checkpoint.cells, files={})
+                run, ending = self._launch(checkpoint.launcher, rest, seconds - checkpoint.ending.seconds)
+                ending.seconds += checkpoint.ending.seconds
+                return checkpoint.followed_by(run, job), ending
+        self._replace_what_has_died()
+        return self._launch(self._launcher_for(job), replace(job, shared=0), seconds)
 
-    def end_paused(self) -> None:
-        if self._is_paused:
-            self._is_paused, self._paused_run = False, None
-            self.warm.send(self._launcher, END)
-            with suppress(RunnerFault):  # the next run gets another launcher
-                self.warm.receive(self._launcher)
+    def _new_checkpoint(self, opening: Job) -> Checkpoint:
+        launcher = self.warm.new_launcher(rungs_for(opening.modules or []), self._folder())
+        assert launcher
+        run, ending = self._launch(launcher, opening, opening.limits.notebook_seconds, is_checkpoint=True)
+        return Checkpoint(opening, launcher, run, ending)
 
-    def _attempt(self, job: Job, *, may_pause: bool = False) -> tuple[bytes, Ending]:
-        self.end_paused()
+    def _launcher_for(self, job: Job) -> socket.socket | None:
         rungs = rungs_for(job.modules or [])
-        scratch = self._connect(rungs)
-        scratch.job.write_bytes(self._pickled(job))  # by file, so that no warm process ever holds it
-        self._report_size = 0
-        self.warm.send(self._launcher, encode(Request(rungs, job.limits, may_pause)))
-        return self._outcome(job.limits)
+        launcher = self._launchers.get(str(rungs)) or self.warm.new_launcher(rungs, self._folder())
+        if launcher:
+            self._launchers[str(rungs)] = launcher
+        return launcher
 
-    def _connect(self, rungs: list[list[str]]) -> Scratch:
+    def _folder(self) -> Scratch:
+        self._scratch = self._scratch or self.warm.new_scratch()
+        return self._scratch
+
+    def _replace_what_has_died(self) -> None:
         if not self.warm.is_alive:
             self.close()
             self.warm = WarmProcess(self.environment, self.setup)
-        elif any(map(is_hung_up, self._launchers.values())):  # its last run may have left files, so leave the folder
+        elif any(map(is_hung_up, self._launchers.values())):
             self._let_go()
-        self._scratch = self._scratch or self.warm.new_scratch()
-        self._launcher = self._launchers.get(str(rungs)) or self.warm.new_launcher(rungs, self._scratch)
-        if self._launcher:
-            self._launchers[str(rungs)] = self._launcher
-        return self._scratch
 
-    def _outcome(self, limits: Limits) -> tuple[bytes, Ending]:
-        """What has been reported since the last reading, and how the run ended."""
-        assert self._scratch
-        self._is_paused, self._paused_run = False, None
-        ending = Ending(**json.loads(self.warm.receive(self._launcher)))
-        self._is_paused = ending.is_paused
+    def _launch(
+        self, launcher: socket.socket | None, job: Job, seconds: float, *, is_checkpoint: bool = False
+    ) -> tuple[Run, Ending]:
+        scratch, limits = self._folder(), replace(job.limits, notebook_seconds=seconds)
+        # By file, so that no warm process ever holds it.
+        scratch.job.write_bytes(portable.dumps(job, same_libraries=self.environment.is_own))
+        self.warm.send(launcher, encode(Request(rungs_for(job.modules or []), limits, is_checkpoint)))
+        try:
+            ending = Ending(**json.loads(self.warm.receive(launcher)))
+        except RunnerFault:
+            self._let_go()  # the run may have left files, so leave its folder
+            raise
         if ending.fault:
             raise RunnerFault(ending.fault)
         self.sandbox = ending.sandbox
-        with self._scratch.report.open("rb") as report:
-            start, self._report_size = self._report_size, os.fstat(report.fileno()).st_size
-            report.seek(start)
-            return report.read(min(max(self._report_size - start, 0), limits.report_bytes)), ending
-
-    def _pickled(self, jobs: Job | tuple[Job, ...]) -> bytes:
-        return portable.dumps(jobs, same_libraries=self.environment.is_own)
+        with scratch.report.open("rb") as report:
+            size = min(scratch.report.stat().st_size, limits.report_bytes)
+            return read_report(report.read(size), limits), ending
 
     def close(self) -> None:
         self._let_go()

@@ -4,12 +4,12 @@ It never holds reference code, answers or anyone's work, so no child can find th
 It runs on the notebooks' Python, as does all that it imports.
 """
 
+import functools
 import gc
 import json
 import os
 import signal
 import socket
-import subprocess
 import sys
 
 from grader.execute import cleanup, home, processes, sandbox
@@ -24,10 +24,7 @@ def serve_without_forks(scratch: Scratch, parent: int) -> None:
         request = Request.decode(line)
         modules = [module for rung in request.rungs for module in rung]
         command = [sys.executable, "-m", "grader.execute.inside.child", str(scratch.root), *modules]
-
-        def launch(command: list[str] = command) -> processes.Process:
-            return subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL)
-
+        launch = functools.partial(processes.Program, command)
         os.write(1, encode(supervise(launch, scratch, request.limits, lambda: processes.has_lost(parent))))
 
 

@@ -1,10 +1,7 @@
 """Holding a run to its limits from outside."""
 
 import os
-import select
 import signal
-import socket
-import subprocess
 import sys
 import time
 from collections.abc import Callable
@@ -13,7 +10,7 @@ from pathlib import Path
 
 import psutil
 
-from grader.execute.processes import Process, as_owner_of, descendants
+from grader.execute.processes import Process, as_owner_of
 from grader.execute.protocol import Ending, Scratch
 from grader.limits import MB, Limits
 
@@ -41,30 +38,22 @@ class Watch:
     def until_the_end(self) -> Ending:
         while not self.ending.limit:
             began = time.monotonic()
-            try:
-                self.process.wait(TICK)
+            if self.process.has_ended(TICK):
                 break
-            except subprocess.TimeoutExpired:
-                pass
             self._look(min(time.monotonic() - began, LONGEST_TICK))
         self._read_progress()
         return self.ending
 
-    def until_message(self, connection: socket.socket) -> None:
-        """A paused run could wake itself, so its limits still hold. The waiting is not charged to it."""
-        while not self.ending.limit and not select.select([connection], [], [], TICK)[0]:
-            self._look(0)
-
     def _look(self, elapsed: float) -> None:
         if self.is_abandoned():
             raise SystemExit
-        family = descendants()
+        family = self.process.family()
         self._charge(family, elapsed)
         self._read_progress()
         self.ending.limit = self._time_limit() or self._other_limit(family)
 
     def _read_progress(self) -> None:
-        """Lines of `at CELL STEP`, and of `kill PID SIGNAL` where the sandbox lets it signal no other process."""
+        """Lines of `at CELL STEP`, `forkable CELL STEP`, and `kill PID SIGNAL` where it may signal no other process."""
         with self.scratch.progress.open("rb") as file:
             file.seek(max(self.progress_read, os.fstat(file.fileno()).st_size - PROGRESS_BYTES))
             lines = file.read(PROGRESS_BYTES).splitlines()
@@ -74,6 +63,8 @@ class Watch:
                 verb, first, second = line.split()
                 if verb == b"at":
                     self._move_to(int(first), int(second))
+                elif verb == b"forkable":
+                    self.ending.forkable = int(first)
                 elif verb == b"kill":
                     self._signal_for_it(int(first), int(second))
 

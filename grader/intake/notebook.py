@@ -1,6 +1,7 @@
 """Reading a notebook as it arrives. Only each cell's type and source are required."""
 
 import json
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
@@ -11,6 +12,7 @@ from grader.limits import MB, Limits
 MAX_PARTS = 10_000_000  # JSON items, which cost far more memory than their text
 MAX_CELLS = 10_000
 SHOWN_TYPES = ["image/png", "image/jpeg", "image/svg+xml", "text/html", "text/latex", "text/markdown", "text/plain"]
+ABOVE_A_MAGIC = re.compile(r"\A(?:\s*+#.*+)++\s*+(?=%%)")
 KERNELS = {"ir": "R", "julia": "Julia", "octave": "Octave", "matlab": "MATLAB"}
 
 
@@ -29,6 +31,7 @@ class Cell:
     shown: list[tuple[str, str]] = field(default_factory=list)  # all its saved outputs, as a run here reports them
     attachments: dict[str, dict[str, str]] = field(default_factory=dict)
     metadata: dict[str, Any] = field(default_factory=dict)
+    is_colabs: bool = False  # its notebook was saved there
 
 
 def too_large(megabytes: int) -> Unreadable:
@@ -43,11 +46,17 @@ def read_notebook(content: bytes, limits: Limits) -> list[Cell]:
         raise Unreadable("The file is JSON, but not a notebook: it has no list of cells.")
     if len(cells) > MAX_CELLS:
         raise Unreadable(f"The notebook has more than {MAX_CELLS} cells.")
-    return [_cell(number, _dict(cell)) for number, cell in enumerate(cells, 1)]
+    is_colabs = "colab" in _dict(document.get("metadata"))
+    return [_cell(number, _dict(cell), is_colabs=is_colabs) for number, cell in enumerate(cells, 1)]
 
 
 def code_of(cells: list[Cell]) -> dict[int, str]:
-    return {cell.number: cell.source for cell in cells if cell.kind == "code" and cell.source.strip()}
+    return {cell.number: _code(cell) for cell in cells if cell.kind == "code" and cell.source.strip()}
+
+
+def _code(cell: Cell) -> str:
+    """Colab allows comments above a cell magic, and IPython does not."""
+    return ABOVE_A_MAGIC.sub("", cell.source) if cell.is_colabs else cell.source
 
 
 def _parse(content: bytes, limits: Limits) -> dict[str, Any]:
@@ -105,7 +114,7 @@ def _upgraded(document: dict[str, Any]) -> list[Any]:
     return [{"source": cell.get("input"), **cell} for cell in cells]
 
 
-def _cell(number: int, cell: dict[str, Any]) -> Cell:
+def _cell(number: int, cell: dict[str, Any], *, is_colabs: bool) -> Cell:
     outputs = [_dict(output) for output in _list(cell.get("outputs"))]
     attachments = _dict(cell.get("attachments"))
     count = cell.get("execution_count", cell.get("prompt_number"))
@@ -127,6 +136,7 @@ def _cell(number: int, cell: dict[str, Any]) -> Cell:
             name: {kind: _text(data) for kind, data in _dict(forms).items()} for name, forms in attachments.items()
         },
         metadata=_dict(cell.get("metadata")),
+        is_colabs=is_colabs,
     )
 
 

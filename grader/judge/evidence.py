@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from grader.checks import blame
-from grader.checks.finding import as_it_stands
+from grader.checks.finding import as_it_stands, candidates
 from grader.checks.kinds.function import FunctionCheck
 from grader.checks.kinds.test import TestCheck
 from grader.checks.kinds.value import ValueCheck
-from grader.checks.observations import Run
+from grader.checks.observations import Observation, Run
+from grader.checks.requests import AllTests, OnDraw, Solved
 from grader.checks.values.forms import preview
 from grader.checks.verdict import Verdict
 from grader.checks.work import Check, Work
@@ -19,6 +20,7 @@ from grader.course.lessons.lesson import Lesson
 from grader.execute.job import Job
 from grader.execute.runner import Runner
 from grader.intake.notebook import Cell, code_of
+from grader.judge.attempts import Attempt
 from grader.pages.notebook import cells_html
 from grader.record.evidence import Answer, HiddenLook
 from grader.words.language import gettext
@@ -27,9 +29,9 @@ MAX_LOOKS = 10
 MARKER = re.compile(r"(?im)^[^\w\n]*(BEGIN|END) SOLUTION[^\w\n]*$\n?")
 
 
-def answer_to(name: str, assignment: Assignment, verdict: Verdict, cells: list[Cell], work: Work) -> Answer:
+def answer_to(name: str, assignment: Assignment, attempt: Attempt) -> Answer:
     """Without its model answer."""
-    notebook = work.notebook
+    notebook, verdict, cells, work = attempt.notebook, attempt.verdicts[name], attempt.cells, attempt.works[name]
     if name in assignment.automatic:
         in_task = notebook.tasks[name].cells if name in notebook.tasks else ()
         own = {statement.cell for statement in notebook.own}
@@ -39,7 +41,7 @@ def answer_to(name: str, assignment: Assignment, verdict: Verdict, cells: list[C
     chosen = [cell for cell in cells if cell.number in numbers]
     if not chosen:
         return Answer(hidden=list(_hidden_looks(assignment.checks[name], verdict, work)))
-    run = Run() if verdict.outcome == "passed" else work.run
+    run = Run() if verdict.outcome == "passed" else attempt.run
     html = cells_html(chosen, run)
     handout = {line for lesson in assignment.lessons.values() for line in _lines(_model_cells(name, lesson, False))}
     handout |= {line.replace(line.strip(), gettext(line.strip())) for line in handout}  # the stubs
@@ -87,7 +89,9 @@ def _lines(cells: list[Cell]) -> list[str]:
 def _hidden_looks(check: Check, verdict: Verdict, work: Work) -> Iterator[HiddenLook]:
     """Only from runs that judging has made."""
     if isinstance(check, TestCheck):
-        results = work.hidden.test_results().tests if verdict.outcome != "passed" and check.has_hidden_part else []
+        results = (
+            work.results.get(AllTests(), Run()).tests if verdict.outcome != "passed" and check.has_hidden_part else []
+        )
         for result in (each for each in results if each.key.split(" ", 2)[2] == check.name):
             index = int(result.key.split()[1])
             own = result.error or result.outcome.replace("_", " ")
@@ -100,15 +104,12 @@ def _hidden_looks(check: Check, verdict: Verdict, work: Work) -> Iterator[Hidden
 
 
 def _hidden_values(check: ValueCheck, verdict: Verdict, work: Work) -> Iterator[HiddenLook]:
-    refuted = (each for each in work.refuted_by if check.is_answer(each.value, work.published))
-    found = verdict.own or next(refuted, None) or next(iter(as_it_stands(check.name, work)), None)
-    known = {(failure.cell, failure.step) for failure in work.run.failures}
-    for draw, hidden in sorted(work.hidden.runs.items()):
-        expected = work.hidden.references(draw).values[check.name]
+    found = verdict.own or _likely_answer(check, work)
+    for draw in sorted(each.draw for each in work.results if isinstance(each, OnDraw) and not each.in_detail):
+        hidden, expected = work.result(OnDraw(draw)), work.result(Solved(draw)).values[check.name]
         if found is None or not expected.is_known:
             continue
-        again = hidden.at(found.place, found.value)
-        errors = (each for each in hidden.run.failures if (each.cell, each.step) not in known)
+        again, errors = hidden.at(found.place, found.value), hidden.new_failures(work.run)
         error = next((f"Cell {each.cell} raised {blame.spelt(each)}" for each in errors), "")
         agrees = again is not None and check.matcher.confirms(again, expected.value)
         own = "" if again is None else preview(again)
@@ -116,13 +117,18 @@ def _hidden_values(check: ValueCheck, verdict: Verdict, work: Work) -> Iterator[
         yield HiddenLook(f"Hidden data {draw + 1}", own, preview(expected.value), agrees)
 
 
+def _likely_answer(check: ValueCheck, work: Work) -> Observation | None:
+    seemingly_right = [each for each in candidates(check, work) if check.is_answer(each.value, work.published)]
+    return next(iter(seemingly_right or as_it_stands(check.name, work)), None)
+
+
 def _hidden_calls(check: FunctionCheck, work: Work) -> Iterator[HiddenLook]:
     """The calls that went wrong."""
-    observations = work.hidden.runs[0].run.observations if 0 in work.hidden.runs and check.draws else []
+    observations = work.result(OnDraw(0)).run.observations if OnDraw(0) in work.results and check.draws else []
     for found in observations:
         place = found.place
         if place.seen == "called" and place.name == check.name and place.site < check.draws:
-            for call in work.hidden.references(place.site).calls[check.name][place.visit : place.visit + 1]:
+            for call in work.result(Solved(place.site)).calls[check.name][place.visit : place.visit + 1]:
                 if not check.agrees(found, call, call.value, hidden=True):
                     title = f"{check.name}({', '.join(map(preview, call.arguments))})"
                     yield HiddenLook(title, found.text, call.raises or call.text, False)

@@ -27,10 +27,10 @@ def orders_held(run: Run, columns: list[list[float]]) -> list[list[int]]:
     return [list(order) for order in sorted(orders)]
 
 
-def add_reordered(run: Run, orders: list[list[int]]) -> None:
+def add_reordered(run: Run, orders: list[list[int]]) -> Run:
     """A value with an entry for each row is then also read in the published order."""
     if not orders:
-        return
+        return run
     observations: list[Observation] = []
     for each in run.observations:
         observations.append(each)
@@ -38,4 +38,4 @@ def add_reordered(run: Run, orders: list[list[int]]) -> None:
             if not isinstance(each.value, Table) and each.value.shape[:1] == (len(order),):
                 place = replace(each.place, row_order=number)
                 observations.append(replace(each, place=place, value=each.value[np.argsort(order)]))
-    run.observations = observations
+    return replace(run, observations=observations)

@@ -33,9 +33,12 @@ def penalise(row: Row, deadline: Deadline, unclear_time: str) -> None:
         days = math.ceil(overdue / timedelta(days=1))
         row.late, row.days_late = days > 0, max(days, 0)
     elif unclear_time and row.status == "graded":
-        row.hold(f"Its time, {unclear_time}, cannot be read for certain. Enter the time that it was handed in.")
+        row.hold(
+            "time_unknown",
+            f"Its time, {unclear_time}, cannot be read for certain. Enter the time that it was handed in.",
+        )
     elif row.late and row.status == "graded" and does_time_matter:
-        row.hold("The LMS marks it as late, but not by how much. Enter the time that it was handed in.")
+        row.hold("time_unknown", "The LMS marks it as late, but not by how much. Enter the time that it was handed in.")
     if row.late and row.score is not None:
         percent = min(deadline.percent + days * deadline.percent_per_day, 100)
         row.penalty = round(row.score * percent / 100, DECIMALS)

@@ -58,7 +58,7 @@ def apply_marks(marks: Marks, row: Row) -> None:
     reasons = (because("marked"),)
     for index, check in enumerate(row.checks):
         if check.id in points:
-            given = replace(check, points=points[check.id], passed=points[check.id] == check.max_points)
+            given = replace(check, points=points[check.id], passed=points[check.id] == check.max_points, cause=None)
             row.checks[index] = replace(given, undecided=False, reasons=reasons, message=worded(reasons), mistake="")
         if comment := _comment_on(check.id, marks):
             row.checks[index] = replace(row.checks[index], comment=comment)
@@ -66,9 +66,12 @@ def apply_marks(marks: Marks, row: Row) -> None:
         row.add_up()
     most = {check.id: check.max_points for check in row.checks}
     if odd := [name for name in points if name not in most or points[name] > most[name]]:
-        row.hold(f"A mark gives points for {odd[0]}, but there is no such check, or it is worth less.")
+        row.hold(
+            "mark_out_of_range", f"A mark gives points for {odd[0]}, but there is no such check, or it is worth less."
+        )
     score = value_of(marks, "score")
     if score is not None and float(score) > row.max_score:
-        row.hold(f"A mark gives it {score:g}, but the most is {row.max_score:g}.")
+        row.hold("mark_out_of_range", f"A mark gives it {score:g}, but the most is {row.max_score:g}.")
     elif score is not None:
         row.status, row.score, row.message = "graded", float(score), "The score was set by the instructor."
+        row.causes = []

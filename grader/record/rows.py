@@ -5,7 +5,7 @@ from typing import Literal
 
 import msgspec
 
-from grader.checks.reason import Comparison, Reason
+from grader.checks.reason import Cause, Comparison, Reason
 from grader.errors import GradeError
 
 Status = Literal["graded", "review", "unreadable", "error"]
@@ -27,6 +27,7 @@ class CheckResult(msgspec.Struct, kw_only=True):
     comment: str = ""  # from the marker to the student: the rubric's items, then any words of their own
     mistake: str = ""  # the hint of the known mistake that was recognised
     undecided: bool = False  # a person must give the points
+    cause: Cause | None = None  # why; equal for all that one step would settle
     comparison: Comparison | None = None  # for that person only
 
 
@@ -63,6 +64,7 @@ class Row(msgspec.Struct, kw_only=True):
     max_score: float = 0
     checks: list[CheckResult] = []
     message: str = ""  # why the status is not `graded`
+    causes: list[Cause] = []  # of a `review`: its own, or else those of its checks
     notes: list[str] = []  # for the instructor only
     comment: str = ""  # from the instructor to the student
     counted: bool = True  # false where another of the student's files stands for this assignment
@@ -103,9 +105,10 @@ class Row(msgspec.Struct, kw_only=True):
         self.status = "review" if waiting else "graded"
         self.score = None if waiting else round(sum(check.points for check in self.checks), DECIMALS)
         self.message = f"A person must mark: {', '.join(waiting)}." if waiting else ""
+        self.causes = list(dict.fromkeys(check.cause for check in self.checks if check.undecided and check.cause))
 
-    def hold(self, message: str) -> None:
-        self.status, self.score, self.message = "review", None, message
+    def hold(self, kind: str, message: str) -> None:
+        self.status, self.score, self.message, self.causes = "review", None, message, [Cause(kind)]
 
 
 class Passage(msgspec.Struct):

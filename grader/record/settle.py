@@ -79,7 +79,7 @@ def _settle_one(work: list[Credit], assignment: str, deadline: Deadline | None, 
     counted, row = choice.counted, choice.counted.row
     waiting = any(each.hand_in.awaits_grading for each in candidates)
     if choice.question and not waiting:
-        row.hold(choice.question)
+        row.hold("which_file", choice.question)
         row.asks = True
     if deadline and value_of(counted.marks, "score") is None:
         penalise(row, deadline, counted.hand_in.unclear_time)
@@ -98,14 +98,16 @@ def _candidate(credit: Credit, assignment: str, term: Term) -> Candidate:
     is_stray = assignment != hand_in.assignment and bool(hand_in.download_for)
     if is_stray:
         row.checks = []
-        row.hold(f"It came in the download for {assignment}, but is a notebook for {hand_in.assignment}.")
+        row.hold(
+            "other_assignment", f"It came in the download for {assignment}, but is a notebook for {hand_in.assignment}."
+        )
     decided = sum(check.points for check in row.checks if not check.undecided)
     were_open = {check.id for check in row.checks if check.undecided}
     is_unknown = row.status in ("review", "error") and not row.checks
     if marks and not hand_in.awaits_grading:
         apply_marks(marks, row)
     if hand_in.question and ("counts", "") not in marks:
-        row.hold(hand_in.question)
+        row.hold("whose_file", hand_in.question)
         row.asks = True
     opened = [check for check in row.checks if check.id in were_open]
     certain = max(decided + sum(check.points for check in opened), row.score or 0)
@@ -147,7 +149,7 @@ def _row(hand_in: HandIn, student: Student, assignment: str, term: Term) -> Row:
     version = term.settings.versions.get(hand_in.assignment, "")
     if result and graded.checks and (result.version or hand_in.stands_for) != version:
         row.checks = []
-        row.hold(OUTDATED)
+        row.hold("outdated", OUTDATED)
     return row
 
 

@@ -13,6 +13,7 @@ SENTENCES = DIFFERENCES | {
     "found_shown": "Found in what cell {cell} shows.",
     "line_drawn": "Shown by the line that cell {cell} draws.",
     "count_shown": "Shown by what cell {cell} counts.",
+    "right_as_given": "It is right once the given cells are as the handout now has them.",
     "function_right": "{name}() gives the right results.",
     # The student's own value, and what is wrong with it.
     "your_value": "Your {name} in cell {cell} is {value}:",
@@ -73,6 +74,8 @@ SENTENCES = DIFFERENCES | {
     "may_have_worked": "That may have worked on your machine, so a person will look at it.",
     "package_missing": "Cell {cell} needs {package}, which the grading machine lacks, so a person will look at it.",
     "prints_differ": "Cell {cell} prints other values here than in your saved run, so a person will compare the two.",
+    "self_check_passed": "Your saved self-check passed, so a person will look at it.",
+    "lenient_comparison": "Your object gives one result whatever it is compared with, so a person will look at it.",
     "too_many_values": "Your notebook holds too many values to search them all, so a person will look at it.",
     "retyped": "Cell {cell} has {number} typed in from the output of cell {printed_in}, so a person will look at it.",
     "redone": "Your {name} is right in cell {first}, and is redone wrongly in cell {cell}, so a person will decide.",

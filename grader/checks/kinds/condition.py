@@ -2,14 +2,16 @@
 
 from dataclasses import dataclass
 
-from grader.checks.confirm import DRAWS_AGAINST_LUCK
 from grader.checks.explaining import found_at
 from grader.checks.kinds.criterion import Unconfirmed
+from grader.checks.luck import DRAWS_AGAINST_LUCK
 from grader.checks.observations import Observation
 from grader.checks.reason import Reason, because
+from grader.checks.references import References
+from grader.checks.requests import OnDraw, Solved
 from grader.checks.unconfirmed import doubt_about
 from grader.checks.values.forms import Plain, Shape, shape_of
-from grader.checks.work import References, Work
+from grader.checks.work import Work
 
 
 @dataclass(frozen=True)
@@ -25,14 +27,13 @@ class Condition:
 
     def confirm(self, found: Observation, work: Work) -> Unconfirmed | None:
         for draw in range(DRAWS_AGAINST_LUCK):
-            references = work.hidden.references(draw)
+            references = work.result(Solved(draw))
             holds = references.conditions[self.name]
             if not holds(references.values[self.name].value):  # the solution fails too, so this draw is unfair
                 continue
-            again = work.hidden.run(draw).at(found.place, found.value)
+            again = work.result(OnDraw(draw)).at(found.place, found.value)
             if again is None or not holds(again):
-                work.refute(self.name, [found], draw)
-                return Unconfirmed(because("not_general"), doubt_about([found], self.inputs, work))
+                return Unconfirmed(because("not_general"), doubt_about({found: draw}, self.inputs, work))
         return None
 
     def success(self, found: Observation) -> Reason:

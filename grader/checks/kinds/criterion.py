@@ -4,15 +4,16 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from grader.checks import blame, finding
-from grader.checks.departure import departure
+from grader.checks import blame, fault, finding
 from grader.checks.needs import Needs
+from grader.checks.notebook import Notebook
 from grader.checks.observations import Observation
 from grader.checks.reason import Reason, because
+from grader.checks.references import References
 from grader.checks.rules import Rules
 from grader.checks.values.forms import Plain, Shape, preview
 from grader.checks.verdict import Doubt, Verdict, failed, passed
-from grader.checks.work import Notebook, References, Work
+from grader.checks.work import Work
 
 
 @dataclass(frozen=True)
@@ -49,14 +50,16 @@ class CriterionCheck:
         return False
 
     def judge(self, work: Work, earlier: Mapping[str, Verdict]) -> Verdict:
-        verdicts = [self._judge(each, work) for each in finding.as_it_stands(self.name, work)]
+        found = finding.as_it_stands(self.name, work)
+        verdicts = [self._judge(each, work) for each in found]
         unset = failed(because("name_unset", name=self.name))
         best = max(verdicts, key=lambda each: (each.outcome == "passed", each.outcome == "review"), default=unset)
-        if best.outcome != "failed":
+        if best.outcome == "passed":
             return best
-        if error := blame.cause(self.name, work, after=best.own, explained=()):
+        if best.outcome == "failed" and (error := blame.cause(self.name, work, after=best.own, explained=())):
             best = failed(blame.describe(error), cell=error.cell)
-        return best.unless(departure(self.name, work, best.own, by_name=True))
+        is_met = any(self.criterion.objection(each.value, work.published) is None for each in found)
+        return fault.weighed(best, self.name, work, is_right_as_published=is_met)
 
     def _judge(self, found: Observation, work: Work) -> Verdict:
         cell, notebook = found.place.cell, work.notebook

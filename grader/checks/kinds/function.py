@@ -3,20 +3,20 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from grader.checks import blame
-from grader.checks.confirm import DRAWS_AGAINST_LUCK
-from grader.checks.departure import departure
+from grader.checks import blame, fault
+from grader.checks.luck import DRAWS_AGAINST_LUCK
 from grader.checks.matchers import Matcher
 from grader.checks.needs import Calls, Needs
+from grader.checks.notebook import Notebook
 from grader.checks.observations import Observation, Run
-from grader.checks.reason import Reason, because
+from grader.checks.reason import Cause, Reason, because
+from grader.checks.references import Call, KnownMistake, References
+from grader.checks.requests import OnDraw, Solved
 from grader.checks.rules import Rules
-from grader.checks.source.code import Statement
-from grader.checks.source.selfcheck import checked_name
-from grader.checks.unconfirmed import broke_on_hidden_data
+from grader.checks.unconfirmed import broken_run
 from grader.checks.values.forms import Plain, preview
-from grader.checks.verdict import Doubt, Verdict, failed, passed
-from grader.checks.work import Call, KnownMistake, Notebook, References, Work
+from grader.checks.verdict import Doubt, Verdict, doubt_for, failed, passed
+from grader.checks.work import Work
 
 Results = dict[tuple[int, int], Observation]  # by draw and call
 Expected = Callable[[Call], Plain]  # what a call should give: the right result, or that of a known mistake
@@ -28,6 +28,10 @@ MAX_DEFINITIONS = 3
 class WrongCall:
     call: Call
     result: Observation | None  # None if the run stopped before the call returned
+
+    @property
+    def lack(self) -> Cause | None:
+        return self.result.lack if self.result else fault.TIME
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,25 +61,20 @@ class FunctionCheck:
         if self.name not in work.notebook.tasks:
             defined.reverse()  # of equally good definitions, the latest is the answer
         best = max(defined, key=_merit) if defined else self._undefined(work)
-        if best.outcome != "failed":
+        if best.outcome == "passed":
             return best
-        return best.unless(departure(self.name, work, None, by_name=True))
+        is_right = any(not self._wrong_as_published(end, work) for end in self._ends(work.notebook))
+        return fault.weighed(best, self.name, work, is_right_as_published=is_right)
 
     def _ends(self, notebook: Notebook) -> list[int]:
-        """The cells after which it is called: its task's last, or else those of its latest definitions.
+        """The cells after which it is called. Outside a handout, those of its latest definitions are among them."""
+        if self.name in notebook.tasks:
+            return notebook.ends(self.name)
+        defined = [statement.cell for statement in notebook.own if statement.sets(self.name)]
+        return list(dict.fromkeys([*defined[-MAX_DEFINITIONS:], *notebook.ends(self.name)]))
 
-        The notebook's last cell is added if the student later changes the function or what it uses.
-        """
-        ends = notebook.ends(self.name)
-        if self.name not in notebook.tasks:
-            defined = [statement.cell for statement in notebook.own if statement.sets(self.name)]
-            ends = list(dict.fromkeys([*defined[-MAX_DEFINITIONS:], *ends]))
-        if not ends:
-            return []
-        used = {self.name, "*"}  # `from module import *` may change any name
-        used.update(*(statement.reads for statement in blame.way_to_task(self.name, notebook)))
-        is_changed_later = any(statement.changes & used for statement in notebook.own_after(ends[0]))
-        return ends if is_changed_later else ends[:1]
+    def _wrong_as_published(self, end: int, work: Work) -> WrongCall | None:
+        return self._first_wrong(self._results(work.run, end), 0, work.published.calls[self.name], _right_result)
 
     def _results(self, run: Run, end: int) -> Results:
         called = (each for each in run.observations if each.place.seen == "called" and each.place.name == self.name)
@@ -85,22 +84,31 @@ class FunctionCheck:
         """The verdict on the function as it stands after the cell `end`. None if it is not defined by then."""
         results = self._results(work.run, end)
         if not results:
-            return None
+            return self._stopped_at_once(end, work)
         code = work.notebook.code
         way = code.way_to_name(self.name, end)
         cell = next((statement.cell for statement in reversed(way) if statement.sets(self.name)), None)
         broken = self.rules.broken_by(way, code)
-        if wrong := self._first_wrong(results, 0, work.published.calls[self.name], _right_result):
+        if wrong := self._wrong_as_published(end, work):
             verdict = failed(*self._describe(wrong.call, wrong.result), cell=cell)
-            if self._worked_for_the_student(wrong.result, work.notebook):
-                return verdict.for_review(because("may_have_worked"))
+            if doubt := fault.doubt_about_call(wrong.lack, self.name, work.notebook):
+                return verdict.unless(doubt)
             return self._with_known_mistake(verdict, results, end, work, may_earn=not broken)
         if broken:
             return failed(because("function_right_but", name=self.name), broken, cell=cell)
-        if self._holds_on_hidden_data(end, work, _right_result):
-            return passed(self.points, because("function_right", name=self.name), cell)
-        verdict = failed(because("function_not_general", name=self.name), cell=cell)
-        return verdict.unless(_doubt_about_hidden_run(way, work))
+        if wrong := self._wrong_on_hidden_data(end, work, _right_result):
+            verdict = failed(because("function_not_general", name=self.name), cell=cell)
+            return verdict.unless(_doubt_about_hidden_call(wrong, end, work))
+        return passed(self.points, because("function_right", name=self.name), cell)
+
+    def _stopped_at_once(self, end: int, work: Work) -> Verdict | None:
+        """A function whose first call reaches a limit reports no result, just as one that is not defined."""
+        notebook = work.notebook
+        was_stopped = any(each.kind == "Stopped" and each.cell not in notebook.code.cells for each in work.run.failures)
+        if not was_stopped or not notebook.code.way_to_name(self.name, end):
+            return None
+        verdict = failed(*self._describe(work.published.calls[self.name][0], None))
+        return verdict.unless(fault.doubt_about_call(fault.TIME, self.name, notebook))
 
     def _first_wrong(
         self, results: Results, draw: int, calls: list[Call], expected: Expected, *, hidden: bool = False
@@ -120,15 +128,16 @@ class FunctionCheck:
             return self.matcher.confirms(result.value, expected)
         return self.matcher.matches(result.value, expected)
 
-    def _holds_on_hidden_data(self, end: int, work: Work, expected: Expected) -> bool:
+    def _wrong_on_hidden_data(self, end: int, work: Work, expected: Expected) -> WrongCall | None:
         if not self.draws:
-            return True
-        results = self._results(work.hidden.run(0).run, end)  # this one run makes the calls of every draw
+            return None
+        work.require(OnDraw(0), *map(Solved, range(self.draws)))
+        results = self._results(work.result(OnDraw(0)).run, end)  # this one run makes the calls of every draw
         for draw in range(self.draws):
-            calls = work.hidden.references(draw).calls[self.name]
-            if self._first_wrong(results, draw, calls, expected, hidden=True):
-                return False
-        return True
+            calls = work.result(Solved(draw)).calls[self.name]
+            if wrong := self._first_wrong(results, draw, calls, expected, hidden=True):
+                return wrong
+        return None
 
     def _with_known_mistake(
         self, verdict: Verdict, results: Results, end: int, work: Work, *, may_earn: bool
@@ -141,25 +150,11 @@ class FunctionCheck:
 
             if self._first_wrong(results, 0, work.published.calls[self.name], mistaken):
                 continue
-            earns = may_earn and mistake.credit > 0 and self._holds_on_hidden_data(end, work, mistaken)
+            earns = may_earn and mistake.credit > 0 and not self._wrong_on_hidden_data(end, work, mistaken)
             points = mistake.credit * self.points if earns else 0
             reasons = (*verdict.reasons, because("hint", hint=mistake.hint))
             return replace(verdict, reasons=reasons, mistake=mistake.hint, points=points)
         return verdict
-
-    def _worked_for_the_student(self, result: Observation | None, notebook: Notebook) -> bool:
-        """Whether a call that raised here may have worked on the student's machine.
-
-        Their saved self-check tells, as it made the same calls. Without one, only what this machine lacks is excused.
-        """
-        if result is None or not result.raised:
-            return False
-        checks = [cell for cell, source in notebook.code.cells.items() if checked_name(source) == self.name]
-        if saved := [notebook.saved[cell] for cell in checks if cell in notebook.saved]:
-            return any(run.stdout and not run.errors for run in saved)
-        their_errors = {kind for run in notebook.saved.values() for kind in run.errors}
-        kind = result.text.partition(":")[0]
-        return kind.startswith(blame.OUT_OF_REACH) and kind not in their_errors
 
     def _describe(self, call: Call, result: Observation | None) -> list[Reason]:
         spelt = f"{self.name}({', '.join(map(preview, call.arguments))})"
@@ -191,12 +186,9 @@ def _right_result(call: Call) -> Plain:
     return call.value
 
 
-def _doubt_about_hidden_run(way: list[Statement], work: Work) -> Doubt | None:
-    """A hidden run that broke, or that alone reached a limit, says nothing about the function."""
-    was_stopped = any(failure.kind == "Stopped" for failure in work.hidden.run(0).run.failures)
-    if broke_on_hidden_data(way, work) or (was_stopped and not work.run.failures):
-        return Doubt((because("hidden_run_broke"),))
-    return None
+def _doubt_about_hidden_call(wrong: WrongCall, end: int, work: Work) -> Doubt | None:
+    """A hidden run that broke says nothing about the function. Nor does a call that lacked something."""
+    return doubt_for(because("hidden_run_broke")) if wrong.lack else broken_run(work.result(OnDraw(0)), end, work)
 
 
 def _merit(verdict: Verdict) -> tuple[bool, bool, float]:

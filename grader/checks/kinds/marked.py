@@ -4,10 +4,12 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 from grader.checks.needs import Needs
+from grader.checks.notebook import Notebook
 from grader.checks.reason import because
+from grader.checks.references import References
 from grader.checks.values.forms import Plain
-from grader.checks.verdict import Verdict
-from grader.checks.work import Notebook, References, Work
+from grader.checks.verdict import Verdict, for_a_person
+from grader.checks.work import Work
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,7 +23,7 @@ class MarkedCheck:
 
     def judge(self, work: Work, earlier: Mapping[str, Verdict]) -> Verdict:
         cell = next(iter(work.notebook.answers.get(self.name, ())), None)
-        return Verdict("review", 0, (because("to_be_marked"),), cell)
+        return for_a_person(because("to_be_marked"), cell)
 
     def is_answer(self, value: Plain, published: References) -> bool:
         return False

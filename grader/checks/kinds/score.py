@@ -10,10 +10,13 @@ import numpy as np
 from grader.checks.kinds.criterion import Unconfirmed
 from grader.checks.observations import Observation
 from grader.checks.reason import Reason, because
+from grader.checks.references import References
+from grader.checks.requests import Shuffled
 from grader.checks.source.code import constants_in
+from grader.checks.unconfirmed import broken_run
 from grader.checks.values.forms import Array, Plain, Shape, Table
-from grader.checks.verdict import Doubt
-from grader.checks.work import References, Work
+from grader.checks.verdict import doubt_for
+from grader.checks.work import Work
 
 ROUNDING = 1e-12  # by which a score may miss the bar, so that 39 of 50 reaches 0.78 despite floating point
 
@@ -54,7 +57,7 @@ class Score:
 
     def confirm(self, found: Observation, work: Work) -> Unconfirmed | None:
         """With the rows shuffled, a model scores as before, and a typed-in list as if by chance."""
-        shuffled = work.hidden.shuffled(len(self.labels))
+        shuffled = work.result(Shuffled(len(self.labels)))
         if not shuffled.files:
             return None
         labels = self.labels[shuffled.order]
@@ -70,8 +73,8 @@ class Score:
         if is_unaffected and len(np.unique(np.asarray(found.value))) == 1:
             return None
         if has_moved or self._may_sort_rows(found, shuffled.files, work):
-            return Unconfirmed(because("not_predicted"), Doubt((because("own_order", name=found.place.name),)))
-        return Unconfirmed(because("not_predicted"))
+            return Unconfirmed(because("not_predicted"), doubt_for(because("own_order", name=found.place.name)))
+        return Unconfirmed(because("not_predicted"), broken_run(shuffled.hidden, found.place.cell, work))
 
     def _may_sort_rows(self, found: Observation, files: list[str], work: Work) -> bool:
         """Whether the code names a shuffled file, and has too few constants to hold the predictions."""

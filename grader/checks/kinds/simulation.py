@@ -4,15 +4,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from grader.checks.departure import CHANCE
 from grader.checks.explaining import found_at
 from grader.checks.kinds.criterion import Unconfirmed
 from grader.checks.matchers import asked_form
 from grader.checks.observations import Observation
 from grader.checks.reason import Reason, because
+from grader.checks.references import References
+from grader.checks.requests import Reseeded
+from grader.checks.unconfirmed import broken_run
 from grader.checks.values.forms import Array, Plain, Shape, Table, as_floats, is_text, shape_of
-from grader.checks.verdict import Doubt
-from grader.checks.work import References, Work
+from grader.checks.verdict import doubt_for
+from grader.checks.work import Work
 
 SEEDS = 20  # runs of the solution, from which its spread is taken
 # With the spread known from that many runs, a right simulation lies further out about once in 10,000.
@@ -20,6 +22,7 @@ DEVIATIONS = 5
 # Runs with other random numbers, of which one must give another result. A count may come out the same once or twice.
 RESEEDINGS = 8
 ROUNDING = 1e-9  # relative; floating point may differ by this much even where the spread is next to 0
+CHANCE = {"random", "default_rng", "sample", "shuffle", "randint", "choice", "rvs", "train_test_split"}
 
 
 @dataclass(frozen=True)
@@ -39,11 +42,14 @@ class Simulation:
 
     def confirm(self, found: Observation, work: Work) -> Unconfirmed | None:
         for seed in range(1, RESEEDINGS + 1):
-            again = work.hidden.reseeded(seed).at(found.place, found.value)
+            again = work.result(Reseeded(seed)).at(found.place, found.value)
             if again is not None and not np.array_equal(again, found.value):  # type: ignore[arg-type]
                 return None
         uses_chance = any(statement.parsed.words & CHANCE for statement in work.notebook.way_to(found.place))
-        return Unconfirmed(because("not_simulated"), Doubt((because("own_seed"),)) if uses_chance else None)
+        doubt = doubt_for(because("own_seed")) if uses_chance else None
+        return Unconfirmed(
+            because("not_simulated"), broken_run(work.result(Reseeded(1)), found.place.cell, work) or doubt
+        )
 
     def success(self, found: Observation) -> Reason:
         return found_at(found)

@@ -6,18 +6,18 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
-from grader.checks import blame
-from grader.checks.departure import departure_on
+from grader.checks import blame, fault
 from grader.checks.needs import Needs, TestRun, TestStyle
+from grader.checks.notebook import Notebook
 from grader.checks.observations import Run, TestResult
-from grader.checks.reason import Comparison, Reason, because
-from grader.checks.source import selfcheck
+from grader.checks.reason import Reason, because
+from grader.checks.references import References
+from grader.checks.requests import AllTests
 from grader.checks.source.code import Statement
 from grader.checks.values.forms import Plain
-from grader.checks.verdict import Doubt, Verdict, failed, passed
-from grader.checks.work import Notebook, References, Work
+from grader.checks.verdict import Doubt, Verdict, doubt_for, failed, passed
+from grader.checks.work import Work
 
-OUT_OF_REACH = re.compile(rf"\b({'|'.join(blame.OUT_OF_REACH)})\b")
 POINT_DIGITS = 6  # a sum of the cases' shares is rounded to these, which removes floating point's error
 SENTENCE_FOR = {"stopped": "test_stopped", "equals_anything": "equals_anything", "tampered": "test_tampered"}
 
@@ -61,11 +61,11 @@ class TestCheck:
     def judge(self, work: Work, earlier: Mapping[str, Verdict]) -> Verdict:
         if self.name in work.notebook.elsewhere:
             return failed(because("notebook_missing"))
-        run = work.hidden.test_results()
+        run = work.result(AllTests())
         if "forged" in run.flags:
             return failed(because("test_tampered"))
         verdicts = [self._judge_at(end, run, work) for end in self._ends(work.notebook)]
-        return max(verdicts, key=lambda verdict: (verdict.outcome == "passed", verdict.points))
+        return max(verdicts, key=lambda each: (each.outcome == "passed", each.outcome == "review", each.points))
 
     def _key(self, end: int, case: int) -> str:
         return f"{end} {case} {self.name}"
@@ -74,14 +74,12 @@ class TestCheck:
         return {word for case in self.cases for word in re.findall(r"\w+", case.source)}
 
     def _ends(self, notebook: Notebook) -> list[int]:
-        """The cells after which it runs: its task's last, and the notebook's if the student changes what it uses."""
+        """The cells after which it runs: its task's last, and the notebook's if it is retried there."""
         if self.name in notebook.elsewhere:
             return []
         if self.name in notebook.tests_after:
             return [notebook.tests_after[self.name]]
-        ends, words = notebook.ends(self.name) or [0], self._words()
-        is_changed_later = any(statement.changes & words for statement in notebook.own_after(ends[0]))
-        return ends if is_changed_later else ends[:1]
+        return notebook.ends(self.name) or [0]
 
     def _judge_at(self, end: int, run: Run, work: Work) -> Verdict:
         """`run` is that of all tests. The published run, `work.run`, has only those that students may see."""
@@ -115,15 +113,23 @@ class TestCheck:
 
         if result.outcome in ("equals_anything", "tampered"):
             return verdict
-        doubt = departure_on(set(way), self.name, self.name, work) or self._passed_for_them(visible.get(first), work)
-        if doubt is None and _says_nothing(result, run):
-            return verdict.for_review(because("may_have_worked"))
-        return verdict.unless(doubt)
+        is_hidden = {index: index not in visible or visible[index].outcome == "passed" for index in failing}
+        doubts = (self._doubt_about(results[index], work.notebook, is_hidden=is_hidden[index]) for index in failing)
+        verdict = verdict.unless(next(filter(None, doubts), None))
+        return fault.weighed(verdict, self.name, work, is_right_as_published=all(is_hidden.values()))
+
+    def _doubt_about(self, result: TestResult, notebook: Notebook, *, is_hidden: bool) -> Doubt | None:
+        if result.outcome == "lenient":
+            return doubt_for(because("lenient_comparison"))
+        lack = fault.TIME if result.outcome == "stopped" else result.lack
+        return fault.doubt_about_call(lack, self.name, notebook, is_hidden=is_hidden)
 
     def _why(self, case: Case, result: TestResult, visible: TestResult | None, earned: float) -> Reason:
         """No text from the run of hidden tests is used, since the student's code could have put a test into it."""
         if visible and visible.error and result.outcome != "passed":
             return because("test_failed", error=visible.error.rstrip(".") + ".")
+        if result.outcome == "lenient":
+            return because("lenient_comparison")
         if result.outcome in SENTENCE_FOR:
             return because(SENTENCE_FOR[result.outcome])
         if result.outcome == "passed":
@@ -143,32 +149,9 @@ class TestCheck:
         stubs = [statement for statement in so_far if statement.cell in in_task and _is_raise(statement)]
         return code.way_to([*ends, *stubs])
 
-    def _passed_for_them(self, visible: TestResult | None, work: Work) -> Doubt | None:
-        """A doubt if the same test passed in the student's saved run, or if it needs what this machine lacks."""
-        if visible is None or not visible.error:
-            return None
-        notebook = work.notebook
-        copies = [cell for cell, source in notebook.code.cells.items() if selfcheck.checked_name(source) == self.name]
-        if self.name in notebook.test_copies:
-            copies.append(notebook.test_copies[self.name])
-        saved = {cell: notebook.saved[cell] for cell in copies if cell in notebook.saved}
-        if not saved:
-            return Doubt((because("may_have_worked"),)) if OUT_OF_REACH.search(visible.error) else None
-        cell = next((cell for cell, run in saved.items() if not run.errors), None)
-        if cell is None:
-            return None
-        return Doubt((because("worked_for_you"),), comparison=Comparison(cell, saved[cell].stdout, visible.error))
-
 
 def _is_raise(statement: Statement) -> bool:
     return any(isinstance(node, ast.Raise) for node in statement.parsed.nodes[:1])
-
-
-def _says_nothing(result: TestResult, run: Run) -> bool:
-    """A test that was never reached, or that lacked a package, says nothing about the student's work."""
-    was_reached = any(each.key == result.key for each in run.tests)
-    was_cut_off = not was_reached and "done" not in run.flags
-    return was_cut_off or "ModuleNotFoundError" in result.error
 
 
 def _result(run: Run, key: str) -> TestResult:

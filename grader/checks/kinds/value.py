@@ -1,40 +1,28 @@
 """A value that the notebook computes: found on the published data, and confirmed on hidden data."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 
-from grader.checks import finding, signs
+from grader.checks import fault, finding, signs
+from grader.checks.asked import AskedValue
 from grader.checks.confirm import confirmed
-from grader.checks.departure import departure
 from grader.checks.explaining import Explanation, found_at
-from grader.checks.matchers import Matcher
 from grader.checks.needs import Needs
+from grader.checks.notebook import Notebook
 from grader.checks.observations import Observation
-from grader.checks.reason import Reason, because
-from grader.checks.rules import Rules
+from grader.checks.reason import Cause, Reason, because
+from grader.checks.references import Line, Reference, References
+from grader.checks.requests import OnDraw, Solved
 from grader.checks.unconfirmed import doubt_about
 from grader.checks.values.forms import Plain, shape_of
-from grader.checks.verdict import Doubt, Verdict, failed, passed
-from grader.checks.work import KnownMistake, Line, Notebook, Reference, References, Work
+from grader.checks.verdict import Doubt, Verdict, doubt_for, failed, for_a_person, passed
+from grader.checks.work import Work
 
 MAX_TRIED = 20  # of the places that hold one value; a notebook with more is guessing
 
 
 @dataclass(frozen=True, kw_only=True)
-class ValueCheck:
-    name: str
-    label: str
-    points: float
-    matcher: Matcher
-    draws: int = 1  # of hidden data; 0 where the answer may be typed in
-    pinned: bool = False  # only its own name counts
-    implied: bool = False  # a sign of the step may stand for it
-    follow_through: float = 0
-    sources: Sequence[str] = ()  # the earlier answers that it is computed from
-    inputs: frozenset[str] = frozenset()
-    mistakes: Sequence[KnownMistake] = ()
-    rules: Rules = field(default_factory=Rules)
-
+class ValueCheck(AskedValue):
     def needs(self, notebook: Notebook, references: Callable[[int], References], draws: range) -> Needs:
         reference = references(draws[0]).values[self.name]
         shape = frozenset([shape_of(reference.value)])
@@ -45,22 +33,11 @@ class ValueCheck:
         lines = any(isinstance(sign, Line) for sign in reference.signs)
         return by_name | Needs(shapes=shape | signs.shapes_of(reference), lines=lines)
 
-    def is_answer(self, value: Plain, published: References) -> bool:
-        return self.matcher.matches(value, published.values[self.name].value)
-
-    def which_mistake(self, value: Plain, published: References) -> int | None:
-        """The index of the known mistake that the value is. A value that can be read as the answer is no mistake."""
-        if self.is_answer(value, published):
-            return None
-        mistakes = published.values[self.name].mistakes
-        return next((index for index, mistake in enumerate(mistakes) if self.matcher.matches(value, mistake)), None)
-
     def judge(self, work: Work, earlier: Mapping[str, Verdict]) -> Verdict:
         judging = Judging(self, work, earlier)
         verdict = judging.right() or judging.shown_by_sign() or judging.followed_through() or judging.wrong()
-        if verdict.outcome != "failed":
-            return verdict
-        return verdict.unless(departure(self.name, work, verdict.own, by_name=self.pinned or judging.has_task))
+        looks_right = bool(judging.matching or judging.refuted)
+        return fault.weighed(verdict, self.name, work, is_right_as_published=looks_right)
 
 
 class Judging:
@@ -77,11 +54,13 @@ class Judging:
         overshot = {each for each in matching[:MAX_TRIED] if finding.is_overshot(each, check, self.candidates, work)}
         self.matching = [each for each in matching if each not in overshot]
         self.explanation = Explanation(check, work, earlier, self.candidates)
-        self.sightings: list[signs.Sighting] = []
+        # The places that show the answer or a sign of it on the published data, each with a draw where it does not.
+        self.refuted: dict[Observation, int] = {}
 
     def right(self) -> Verdict | None:
         """The verdict if a candidate is right on the published and the hidden data."""
-        right = self._confirmed(self.matching, lambda draw: self._hidden(draw).value)[:MAX_TRIED]
+        outcome = confirmed(self.matching, self.check, self.matcher, self.work, lambda draw: self._hidden(draw).value)
+        right, self.refuted = outcome.right[:MAX_TRIED], outcome.refuted
         if self.check.implied and not any(self.matcher.is_explicit(each.value) for each in right):
             # Classes that are plainly the wrong way round outweigh a split that can be read either way.
             explicit = [each for each in self.candidates if self.matcher.is_explicit(each.value)]
@@ -120,10 +99,10 @@ class Judging:
         """The right value may be a by-product of other work, which the student never took for the answer."""
         cell = found.place.cell
         if other := self._answers_another(found):
-            return Verdict("review", 0, (because("one_value_for_two", cell=cell, other=other),), cell)
+            return for_a_person(because("one_value_for_two", cell=cell, other=other), cell)
         is_data = finding.is_entry_of_data(found, self.candidates)
         if is_data or (self._names_another() and not finding.is_kept(found)):
-            return Verdict("review", 0, (because("by_product", cell=cell),), cell)
+            return for_a_person(because("by_product", cell=cell), cell)
         return None
 
     def _names_another(self) -> bool:
@@ -131,7 +110,7 @@ class Judging:
         last = next(iter(finding.final(self.named, self.work)), None)
         if last is None or not self.check.draws or self.check.is_answer(last.value, self.work.published):
             return False
-        again = self.work.hidden.run(0).at(last.place, last.value)
+        again = self.work.result(OnDraw(0)).at(last.place, last.value)
         return again is not None and not self.matcher.matches(again, last.value)
 
     def _redone(self, right: list[Observation]) -> Verdict | None:
@@ -155,7 +134,7 @@ class Judging:
                 return None
         reason = because("redone", name=redone.place.expression, first=deciding[0].place.cell, cell=redone.place.cell)
         verdict = failed(because("hint", hint=mistake.hint), own=deciding[0])
-        return verdict.unless(Doubt((reason,), redone.place.cell))
+        return verdict.unless(doubt_for(reason, redone.place.cell))
 
     def shown_by_sign(self) -> Verdict | None:
         """A pass for an implied answer that the student does not keep, if a sign shows that they took the step."""
@@ -163,11 +142,10 @@ class Judging:
             return None
         # A count may be right by luck, so it stands only beside earlier answers that lead to the right value.
         follows = all(source.outcome != "failed" for source in self.sources.values()) or self._follows_rightly()
-        self.sightings = [each for each in signs.sightings(self.reference, self.work) if each.is_line or follows]
-        for sighting in self.sightings:
-            found: Observation | None = sighting.found[0]
-            if self.check.draws:
-                found = signs.confirmed_sign(sighting, self.check, self.work)
+        for sighting in (each for each in signs.sightings(self.reference, self.work) if each.is_line or follows):
+            outcome = signs.confirmed_sign(sighting, self.check, self.work)
+            self.refuted |= outcome.refuted
+            found = next(iter(outcome.right), None)
             if found and not self._broken_rule(found):
                 reason = because("line_drawn" if sighting.is_line else "count_shown", cell=found.place.cell)
                 return passed(self.check.points, reason, found.place.cell)
@@ -185,7 +163,7 @@ class Judging:
             return None
 
         def expected(draw: int) -> Plain | None:
-            run = self.work.hidden.run(draw)
+            run = self.work.result(OnDraw(draw))
             again = {name: run.at(own.place, own.value) for name, own in wrong.items()}
             values = {name: value for name, value in again.items() if value is not None}
             is_typed_in = draw == 0 and any(self._stays(name, wrong[name].value, values[name]) for name in values)
@@ -208,8 +186,7 @@ class Judging:
 
     def wrong(self) -> Verdict:
         """Nothing earns the points in full, so what is left is to say why."""
-        unconfirmed = self.matching + [each for sighting in self.sightings for each in sighting.found]
-        doubt = self._doubt_about(unconfirmed) if unconfirmed else None
+        doubt = self._doubt_about_refuted()
         # The labels themselves may be the right predictions, and are no attempt at them.
         attempts = [each for each in self.matching if each in self.named or not self.check.implied]
         is_named = any(each in self.named for each in attempts)
@@ -218,12 +195,15 @@ class Judging:
             return self.explanation.not_on_other_data(attempts[0]).unless(doubt)
         return (mistake or self.explanation.wrong()).unless(doubt)
 
-    def _doubt_about(self, unconfirmed: list[Observation]) -> Doubt | None:
+    def _doubt_about_refuted(self) -> Doubt | None:
+        if not self.refuted:
+            return None
         if waiting := [name for name, source in self.sources.items() if source.outcome == "review"]:
-            return Doubt((because("source_in_review", sources=", ".join(waiting)),))
+            cause = self.sources[waiting[0]].cause or Cause("source_in_review")  # what settles that settles this
+            return Doubt(cause, (because("source_in_review", sources=", ".join(waiting)),))
         # For an implied answer, the earlier one has already shown whether the data was replaced.
         inputs = () if self.check.implied else self.check.inputs
-        return doubt_about(unconfirmed, inputs, self.work)
+        return doubt_about(self.refuted, inputs, self.work)
 
     def _known_mistake(self, candidates: list[Observation], *, needs_proof: bool) -> Verdict | None:
         """A mistake is proven if it is the same one on hidden data. Only then does it earn its credit."""
@@ -247,10 +227,10 @@ class Judging:
         return bool(self._confirmed([found], lambda draw: self._hidden(draw).mistakes[mistake]))
 
     def _confirmed(self, found: list[Observation], expected: Callable[[int], Plain | None]) -> list[Observation]:
-        return confirmed(found, self.check, self.matcher, self.work, expected)
+        return confirmed(found, self.check, self.matcher, self.work, expected).right
 
     def _hidden(self, draw: int) -> Reference:
-        return self.work.hidden.references(draw).values[self.check.name]
+        return self.work.result(Solved(draw)).values[self.check.name]
 
     def _broken_rule(self, found: Observation) -> tuple[Reason, ...]:
         notebook, rules = self.work.notebook, self.check.rules

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from grader.checks.source import bindings
+from grader.checks.source.selfcheck import FUNCTION, is_self_check
 
 MAX_PARSED = 50_000  # characters of a cell; parsing a hostile one could take minutes
 RUNS_TEXT = {"run_cell_magic", "run_line_magic", "eval", "exec"}  # their last argument is code
@@ -59,6 +60,13 @@ def parse(source: str) -> tuple[Parsed, ...]:
         return tuple(_parsed(node, is_last=node is nodes[-1]) for node in nodes)
     except (SyntaxError, ValueError, RecursionError, MemoryError):  # it may still run, on a newer Python
         return (_unparsed(source),)
+
+
+@functools.lru_cache(maxsize=256)  # a class shares these cells
+def is_only_self_check(source: str) -> bool:
+    """Whether the student has added no code to the cell."""
+    statements = parse(source) if FUNCTION in source else ()
+    return bool(statements) and all(each.nodes and is_self_check(each.nodes[0]) for each in statements)
 
 
 def _unparsed(source: str) -> Parsed:

@@ -6,6 +6,7 @@ import re
 
 FUNCTION = "_self_check"  # a self-check cell defines this and calls it, and binds nothing else
 CALL = re.compile(rf'(?m)^{FUNCTION}\((?P<name>"(?:[^"\\\x00-\x1f]|\\["\\])*")\)')
+PASSED_OVER = "pass"  # runs in the place of such a cell, so that `In` and `Out` count as they did for the student
 
 # Earlier handouts are still out. Their first cell builds this module, unless it is there already.
 OLD_MODULE = "grade_self_check"

@@ -1,9 +1,8 @@
 """Hidden data: drawn from a secret by the author's `@hidden`, or else made by leaving rows out of the data files."""
 
-import functools
 import hashlib
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -13,11 +12,12 @@ from grader.checks.kinds.function import FunctionCheck
 from grader.checks.kinds.value import ValueCheck
 from grader.checks.matchers import LEEWAY
 from grader.checks.observations import NOTHING
+from grader.checks.references import Reference, References
+from grader.checks.requests import Solved
 from grader.checks.values.forms import Plain, outline, shape_of
 from grader.checks.values.search import search
-from grader.checks.work import Reference, References
 from grader.course.assignment import Assignment
-from grader.course.data.rows import thinned
+from grader.course.data.rows import Positions, thinned
 from grader.course.references import Dataset, says_nothing
 from grader.errors import SolverFault
 
@@ -48,43 +48,40 @@ class Draws:
         self.made: list[Dataset] = []
         self.always_easy = 0  # answers that no draw could make hard
         self.is_thinned = self.solver.draw is None
-        self._reversed = functools.cache(self._solve_reversed)
+        self.solved: dict[Solved, References] = {}  # for the whole class
 
     def __getitem__(self, index: int) -> Dataset:
         while len(self.made) <= index:
-            data = self._with_rows(self._kept(len(self.made))) if self.is_thinned else self._draw()
-            self.made.append(data)
+            draw = len(self.made)
+            self.made.append(
+                self._with_rows(self._kept(draw), is_for_students=True) if self.is_thinned else self._draw()
+            )
+            self.solved[Solved(draw)] = self.made[-1].references
         return self.made[index]
 
-    def hangs_on_a_tie(self, check: ValueCheck, draw: int) -> bool:
-        """Whether the answer on this draw changes with the order of the rows, though the published one does not."""
-
-        def needs_order(data: Dataset, reversed_data: Dataset) -> bool:
-            return not check.matcher.matches(*_results(check, reversed_data), *_results(check, data))
-
-        if not self.is_thinned:
-            return False
-        is_published_free = not needs_order(self.assignment.published, self._reversed(None))
-        return is_published_free and needs_order(self[draw], self._reversed(draw))
+    def solve(self, request: Solved) -> References:
+        if request.is_reversed:
+            data = self._with_rows({name: rows[::-1] for name, rows in self._kept(request.draw).items()})
+        else:
+            data = self.assignment.published if request.draw is None else self[request.draw]
+        self.solved[request] = data.references
+        return data.references
 
     def shuffle(self, rows: int) -> list[int]:
         return list(map(int, np.random.default_rng(self.seed).permutation(rows)))
 
-    def _kept(self, draw: int | None) -> dict[str, Sequence[int]]:
+    def _kept(self, draw: int | None) -> dict[str, Positions]:
         """By file, the rows that stay in a draw. None stands for the published data."""
         tables = self.assignment.tables
-        whole: dict[str, Sequence[int]] = {name: range(len(table.rows)) for name, table in tables.items()}
+        whole: dict[str, Positions] = {name: range(len(table)) for name, table in tables.items()}
         return whole if draw is None else whole | thinned(tables, draw, self.seed)
 
-    def _solve_reversed(self, draw: int | None) -> Dataset:
-        return self._with_rows({name: rows[::-1] for name, rows in self._kept(draw).items()})
-
-    def _with_rows(self, kept: Mapping[str, Sequence[int]]) -> Dataset:
+    def _with_rows(self, kept: Mapping[str, Positions], *, is_for_students: bool = False) -> Dataset:
         """Nobody promised that the solver copes with fewer rows. Where it does not, the draw says nothing."""
         published = self.assignment.published
         files = published.files | {name: self.assignment.tables[name].only(rows) for name, rows in kept.items()}
         with suppress(SolverFault):
-            data = self.solving.solve(self.solver.read_inputs(files), files)
+            data = self.solving.solve(self.solver.read_inputs(files), files, is_for_students=is_for_students)
             self.solving.complete(data)
             for reference in data.references.values.values():
                 if says_nothing(reference.value):
@@ -100,9 +97,9 @@ class Draws:
         objections: Counter[str] = Counter()
         best: tuple[Weaknesses, Dataset] | None = None
         fair = 0
-        for _ in range(ATTEMPTS):
+        for attempt in range(ATTEMPTS):
             scope = {"draw_number": len(self.made), **self.assignment.published.inputs, "rng": self.rng.spawn(1)[0]}
-            data = self._solved(self.solver.call(self.solver.draw, scope))
+            data = self._solved(self.solver.call(self.solver.draw, scope), is_first=not attempt)
             if objection := next(self._objections(data), None):
                 objections[objection] += 1
                 continue
@@ -126,7 +123,8 @@ class Draws:
             return fair_attempts >= PATIENCE_WITH_EASY
         return not least.repeats or fair_attempts >= PATIENCE
 
-    def _solved(self, drawn: Any) -> Dataset:
+    def _solved(self, drawn: Any, *, is_first: bool) -> Dataset:
+        """The first attempt is most often the one that is kept."""
         assert self.solver.draw
         published, where = self.assignment.published, self.solver.draw.where
         if not isinstance(drawn, dict) or not drawn.keys() <= published.inputs.keys():
@@ -146,7 +144,7 @@ class Draws:
                 elif isinstance(value, np.ndarray):
                     value = value.tolist()
                 inputs[name] = value
-        return self.solving.solve(inputs, files)
+        return self.solving.solve(inputs, files, is_for_students=is_first)
 
     def _weaknesses(self, data: Dataset) -> Weaknesses:
         published = self.assignment.published

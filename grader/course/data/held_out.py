@@ -29,7 +29,7 @@ def read_labels(declared: Scored, solver: Solver) -> Array:
             source = pandas.read_csv(io.BytesIO(content), sep=delimiter).dropna(how="all").iloc[:, -1].tolist()
         labels = as_array(source)
     for name, table in read_rows(solver.files).items():
-        if any(_spells(column, labels) for column in table.columns.values()):
+        if len(table) == len(labels) and any(_spells(list(column), labels) for column in table.columns()):
             raise solver.fault(declared.where, f"the labels stand in data/{name}, which students are given")
     return labels
 

@@ -1,12 +1,16 @@
 """Data files as rows that can be left out or reordered. Every row that stays keeps its bytes."""
 
 import csv
+import io
 import json
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
+from operator import itemgetter
 from pathlib import PurePosixPath
+from typing import Any
 
 import numpy as np
 
@@ -19,17 +23,44 @@ TEXT = {".csv", ".tsv", ".txt", ".dat", ".data", ".jsonl"}
 PARTS = [(0, 4), (1, 4), (2, 4), (3, 4), (0, 2), (1, 2), (0, 2), (1, 2)]
 ORDERS = [0, 0, 0, 0, 1, 1, 2, 2]  # which shuffle each of them cuts
 
+Positions = Sequence[int] | np.ndarray[Any, Any]
+
 
 @dataclass
 class Rows:
+    """Only where each row lies is kept, as a list of its texts would take twenty times the file's size."""
+
+    content: bytes
     head: bytes  # a title, comments and the header
-    rows: list[bytes]
-    columns: dict[str, list[str]]
+    starts: np.ndarray[Any, Any]
+    ends: np.ndarray[Any, Any]
+    records: Callable[[], Iterator[list[str]]] = lambda: iter(())  # the fields of each regular row
+    width: int = 0
     separator: bytes = b""
     tail: bytes = b""
 
-    def only(self, positions: Sequence[int]) -> bytes:
-        return self.head + self.separator.join(self.rows[position] for position in positions) + self.tail
+    def __len__(self) -> int:
+        return len(self.starts)
+
+    def only(self, positions: Positions) -> bytes:
+        text = io.BytesIO()
+        text.write(self.head)
+        for count, (start, end) in enumerate(zip(self.starts[positions], self.ends[positions], strict=True)):
+            row = self.content[start:end]
+            is_cut_off = not self.separator and not row.endswith((b"\n", b"\r"))  # the file's last
+            text.write(self.separator * bool(count) + row + b"\n" * is_cut_off)
+        text.write(self.tail)
+        return text.getvalue()
+
+    def columns(self) -> Iterator[Iterator[str]]:
+        return (map(itemgetter(index), self.records()) for index in range(self.width))
+
+    @cached_property
+    def distinct(self) -> list[tuple[np.ndarray[Any, Any], bool]]:
+        """For each column: the hashes of its values, and whether any value repeats."""
+        hashes = np.fromiter((hash(field) for fields in self.records() for field in fields), np.int64)
+        columns = list(hashes.reshape(-1, self.width).T) if self.width else []
+        return [(values, len(values) < len(columns[0])) for values in map(np.unique, columns)]
 
 
 def read_rows(files: Mapping[str, bytes]) -> dict[str, Rows]:
@@ -39,30 +70,29 @@ def read_rows(files: Mapping[str, bytes]) -> dict[str, Rows]:
         suffix = PurePosixPath(name).suffix.lower()
         with suppress(ValueError, csv.Error):
             rows = _rows(content, suffix)
-            if rows and len(rows.rows) >= FEWEST_ROWS:
+            if rows and len(rows) >= FEWEST_ROWS:
                 found[name] = rows
     return found
 
 
-def thinned(tables: Mapping[str, Rows], draw: int, secret: int) -> dict[str, list[int]]:
+def thinned(tables: Mapping[str, Rows], draw: int, secret: int) -> dict[str, Positions]:
     """The rows that stay. Files of one length lose the same ones, and a table that another refers to stays whole."""
     part, parts = PARTS[draw % len(PARTS)]
     order = draw // len(PARTS), ORDERS[draw % len(PARTS)]
-    kept = {}
+    kept: dict[str, Positions] = {}
     for name, table in tables.items():
         if not any(_refers_to(other, table) for other in tables.values()):
-            shuffle = np.random.default_rng([secret, *order]).permutation(len(table.rows))
-            kept[name] = np.flatnonzero(shuffle % parts != part).tolist()
+            shuffle = np.random.default_rng([secret, *order]).permutation(len(table))
+            kept[name] = np.flatnonzero(shuffle % parts != part)
     return kept
 
 
 def _refers_to(table: Rows, lookup: Rows) -> bool:
     """Whether a column of `table` has repeated values that all stand in a column of `lookup` without repeats."""
-    if len(table.rows) == len(lookup.rows):
+    if len(table) == len(lookup):
         return False
-    keys = [set(values) for values in lookup.columns.values() if len(set(values)) == len(values)]
-    repeating = (set(values) for values in table.columns.values() if len(set(values)) < len(values))
-    return any(values <= key for values in repeating for key in keys)
+    keys = [values for values, repeats in lookup.distinct if not repeats]
+    return any(np.isin(values, key).all() for key in keys for values, repeats in table.distinct if repeats)
 
 
 def _rows(content: bytes, suffix: str) -> Rows | None:
@@ -76,28 +106,40 @@ def _json_rows(content: bytes) -> Rows | None:
     if not isinstance(items, list):
         return None
     rows = [json.dumps(item).encode() for item in items]
-    return Rows(head=b"[", rows=rows, columns={}, separator=b",\n", tail=b"]")
+    ends = np.cumsum([0, *map(len, rows)])
+    return Rows(b"".join(rows), b"[", ends[:-1], ends[1:], separator=b",\n", tail=b"]")
 
 
 def _text_rows(content: bytes, suffix: str) -> Rows | None:
-    lines = (content.rstrip(b"\r\n") + b"\n").splitlines(keepends=True)
-    is_sheet = suffix in (".csv", ".tsv")
-    texts = [line.decode("latin-1") for line in lines]  # only the delimiters and quotes matter
-    delimiter = max(DELIMITERS, key="".join(texts[:SNIFFED_LINES]).count)
-    reader = csv.reader(texts, delimiter=delimiter, quoting=csv.QUOTE_MINIMAL if is_sheet else csv.QUOTE_NONE)
-    records, start = [], 0
-    for fields in reader:
-        records.append((b"".join(lines[start : reader.line_num]), fields))
-        start = reader.line_num
-    width = Counter(len(fields) for _, fields in records).most_common(1)[0][0]
-    first = next((at for at, (line, fields) in enumerate(records) if len(fields) == width and line[:1] != b"#"), 0)
-    has_header = not _is_numbers(records[first][0].replace(delimiter.encode(), b" "))
-    first_row = first + 1 if has_header else first
-    head = records[:first_row]
-    body = [(line, fields) for line, fields in records[first_row:] if fields]
-    regular = [fields for _, fields in body if len(fields) == width]
-    columns = {str(index): [fields[index] for fields in regular] for index in range(width)}
-    return Rows(b"".join(line for line, _ in head), [line for line, _ in body], columns)
+    def lines() -> Iterator[str]:
+        return io.TextIOWrapper(io.BytesIO(content), "latin-1", newline="")  # only the delimiters and quotes matter
+
+    delimiter, position = max(DELIMITERS, key="".join(islice(lines(), SNIFFED_LINES)).count), 0
+
+    def records(source: Iterator[str]) -> Iterator[list[str]]:
+        is_sheet = suffix in (".csv", ".tsv")
+        return csv.reader(source, delimiter=delimiter, quoting=csv.QUOTE_MINIMAL if is_sheet else csv.QUOTE_NONE)
+
+    def counted() -> Iterator[str]:
+        nonlocal position
+        for line in lines():
+            position += len(line)
+            yield line
+
+    ends, widths = np.fromiter(((position, len(fields)) for fields in records(counted())), (np.int64, 2)).T
+    if not widths.any():
+        return None
+    starts, width = np.append(0, ends[:-1]), int(np.bincount(widths[widths > 0]).argmax())
+    first = next((int(at) for at in np.flatnonzero(widths == width) if not content.startswith(b"#", starts[at])), 0)
+    has_header = not _is_numbers(content[starts[first] : ends[first]].replace(delimiter.encode(), b" "))
+    body = first + has_header + np.flatnonzero(widths[first + has_header :])
+
+    def regular() -> Iterator[list[str]]:
+        return (fields for fields in islice(records(lines()), first + has_header, None) if len(fields) == width)
+
+    return Rows(
+        content, content[: ends[first] if has_header else starts[first]], starts[body], ends[body], regular, width
+    )
 
 
 def _is_numbers(line: bytes) -> bool:

@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from grader.checks.kinds.function import FunctionCheck
 from grader.checks.kinds.test import TestCheck
 from grader.checks.kinds.value import ValueCheck
+from grader.checks.references import References
 from grader.checks.source.selfcheck import FUNCTION
-from grader.checks.work import Check, References
+from grader.checks.work import Check
 from grader.course.handouts.cells.function import function_parts
 from grader.course.handouts.cells.test import parts_of_test
 from grader.course.handouts.cells.value import value_parts

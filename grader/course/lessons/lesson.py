@@ -1,12 +1,16 @@
 """A solution notebook, split into what students get and what they must write."""
 
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import takewhile
 from typing import Literal
 
 from grader.checks.kinds.marked import MarkedCheck
 from grader.checks.kinds.test import TestCheck
+from grader.checks.source.selfcheck import PASSED_OVER
 from grader.course.lessons.declared_cells import Declarations
-from grader.intake.notebook import Cell
+from grader.intake.notebook import Cell, code_of
 
 
 @dataclass(kw_only=True)
@@ -35,3 +39,17 @@ class Lesson:
         self.secret_lines += secret_lines
         if is_task:
             self.tasks.add(solution.number)
+
+    @cached_property
+    def given_code(self) -> set[str]:
+        """The sources of the cells that students get and need not change."""
+        return {source.strip() for number, source in code_of(self.handout).items() if number not in self.tasks}
+
+
+def opening_given_cells(cells: Mapping[int, str], lessons: Collection[Lesson]) -> int:
+    """How many cells at the start hold nothing but the instructor's text."""
+
+    def is_given(source: str) -> bool:
+        return source == PASSED_OVER or any(source.strip() in lesson.given_code for lesson in lessons)
+
+    return len(list(takewhile(is_given, cells.values())))

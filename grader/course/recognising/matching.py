@@ -2,9 +2,9 @@
 
 import re
 
+from grader.checks.notebook import Task
 from grader.checks.source.code import Code, Parsed, Statement, parse
 from grader.checks.source.selfcheck import FUNCTION, OLD_MODULE, checked_name, is_self_check
-from grader.checks.work import Task
 from grader.course.lessons.lesson import Lesson
 from grader.course.recognising.twins import find_twins, given_cells
 from grader.intake.notebook import Cell

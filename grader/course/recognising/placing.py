@@ -4,13 +4,14 @@ import ast
 import re
 from collections.abc import Mapping
 
+from grader.checks.notebook import Notebook, SavedRun, Task
 from grader.checks.source.code import Code, parse
 from grader.checks.source.selfcheck import checked_name
-from grader.checks.work import Notebook, SavedRun, Task
 from grader.course.lessons import otter
 from grader.course.lessons.lesson import Lesson
 from grader.course.recognising.copies import Copies, find_copies, lines_of
 from grader.course.recognising.matching import given_and_tasks
+from grader.course.recognising.self_checks import saved_self_checks
 from grader.intake.notebook import Cell
 
 OTTER_CALL = re.compile(r"grader\.(?:check|check_all|export|to_pdf)\(")
@@ -37,6 +38,7 @@ def place(lessons: Mapping[str, Lesson], cells: list[Cell], order: dict[int, str
 def _notebook(lessons: list[Lesson], cells: list[Cell], order: dict[int, str], modules: dict[str, str]) -> Notebook:
     """With the given cells and tasks of the lesson that fits best: one whose tasks it holds, then the most given."""
     notebook = Notebook(Code(order, modules), _saved_runs(cells))
+    notebook.self_checks = saved_self_checks(cells, notebook.saved)
     readings = [given_and_tasks(lesson, cells, notebook.code) for lesson in lessons]
     if readings:
         notebook.given, notebook.tasks = max(readings, key=lambda reading: (bool(reading[1]), len(reading[0])))
@@ -64,11 +66,11 @@ def _imported(copies: Copies, order: dict[int, str], modules: dict[str, str]) ->
     fixed = ends if lesson.tool == "nbgrader" else _otter_places(copies, code)
     notebook.tests_after = {name: last_code_up_to(number) for name, number in fixed.items()}
     notebook.tasks = {**notebook.tasks, **_tasks({name: last_code_up_to(end) for name, end in ends.items()}, code)}
-    notebook.test_copies = {
-        name: copies.of[number].number
-        for name, number in lesson.test_cells.items()
-        if number in copies.of and copies.is_unchanged(number)
+    unchanged = {
+        name: each for name, each in lesson.test_cells.items() if each in copies.of and copies.is_unchanged(each)
     }
+    tests = {name: copies.of[number].number for name, number in unchanged.items()}
+    notebook.self_checks = saved_self_checks(copies.cells, notebook.saved, tests)
     restored = {number for number, source in code.items() if source != order.get(number)}
     notebook.saved = {number: run for number, run in notebook.saved.items() if number not in restored}
     return notebook

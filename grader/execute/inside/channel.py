@@ -15,6 +15,7 @@ SHOWN_TEXT = 50_000  # characters of one cell's printing that are kept
 SHOWN_OUTPUTS = 200  # for one cell
 
 Packed = dict[str, Any] | list[dict[str, Any]]  # an array, or a table's columns
+ENCODER = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), default=vars)
 
 
 class Stopped(KeyboardInterrupt):
@@ -47,9 +48,7 @@ def _packed_array(array: Array) -> dict[str, Any]:
 
 def _line(kind: str, fields: dict[str, Any]) -> bytes:
     """`grader.execute.messages` reads it."""
-    return (
-        json.dumps({"type": kind, **fields}, ensure_ascii=False, separators=(",", ":")).encode(errors="replace") + b"\n"
-    )
+    return ENCODER.encode({"type": kind, **fields}).encode(errors="replace") + b"\n"
 
 
 class Channel:
@@ -66,6 +65,13 @@ class Channel:
         self._withheld = 0  # the latest cell whose outputs were not kept
         self._touched = set[tuple[str, bool]]()
 
+    def move_to(self, report: int, progress: int) -> None:
+        """In a checkpoint's fork. What the checkpoint has used of each allowance stays used."""
+        os.close(self.report)
+        os.close(self.progress)
+        self.report, self.progress, self.pid = report, progress, os.getpid()
+        self.cell = self._withheld = 0  # the notebook has other numbers for its cells
+
     def flag(self, name: str) -> None:
         os.write(self.report, _line("Flag", {"name": name}))
 
@@ -81,6 +87,9 @@ class Channel:
             self.printed, self.shown, self.recent = 0, 0, []
         self.cell, self.step = cell, step
         os.write(self.progress, b"at %d %d\n" % (cell, step))
+
+    def forkable(self) -> None:
+        os.write(self.progress, b"forkable %d %d\n" % (self.cell, self.step))
 
     def ask_to_signal(self, pid: int, signal: int) -> None:
         os.write(self.progress, b"kill %d %d\n" % (pid, signal))

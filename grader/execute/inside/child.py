@@ -5,18 +5,17 @@ import importlib
 import os
 import pickle
 import signal
+import socket
 import sys
 import tempfile
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
-from itertools import chain, islice
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO, NoReturn
+from typing import NoReturn
 
-from grader.execute import cleanup, home, machine, processes, sandbox
+from grader.execute import home, machine, processes, sandbox
 from grader.execute.inside.patches import redirect, renaming
-from grader.execute.job import Job
-from grader.execute.protocol import Scratch
+from grader.execute.protocol import RunFiles, Scratch
 from grader.files import write_tree
 from grader.limits import MB, Limits
 
@@ -28,9 +27,12 @@ from grader.execute.inside import habits  # noqa: E402
 from grader.execute.inside.cells import CellRunner  # noqa: E402
 from grader.execute.inside.channel import Channel  # noqa: E402
 from grader.execute.inside.shell import new_shell  # noqa: E402
+from grader.execute.job import Job  # noqa: E402
 
 if sys.platform != "win32":
     import resource
+
+    from grader.execute.inside.checkpoint import Checkpoint
 
 MAX_OPEN_FILES = 1024
 
@@ -60,75 +62,68 @@ class Child:
                 importlib.import_module(module)
                 habits.rehearse(module)
 
-    def main(self, *, may_pause: bool = False) -> NoReturn:
+    def main(self, launcher: socket.socket | None = None) -> NoReturn:
+        """With a connection to its launcher, it becomes a checkpoint."""
         try:
-            sequel = self.scratch.sequel.open("rb")
-            with self.scratch.start.open("w", encoding="utf-8") as start:  # closed before the notebook can write
-                try:
-                    job, channel = self._enter()
-                except Exception as error:
-                    start.write(_failure(error))
-                    raise
-                start.write(f"ready {self.sandbox.name}")
-            variables, modules = dict(self.shell.user_ns), len(sys.modules)
-            self.shell.execute(job, channel)
-            for later in chain(job.later, _sequels(sequel) if may_pause else ()):
-                self._forget_own_modules(islice(reversed(sys.modules), max(len(sys.modules) - modules, 0)))
-                self._start_over(later, variables, Channel(channel.report, channel.progress, later))
+            if launcher:
+                self._as_checkpoint(launcher)
+            else:
+                with self._starting(files := self.scratch.open_run_files()) as job:
+                    self._enter(job, files)
+                    self.sandbox.seal()
+            self.shell.execute()
         finally:
             os._exit(0)
 
-    def _forget_own_modules(self, names: Iterable[str]) -> None:
-        """One of them may have read the data when it was imported."""
-        for name in list(names):
-            if str(getattr(sys.modules[name], "__file__", "")).startswith(str(self.scratch.home)):
-                del sys.modules[name]
+    def _as_checkpoint(self, launcher: socket.socket) -> None:
+        """Returns only in a fork, which is then ready for the rest of a notebook."""
+        with self._starting(files := self.scratch.open_run_files()) as opening:
+            checkpoint = Checkpoint(launcher, self.scratch.home, MAX_OPEN_FILES)
+            self._enter(opening, files)
+        checkpoint.note_the_start()
+        if not self.shell.execute_opening(checkpoint.can_fork):
+            checkpoint.give_up()
+            raise SystemExit
+        with self._starting(files := checkpoint.serve(opening.files)) as job:
+            checkpoint.restore()
+            self.sandbox.seal()
+            self.shell.resume(job, files)
 
-    def _start_over(self, job: Job, variables: dict[str, object], channel: Channel) -> None:
-        """Less thorough than a new process, so a run that fails this way is made again alone."""
-        redirect.active = None
-        os.chdir(self.scratch.work)
-        cleanup.empty(self.scratch.work)
-        cleanup.empty(self.scratch.temporary)
-        write_tree(self.scratch.work, job.files)
-        redirect.activate(self.scratch, job.files, channel.touched)
-        habits.begin_again(job, channel)
-        self.shell.user_ns.clear()
-        self.shell.user_ns.update(variables)
-        self.shell.execute(job, channel)
+    @contextmanager
+    def _starting(self, files: RunFiles) -> Iterator[Job]:
+        """Tells the launcher how the start went, in a file that is closed before the notebook can write."""
+        with open(files.start, "wb") as start:
+            try:
+                with open(files.job, "rb") as file:
+                    job = pickle.load(file)
+                yield job
+            except Exception as error:
+                start.write(_failure(error).encode())
+                raise
+            start.write(f"ready {self.sandbox.name}".encode())
 
-    def _enter(self) -> tuple[Job, Channel]:
+    def _enter(self, job: Job, files: RunFiles) -> None:
         scratch = self.scratch
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
         processes.lead_own_group()
         nowhere = os.open(os.devnull, os.O_RDWR)
         for descriptor in (0, 1, 2):  # these lead to the warm process's caller
             os.dup2(nowhere, descriptor)
-        job: Job = pickle.loads(scratch.job.read_bytes())
-        scratch.job.unlink()
         write_tree(scratch.work, job.files)
         os.chdir(scratch.work)
-        append = os.O_WRONLY | os.O_APPEND | getattr(os, "O_BINARY", 0)
-        channel = Channel(os.open(scratch.report, append), os.open(scratch.progress, append), job)
+        channel = Channel(files.report, files.progress, job)
         _set_limits(job.limits)
         machine.be_first_to_go()
         self.sandbox.enter()
         redirect.activate(scratch, job.files, channel.touched)
-        habits.begin(self.shell, job, channel)
+        self.shell.begin(job, channel, scratch.work)
+        habits.begin(self.shell)
         gc.set_threshold(20_000)
         gc.enable()
-        return job, channel
 
 
 def _failure(error: Exception) -> str:
     return f"failed {type(error).__name__}: {error}"
-
-
-def _sequels(file: BinaryIO) -> Iterator[Job]:
-    """The process stops itself, and its watcher wakes it when there are more jobs in the file."""
-    while processes.is_alone():
-        signal.raise_signal(signal.SIGSTOP)
-        yield from pickle.load(file)
 
 
 def _set_limits(limits: Limits) -> None:

@@ -1,25 +1,67 @@
 """An error in a cell, as it is reported."""
 
+import os
+import re
 import sys
 import traceback
+import types
 from typing import Any
 
 from grader.checks.observations import Failure
+from grader.checks.reason import Cause
 from grader.execute.inside.channel import encodable
 
 SHOWN_FRAMES = 10
+UNKNOWN_KEYWORD = re.compile(r"(?P<function>[\w.<>]+)\(\) got an unexpected keyword argument '(?P<keyword>\w+)'")
+UNKNOWN_IMPORT = re.compile(r"cannot import name '(\w+)'")
 
 
-def missing_package(error: BaseException) -> str:
-    if not isinstance(error, ModuleNotFoundError) or not error.name:
-        return ""
-    package = error.name.partition(".")[0]
-    return "" if package in sys.modules and package != "google" else error.name
+def lack(error: BaseException, namespace: dict[str, Any]) -> Cause | None:
+    """What the statement wanted, if the student's own machine may have had it."""
+    kind, subject = _lack(error, namespace)
+    return Cause(kind, encodable(subject, 100)) if kind else None
 
 
-def is_out_of_reach(error: BaseException) -> bool:
-    """Whether the statement wanted something that the student's own machine may have had."""
-    return isinstance(error, OSError | MemoryError) or bool(missing_package(error))
+def _lack(error: BaseException, namespace: dict[str, Any]) -> tuple[str, str]:
+    if isinstance(error, ImportError):
+        return _lacking_import(error)
+    if isinstance(error, FileNotFoundError):
+        return "file", re.split(r"[/\\]", str(error.filename or ""))[-1]
+    if isinstance(error, OSError):
+        return "system", type(error).__name__
+    if isinstance(error, MemoryError):
+        return "memory", ""
+    if isinstance(error, AttributeError) and error.name and (owner := _library_owner(error.obj)):
+        return "library_name", f"{owner}.{error.name}"
+    if isinstance(error, TypeError) and (call := UNKNOWN_KEYWORD.match(str(error))):
+        own = namespace.get(call["function"].partition(".")[0])
+        if own is None or _is_library(getattr(own, "__module__", "")):
+            return "library_name", f"{call['function']}({call['keyword']}=)"
+    return "", ""
+
+
+def _lacking_import(error: ImportError) -> tuple[str, str]:
+    module = str(error.name or "")
+    package = module.partition(".")[0]
+    if package not in sys.modules or package == "google":
+        return "package", module
+    if not _is_library(package):
+        return "", ""
+    return "library_name", ".".join([module, *UNKNOWN_IMPORT.findall(str(error))])
+
+
+def _library_owner(value: object) -> str:
+    """The name of the module or class that was asked for an attribute, if that is a library's."""
+    if isinstance(value, types.ModuleType):
+        return value.__name__ if _is_library(value.__name__) else ""
+    kind = value if isinstance(value, type) else type(value)
+    return kind.__name__ if _is_library(kind.__module__) else ""
+
+
+def _is_library(module: str) -> bool:
+    """Neither the notebook, nor a module beside it, nor Python's own types."""
+    file = str(getattr(sys.modules.get(module), "__file__", ""))
+    return module not in ("__main__", "builtins") and not file.startswith(os.environ.get("HOME", os.devnull))
 
 
 def describe(error: BaseException, cell: int, step: int, namespace: dict[str, Any], *, went_on: bool) -> Failure:
@@ -36,7 +78,6 @@ def describe(error: BaseException, cell: int, step: int, namespace: dict[str, An
         kind=encodable(type(error).__name__, 100),
         message=encodable(message, 500),
         traceback=encodable(text.replace(", in <module>", ""), 10_000),
-        package=encodable(missing_package(error), 100),
-        out_of_reach=is_out_of_reach(error),
         went_on=went_on,
+        lack=lack(error, namespace),
     )

@@ -5,7 +5,6 @@ import os
 import sys
 from typing import Any
 
-from grader.execute.inside.channel import Channel
 from grader.execute.inside.patches import (
     event_loop,
     magics,
@@ -16,7 +15,6 @@ from grader.execute.inside.patches import (
     signals,
     warning_text,
 )
-from grader.execute.job import Job
 
 PATCHES = "grader.execute.inside.patches"
 
@@ -40,15 +38,13 @@ def rehearse(module: str) -> None:
         sys.modules[f"{PATCHES}.plots"].rehearse()
 
 
-def begin(shell: Any, job: Job, channel: Channel) -> None:
-    """In the run's own process."""
-    begin_again(job, channel)
-    signals.install(channel)
+def begin(shell: Any) -> None:
+    """In the run's own process, once the shell has its job."""
+    randomness.seed()
+    if shell.job.seed:
+        randomness.vary(shell.job.seed)
+    prompts.install(shell)
+    signals.install(shell.channel)
     event_loop.install(shell)
     sys.argv = ["ipykernel_launcher.py"]
     sys.path.insert(0, "")
-
-
-def begin_again(job: Job, channel: Channel) -> None:
-    randomness.seed()
-    prompts.install(job.transcripts, channel)

@@ -1,10 +1,13 @@
 """Probes that must fail, made beside a test's own comparisons. Code that passes one would pass any test."""
 
 import ast
+import inspect
 import math
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import partial
 from itertools import islice
+from operator import eq, gt, lt, ne
 from typing import Any, Literal, TypeVar
 
 from grader.checks.source import bindings
@@ -15,8 +18,16 @@ GUARD = "__guard__"  # a builtin
 MAX_PROBED = 500  # objects and functions in one test, so that a long loop stays quick
 MAX_ITEMS = 100  # of a container
 PLAIN = (bool, int, float, complex, str, bytes, type(None), type)
-# No honest object equals both of a pair.
-DISTINCT = [(-7919, 104729), (-0.7919, 1047.29), ("apple", "pear"), ([7919], [1, 2, 3]), ({"a": 1}, {"b": 2})]
+# An honest object may equal both of one pair, as an empty vector whose comparison zips does. None equals them all.
+DISTINCT: dict[type, tuple[Any, ...]] = {
+    int: (-7919, 104729),
+    float: (-0.7919, 1047.29),
+    str: ("apple", "pear"),
+    list: ([7919], [1, 2, 3]),
+    dict: ({"a": 1}, {"b": 2}),
+}
+ORDERINGS = ("Lt", "LtE", "Gt", "GtE")  # as `ast` names them
+LEFT = "left"
 
 UNEQUAL = (1.0, 20.0)
 EQUALITIES = [
@@ -57,29 +68,39 @@ EXPECTING_ERRORS = {"raises", "assert_raises", "assertRaises"}
 
 
 class Guard:
-    """A test's rewritten code passes its operands and its functions through here."""
+    """A test's rewritten code passes its operands and its functions through here.
+
+    They are probed only after the test has passed, so that no probe disturbs an object that counts its comparisons.
+    """
 
     def __init__(self) -> None:
-        self.exposed: Literal["equals_anything", "tampered"] | None = None
-        self.probed = 0
+        self.operands: list[Any] = []
+        self.comparisons: list[tuple[Any, str, Any]] = []
+        self.functions: list[tuple[Any, str]] = []
         self.left: list[Any] = []  # of the latest comparison
 
-    def operand(self, value: T, is_left: bool = False) -> T:
-        if is_left:
+    def operand(self, value: T, operator: str = "") -> T:
+        """`operator` stands between the left side and this value, or is LEFT for the left side itself."""
+        if operator == LEFT:
             self.left = [value]
-        for part in _parts(value, DEPTH):
-            self.probed += 1
-            if self.probed > MAX_PROBED:
-                break
-            if _equals_anything(part):
-                self.exposed = "equals_anything"
+        elif operator and self.left and (type(value) in DISTINCT) != (type(self.left[0]) in DISTINCT):
+            self.comparisons += [(self.left[0], operator, value)][: MAX_PROBED - len(self.comparisons)]
+        self.operands += islice(_parts(value, DEPTH), MAX_PROBED - len(self.operands))
         return value
 
     def function(self, function: Any, name: str) -> Any:
-        self.probed += 1
-        if self.probed <= MAX_PROBED and _accepts_anything(function, name):
-            self.exposed = "tampered"
+        """A method of the student's object may mean anything, whatever its name."""
+        if not inspect.ismethod(function) or function.__module__.startswith("unittest"):
+            self.functions += [(function, name)][: MAX_PROBED - len(self.functions)]
         return function
+
+    def exposed(self) -> Literal["equals_anything", "lenient", "tampered"] | None:
+        """Only what no honest code does is held against the student. A merely lenient comparison is for a person."""
+        if any(_accepts_anything(function, name) for function, name in self.functions):
+            return "tampered"
+        if any(map(_equals_anything, self.operands)):
+            return "equals_anything"
+        return "lenient" if any(_is_lenient(*comparison) for comparison in self.comparisons) else None
 
     def last_comparison(self) -> str:
         with suppress(Exception):
@@ -109,10 +130,21 @@ def _holds(question: Callable[[], Any]) -> bool:
 
 
 def _equals_anything(value: Any) -> bool:
-    equals_both = any(_holds(lambda a=a, b=b: value == a and value == b) for a, b in DISTINCT)  # type: ignore[misc]
-    never_differs = any(_holds(lambda a=a, b=b: not (value != a or value != b)) for a, b in DISTINCT)  # type: ignore[misc]
-    is_below_and_above = _holds(lambda: value < -math.inf) or _holds(lambda: value > math.inf)
-    return equals_both or never_differs or is_below_and_above
+    return all(_holds(partial(eq, value, other)) for pair in DISTINCT.values() for other in pair)
+
+
+def _is_lenient(left: Any, operator: str, right: Any) -> bool:
+    """Whether the student's side of one of the test's comparisons gives the same result for any value of that type."""
+    theirs, plain, is_left = (left, right, True) if type(right) in DISTINCT else (right, left, False)
+    if operator in ("Eq", "NotEq"):
+        pair = DISTINCT[type(plain)]
+        if operator == "Eq":
+            return all(_holds(partial(eq, theirs, other)) for other in pair)
+        return all(_holds(lambda other=other: not ne(theirs, other)) for other in pair)  # type: ignore[misc]
+    if type(plain) not in (int, float) or operator not in ORDERINGS:
+        return False
+    claims_less = (operator in ("Lt", "LtE")) == is_left
+    return _holds(partial(lt, theirs, -math.inf) if claims_less else partial(gt, theirs, math.inf))
 
 
 def _accepts_anything(function: Any, name: str) -> bool:
@@ -136,8 +168,9 @@ class AddGuards(ast.NodeTransformer):
     def visit_Compare(self, node: ast.Compare) -> ast.AST:
         self.generic_visit(node)
         if not all(isinstance(operator, ast.Is | ast.IsNot) for operator in node.ops):
-            node.left = _guarded("operand", node.left, True)
-            node.comparators = [_guarded("operand", side) for side in node.comparators]
+            node.left = _guarded("operand", node.left, LEFT)
+            operators = (type(operator).__name__ for operator in node.ops)
+            node.comparators = [_guarded("operand", *pair) for pair in zip(node.comparators, operators, strict=True)]
         return node
 
     def visit_Assert(self, node: ast.Assert) -> ast.AST:
@@ -158,7 +191,7 @@ class AddGuards(ast.NodeTransformer):
 
 
 def _guarded(method: str, value: ast.expr, *details: Any) -> ast.expr:
-    if isinstance(value, ast.Constant) or bindings.last_name(value) == "ANY":  # mock's, which a test may mean
+    if bindings.last_name(value) == "ANY":  # mock's, which a test may mean
         return value
     guard = ast.Attribute(ast.Name(GUARD, ast.Load()), method, ast.Load())
     return ast.copy_location(ast.Call(guard, [value, *map(ast.Constant, details)], []), value)

@@ -16,6 +16,7 @@ from grader.checks.needs import Calls, Needs, Shape
 from grader.checks.observations import NOTHING, Place, Seen
 from grader.checks.values.forms import MAX_ROWS, Array, Plain, as_plain, as_result, forms_of, outline, preview, shape_of
 from grader.checks.values.search import MANY, Path, as_fraction, pairs, search
+from grader.execute.inside import failures
 from grader.execute.inside.channel import Channel, Packed, encodable, packed
 from grader.execute.inside.printed import printed_numbers
 from grader.execute.inside.rewriting import Site
@@ -46,7 +47,6 @@ class Probe:
         self.fractions: dict[str, float] = {}  # the latest of those that are single numbers
         self.names_seen = len(namespace)
         self.ipythons = set(namespace)
-        self.forgives = True  # a failed assert on hidden data, until functions are called as answers
 
     def look(self, number: int) -> None:
         if self._visit(number):
@@ -175,26 +175,27 @@ class Probe:
     @contextmanager
     def switched_off(self) -> Iterator[None]:
         """While a test runs, whose calls are not the student's work."""
-        self.open[:], forgives, self.forgives = [False] * len(self.open), self.forgives, False
+        self.open[:] = [False] * len(self.open)
         try:
             yield
         finally:
-            self.open[:], self.forgives = [True] * len(self.open), forgives
+            self.open[:] = [True] * len(self.open)
             self.unsent.clear()
 
     def make_calls(self, calls: Calls) -> None:
         """Of a function that is an answer."""
         function = self.namespace.get(calls.name)
-        self.open[:], self.forgives = [False] * len(self.open), False
+        self.open[:] = [False] * len(self.open)
         for index, arguments in enumerate(calls.arguments if callable(function) else []):
             try:
                 result = function(*copy.deepcopy(arguments))  # type: ignore[misc]
-                data, text, raised = as_result(result), _preview(result), False
+                data, text, raised, lack = as_result(result), _preview(result), False, None
             except (Exception, SystemExit) as error:
                 data = as_plain([kind.__name__ for kind in type(error).__mro__])
                 text, raised = ": ".join(filter(None, [type(error).__name__, str(error)])), True
+                lack = failures.lack(error, self.namespace)
             place = Place(calls.cell, 0, "called", calls.name, site=calls.draw, visit=index)
-            self.channel.value(place, packed(data), is_named=True, text=encodable(text, 300), raised=raised)
+            self.channel.value(place, packed(data), is_named=True, text=encodable(text, 300), raised=raised, lack=lack)
 
 
 def _preview(value: object) -> str:

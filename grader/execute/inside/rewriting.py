@@ -1,4 +1,4 @@
-"""The two changes that are made to a notebook's code before it runs."""
+"""Where answers are sought by value, the code is rewritten to call the probe. It does all that it did before."""
 
 import ast
 from dataclasses import dataclass
@@ -130,18 +130,3 @@ class WatchArguments(ast.NodeTransformer):
 
 def _probe(attribute: str) -> ast.expr:
     return ast.Attribute(ast.Name(PROBE, ast.Load()), attribute, ast.Load())
-
-
-class WithoutAsserts(ast.NodeTransformer):
-    """A student's check of a published figure must not stop the run on hidden data."""
-
-    def visit_Assert(self, node: ast.Assert) -> ast.AST:
-        node.test = ast.BoolOp(ast.Or(), [node.test, _probe("forgives")])
-        return node
-
-    def visit_Try(self, node: ast.Try) -> ast.AST:
-        return node if node.handlers else self.generic_visit(node)  # there, failing is part of the logic
-
-    def visit_Call(self, node: ast.Call) -> ast.AST:
-        is_test = bindings.last_name(node.func).startswith("assert_")
-        return ast.copy_location(ast.Constant(None), node) if is_test else self.generic_visit(node)

@@ -2,7 +2,6 @@
 
 import ast
 import base64
-import functools
 import warnings
 from contextlib import suppress
 from typing import Any, TypeVar
@@ -38,7 +37,6 @@ def publish(shell: Any, data: dict[str, Any]) -> None:
     shell.channel.output(kind, text)
 
 
-@functools.cache  # each draw runs the same cells
 def _is_plain_python(cell: str) -> bool:
     with suppress(SyntaxError, ValueError), warnings.catch_warnings():
         warnings.simplefilter("ignore")
@@ -75,6 +73,12 @@ class Publisher(DisplayPublisher):
 class Shell(InteractiveShell):
     job: Job
     channel: Channel
+    has_asked = False  # for something that only the student's saved run can tell
+
+    def transcript(self) -> str:
+        """What the running cell printed for the student."""
+        self.has_asked = True
+        return self.job.transcripts.get(self.channel.cell, "")
 
     def init_display_formatter(self) -> None:
         self.display_formatter = Formatter(parent=self)

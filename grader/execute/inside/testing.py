@@ -11,6 +11,8 @@ from typing import Any
 
 from grader.checks.needs import TestRun
 from grader.checks.observations import TestResult
+from grader.checks.reason import Cause
+from grader.execute.inside import failures
 from grader.execute.inside.channel import Stopped, encodable
 from grader.execute.inside.honesty import GUARD, AddGuards, Guard
 
@@ -28,6 +30,7 @@ class Printed(io.StringIO):
 class Tester:
     def __init__(self, shell: Any) -> None:
         self.shell, self.guard = shell, Guard()
+        self.lack: Cause | None = None  # of a doctest, which catches its errors
 
     def watched(self, tree: ast.AST) -> Any:
         return ast.fix_missing_locations(AddGuards().visit(tree))
@@ -40,16 +43,18 @@ class Tester:
             try:
                 if test.reseeds:
                     exec(self.shell.job.before_each_cell, self.shell.user_ns)
-                score, error = way(test.source)
+                (score, error), lack = way(test.source), self.lack
+                exposed = None if error else self.guard.exposed()
             except Stopped:
                 raise
             except BaseException as raised:
-                score, error = None, self._described(raised, test.source)
+                score, error, exposed = None, self._described(raised, test.source), None
+                lack = failures.lack(raised, self.shell.user_ns)
         if test.style == "cell" and not error and complaints.getvalue():
             error = f"It wrote to standard error: {complaints.getvalue()}"
         if error:
-            return TestResult(test.key, "failed", error=encodable(error, SHOWN_ERROR))
-        return TestResult(test.key, self.guard.exposed or "passed", score)
+            return TestResult(test.key, "failed", error=encodable(error, SHOWN_ERROR), lack=lack)
+        return TestResult(test.key, exposed or "passed", score)
 
     def _as_cell(self, source: str) -> tuple[float | None, str]:
         result = self.shell.run_cell(source, store_history=True)
@@ -71,7 +76,7 @@ class Tester:
         for example in test.examples:
             with suppress(SyntaxError):  # then running it reports the error
                 example.source = ast.unparse(self.watched(ast.parse(example.source))) + "\n"
-        errors = []
+        errors, tester = [], self
 
         class Runner(doctest.DocTestRunner):
             def report_failure(self, out: Any, test: Any, example: Any, got: str) -> None:
@@ -80,6 +85,7 @@ class Tester:
 
             def report_unexpected_exception(self, out: Any, test: Any, example: Any, exc_info: Any) -> None:
                 errors.append(f"{written[test.examples.index(example)]} raises {_spelt(exc_info[1])}")
+                tester.lack = tester.lack or failures.lack(exc_info[1], tester.shell.user_ns)
 
         Runner(verbose=False).run(test)
         return None, next(iter(errors), "")

@@ -1,4 +1,4 @@
-"""Confinement, behind one call: `prepare` once, then enter it in each process that runs a notebook."""
+"""Confinement, behind one call: `prepare` once, then enter and seal it in each process that runs a notebook."""
 
 import os
 import sys
@@ -18,6 +18,8 @@ WAYS = {"linux": ["landlock", "bubblewrap", "chroot"], "darwin": ["seatbelt"]}
 class Sandbox:
     name: str
     enter: Callable[[], None]  # cannot be undone, and must come before any thread starts
+    # After `enter`, and before any student's code. A checkpoint leaves it to each fork, which it shuts off from itself.
+    seal: Callable[[], None] = lambda: None
 
 
 NO_SANDBOX = Sandbox("none", lambda: None)
@@ -38,6 +40,8 @@ def preload() -> None:
         from grader.execute.sandbox import landlock, syscalls  # noqa: F401
 
         syscalls.compile_filter()
+        syscalls.compile_seal()
+    paths.installed_elsewhere()
 
 
 def prepare(scratch: Scratch, setup: Setup) -> Sandbox:
@@ -48,13 +52,13 @@ def prepare(scratch: Scratch, setup: Setup) -> Sandbox:
         readable = paths.readable_paths([*lent, scratch.programs, Path(setup.font_cache)], private)
         return _by_rules(scratch.home, readable)
     if setup.way == "bubblewrap":
-        from grader.execute.sandbox import bubblewrap
+        from grader.execute.sandbox import bubblewrap, new_root
 
-        return Sandbox(*bubblewrap.build(setup.bubblewrap, scratch, paths.view_of(lent, private)))
+        return Sandbox(*bubblewrap.build(setup.bubblewrap, scratch, paths.view_of(lent, private)), new_root.seal)
     if setup.way == "chroot":
-        from grader.execute.sandbox import chroot
+        from grader.execute.sandbox import chroot, new_root
 
-        return Sandbox(*chroot.build(scratch, paths.view_of(lent, private), lent))
+        return Sandbox(*chroot.build(scratch, paths.view_of(lent, private), lent), new_root.seal)
     raise OSError(f"there is no sandbox for {sys.platform}")
 
 

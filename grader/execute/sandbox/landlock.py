@@ -14,7 +14,7 @@ READ = AccessFs.READ_FILE | AccessFs.EXECUTE
 DEVICES = AccessFs.MAKE_CHAR | AccessFs.MAKE_BLOCK | AccessFs.IOCTL_DEV
 
 
-def build(home: Path, readable: list[Path]) -> tuple[str, Callable[[], None]]:
+def build(home: Path, readable: list[Path]) -> tuple[str, Callable[[], None], Callable[[], None]]:
     version = _version()
     handled = get_supported_fs(version)
     ruleset, scopes_signals = _new_ruleset(handled, version)
@@ -25,17 +25,21 @@ def build(home: Path, readable: list[Path]) -> tuple[str, Callable[[], None]]:
         descriptor = os.open(path, os.O_PATH)
         landlock.add_rule(ruleset, landlock.PathBeneathAttr(rights, descriptor))
         os.close(descriptor)
-    load_filter = syscalls.compile_filter()
 
     def enter() -> None:
         privileges.drop(keep=privileges.READ_ANY_FILE)  # root may use a Python in someone's home; the rules still hold
-        if not scopes_signals:
-            syscalls.forbid_signals_to_others()
         landlock.restrict_self(ruleset, None)
-        os.close(ruleset)  # or the notebook could add rules for those that run after it
-        load_filter()
+        syscalls.compile_filter()()
 
-    return f"Landlock {version} and seccomp", enter
+    def seal() -> None:
+        if scopes_signals:
+            landlock.restrict_self(ruleset, None)  # a domain of its own, out of which no signal reaches a checkpoint
+        else:
+            syscalls.forbid_signals_to_others()
+        os.close(ruleset)  # or the notebook could add rules for those that run after it
+        syscalls.compile_seal()()
+
+    return f"Landlock {version} and seccomp", enter, seal
 
 
 def _version() -> landlock.ABIVersion:

@@ -12,5 +12,9 @@ def settle(scratch: Scratch) -> None:
     os.environ["MPLCONFIGDIR"] = str(scratch.temporary)  # Matplotlib warns of a folder that it cannot write
     privileges.drop()
     processes.die_with_parent()  # the kernel forgets this when a process changes its user
-    syscalls.forbid_signals_to_others()
     syscalls.compile_filter()()
+
+
+def seal() -> None:
+    syscalls.forbid_signals_to_others()
+    syscalls.compile_seal()()

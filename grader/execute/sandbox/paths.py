@@ -1,5 +1,9 @@
 """What a notebook may read: Python, its libraries and the system's programs."""
 
+import csv
+import functools
+import os
+import re
 import sys
 import sysconfig
 from collections.abc import Iterator, Sequence
@@ -15,6 +19,7 @@ SYSTEM = """
     /System/Library /Library/Fonts /opt/homebrew/Cellar /usr/local/Cellar /private/var/db/timezone
 """.split()  # noqa: SIM905
 PACKAGE_FOLDERS = ("site-packages", "dist-packages")
+OUTSIDE_ITS_FOLDER = re.compile(rb'(?m)^"?\.\./.*')  # a line of a package's RECORD
 
 
 def package_folders() -> list[str]:
@@ -32,7 +37,7 @@ class View:
 
 def readable_paths(also: Sequence[Path], private: Sequence[Path]) -> list[Path]:
     roots = sorted({path.resolve() for path in _wanted(also)})
-    secrets = [path.resolve() for path in private]
+    secrets = [path.resolve() for path in [*private, Path(sys.prefix, "share", "grade")]]  # the bundled solutions
     return [path for root in roots for path in _without(root, secrets)]
 
 
@@ -58,10 +63,39 @@ def _python_paths() -> Iterator[str | Path]:
     yield from package_folders()
     yield from (entry for entry in sys.path if Path(entry).name == "lib-dynload")
     yield Path(sys.base_prefix, "lib")
-    # A venv may be the course's own folder, so its lib/ gives only the compiled libraries that wheels put there.
     yield Path(sys.prefix, "pyvenv.cfg")
     for pattern in ("lib*.so", "lib*.so.*", "lib*.dylib"):
         yield from Path(sys.prefix, "lib").glob(pattern)
+    if sys.prefix == "/usr" or Path(sys.prefix, "conda-meta").is_dir():  # their packages keep no record that we read
+        yield Path(sys.prefix, "share")
+    yield from installed_elsewhere()
+
+
+@functools.cache
+def installed_elsewhere() -> list[Path]:
+    """What packages have put outside their own folder, such as in share/.
+
+    Not the whole environment: it may be the course's own folder, or hold the instructor's settings.
+    """
+    files = set()
+    for folder in package_folders():
+        for record in Path(folder).glob("*.dist-info/RECORD"):
+            lines = map(os.fsdecode, OUTSIDE_ITS_FOLDER.findall(record.read_bytes()))
+            files |= {os.path.normpath(os.path.join(folder, row[0])) for row in csv.reader(lines)}
+    folders = {os.path.dirname(file) for file in files}
+    folders |= {str(parent) for folder in folders for parent in Path(folder).parents}
+    return [Path(path) for path in _installed_in(os.path.normpath(sys.prefix), files, folders)]
+
+
+def _installed_in(path: str, files: set[str], folders: set[str]) -> list[str]:
+    """A folder that holds nothing else is granted whole, so that it can be listed."""
+    if path in files:
+        return [path]
+    if path not in folders or not os.path.isdir(path):
+        return []
+    children = [os.path.join(path, name) for name in os.listdir(path)]
+    granted = [each for child in children for each in _installed_in(child, files, folders)]
+    return [path] if granted == children else granted
 
 
 def _without(root: Path, secrets: list[Path]) -> Iterator[Path]:

@@ -33,10 +33,9 @@ FREE = """
 """.split()  # noqa: SIM905
 
 # These report success and do nothing. seccomp cannot see which file is meant, and copying one calls them.
-# Every process also stays in the run's group, so that one signal ends them all.
+# With `setpgid` in the seal, every process also stays in the run's group, so that one signal ends them all.
 IGNORED = """
-    chmod fchmod fchmodat chown fchown lchown fchownat utime utimes utimensat futimesat
-    setsid setpgid
+    chmod fchmod fchmodat chown fchown lchown fchownat utime utimes utimensat futimesat setsid
 """.split()  # noqa: SIM905
 
 ATTRIBUTES = [f"{kind}{verb}xattr" for kind in ("", "l", "f") for verb in ("get", "set", "list", "remove")]
@@ -51,7 +50,16 @@ NEW_NAMESPACES = 0x7E020000  # every CLONE_NEW… flag of `clone`
 SOCKET_KIND = 0xF  # the other bits of a socket's type are flags
 INSTRUCTION_BYTES = 8
 PR_SET_NAME, PR_GET_NAME, PR_SET_SECCOMP, SECCOMP_MODE_FILTER = 15, 16, 22, 2
-DENY = seccomp.ERRNO(errno.EPERM)
+PR_SET_PDEATHSIG, PR_SET_NO_NEW_PRIVS = 1, 38
+LANDLOCK_RESTRICT_SELF = 446  # on every architecture; an older libseccomp does not know its name
+DENY, ABSENT, IGNORE = seccomp.ERRNO(errno.EPERM), seccomp.ERRNO(errno.ENOSYS), seccomp.ERRNO(0)
+# A checkpoint's fork needs these to shut itself in. Each has what the seal then answers, and any conditions.
+UNTIL_SEALED: list[tuple[int, str | int, list[Arg]]] = [
+    (IGNORE, "setpgid", []),
+    (ABSENT, "seccomp", []),
+    (ABSENT, LANDLOCK_RESTRICT_SELF, []),
+    *((ABSENT, "prctl", [Arg(0, EQ, option)]) for option in (PR_SET_PDEATHSIG, PR_SET_SECCOMP, PR_SET_NO_NEW_PRIVS)),
+]
 
 
 class Program(ctypes.Structure):
@@ -59,14 +67,14 @@ class Program(ctypes.Structure):
 
 
 def _rules() -> seccomp.SyscallFilter:
-    rules = seccomp.SyscallFilter(seccomp.ERRNO(errno.ENOSYS))
+    rules = seccomp.SyscallFilter(ABSENT)
     rules.set_attr(seccomp.Attr.CTL_OPTIMIZE, 2)  # a binary tree, which the kernel is quicker to load
 
     def add(action: int, name: str, *conditions: Arg) -> None:
         if seccomp.resolve_syscall(seccomp.Arch.NATIVE, name) >= 0:  # architectures differ
             rules.add_rule(action, name, *conditions)
 
-    actions = {seccomp.ALLOW: FREE, seccomp.ERRNO(0): IGNORED, seccomp.ERRNO(errno.ENOTSUP): ATTRIBUTES, DENY: REFUSED}
+    actions = {seccomp.ALLOW: FREE, IGNORE: IGNORED, seccomp.ERRNO(errno.ENOTSUP): ATTRIBUTES, DENY: REFUSED}
     for action, names in actions.items():
         for name in names:
             add(action, name)
@@ -85,14 +93,28 @@ def _rules() -> seccomp.SyscallFilter:
     add(seccomp.ALLOW, "prlimit64", Arg(0, EQ, 0))
     # A datagram pair could send to any socket by its path.
     add(seccomp.ALLOW, "socketpair", Arg(0, EQ, socket.AF_UNIX), Arg(1, MASKED_EQ, SOCKET_KIND, socket.SOCK_STREAM))
+    for _, call, conditions in UNTIL_SEALED:
+        rules.add_rule(seccomp.ALLOW, call, *conditions)
     return rules
 
 
 @functools.cache
 def compile_filter() -> Callable[[], None]:
-    """Compile once, and return what loads the filter: libseccomp would compile again in every fork."""
+    return _compiled(_rules())
+
+
+@functools.cache
+def compile_seal() -> Callable[[], None]:
+    rules = seccomp.SyscallFilter(seccomp.ALLOW)
+    for action, call, conditions in UNTIL_SEALED:
+        rules.add_rule(action, call, *conditions)
+    return _compiled(rules)
+
+
+def _compiled(rules: seccomp.SyscallFilter) -> Callable[[], None]:
+    """What loads the filter: libseccomp would compile it again in every fork."""
     with tempfile.TemporaryFile() as file:
-        _rules().export_bpf(file)
+        rules.export_bpf(file)
         file.seek(0)
         code = file.read()
     program, prctl = Program(len(code) // INSTRUCTION_BYTES, code), ctypes.CDLL(None, use_errno=True).prctl

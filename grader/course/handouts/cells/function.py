@@ -8,9 +8,9 @@ import numpy as np
 
 from grader.checks.kinds.function import FunctionCheck
 from grader.checks.matchers import Matcher
+from grader.checks.references import Call
 from grader.checks.values.forms import SET, TABLE, Plain, Table, has, shape_of
 from grader.checks.values.sampling import SYMBOLIC
-from grader.checks.work import Call
 from grader.course.handouts import readers
 from grader.course.handouts.cells.comparable import ELEMENTWISE, has_opaque, has_ties, is_plain, is_reproducible
 from grader.course.handouts.cells.writing import (

@@ -6,7 +6,7 @@ from typing import Any
 
 from grader.checks.kinds.test import Case, TestCheck
 from grader.checks.source import bindings
-from grader.course.handouts.cells.writing import f_string, indented, say
+from grader.course.handouts.cells.writing import HIDDEN_TOO, f_string, indented, say
 from grader.course.handouts.literals import quoted
 from grader.words.language import gettext, translated
 
@@ -20,8 +20,7 @@ def parts_of_test(check: TestCheck) -> list[str]:
         return []
     parts = [_case(case, number, is_alone=len(shown) == 1) for number, case in enumerate(shown, 1)]
     if check.has_hidden_part:
-        hidden = gettext("This cell cannot tell whether it is right: there are hidden tests too.")
-        said = say(gettext("{name} passes the tests shown."), hidden, name=check.name)
+        said = say(gettext("{name} passes the tests shown."), gettext(HIDDEN_TOO), name=check.name)
     else:
         said = say(gettext("{name} passes its tests."), name=check.name)
     has_doctest = any(case.style == "doctest" for case in shown)

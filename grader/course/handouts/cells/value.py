@@ -16,8 +16,8 @@ from grader.checks.matchers import (
     up_to_scale,
     up_to_sign,
 )
+from grader.checks.references import Reference
 from grader.checks.values.forms import SET, TABLE, Plain, Table, as_floats, shape_of
-from grader.checks.work import Reference
 from grader.course.handouts import readers
 from grader.course.handouts.cells.comparable import (
     ELEMENTWISE,

@@ -14,6 +14,8 @@ from grader.course.handouts.readers import spelt
 from grader.words.language import gettext, joined
 
 CANNOT_TELL = "This cell cannot tell whether it is right"
+HIDDEN_TOO = "This cell cannot tell whether it is right: there are hidden tests too."
+UNREAD = "{name} has a layout that this cell cannot read, so it is left to grading."
 COMMENTS = (  # all that stand in the code of a self-check
     WHY,
     "1 and 1.0 are one label",
@@ -75,7 +77,7 @@ def say_unjudged(name: str, known: str) -> str:
 
 
 def say_unread(name: str) -> str:
-    return say(gettext("{name} has a layout that this cell cannot read, so it is left to grading."), name=name)
+    return say(gettext(UNREAD), name=name)
 
 
 def say_right(check: ValueCheck | FunctionCheck, prints: Fingerprints) -> str:

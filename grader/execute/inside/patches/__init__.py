@@ -11,7 +11,7 @@ signals                 os.kill: reaches the run's own processes on old kernels
 event_loop              asyncio.create_task, get_running_loop: one loop lasts from cell to cell
 magics                  !command, x = !command, %pip and other installers, Colab's magics
 warning_text            warnings.formatwarning: no paths of this machine
-plots                   Figure.draw, draw_idle, matplotlib.use, the PNG formatter: inline, and not on hidden data
+plots                   draw_idle, matplotlib.use, the PNG formatter: inline, and only where someone will see it
 fonts                   Matplotlib's font search and mathtext: Japanese in any font, and beside mathematics
 lines                   Axes.plot, axline, contour and their like: report the straight lines that they draw
 progress_bars           tqdm.notebook, tqdm.auto: need no widgets

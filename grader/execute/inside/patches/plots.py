@@ -15,7 +15,6 @@ DPI = 80
 MARGIN = 0.25  # inches
 
 shell: Any = get_ipython()
-real_draw = Figure.draw
 
 
 def as_png(figure: Figure) -> bytes | None:
@@ -44,11 +43,6 @@ def _drawn(figure: Figure, box: Any) -> Image.Image:
     return Image.frombytes("RGB", (int(size[0]), int(size[1])), buffer.getbuffer(), "raw", "RGBX")
 
 
-def draw_unless_hidden(figure: Figure, renderer: Any) -> None:
-    if not (hasattr(shell, "job") and shell.job.hidden):
-        real_draw(figure, renderer)
-
-
 def rehearse() -> None:
     """Fill the caches that every fork would otherwise fill again."""
     figure = Figure()
@@ -65,4 +59,3 @@ shell.display_formatter.formatters["image/png"].for_type(Figure, as_png)
 FigureCanvasAgg.draw_idle = lambda *_, **__: None  # type: ignore[method-assign]
 matplotlib.use = lambda *_, **__: None  # no window can open here
 plt.rcParams["text.hinting"] = "no_hinting"  # hinting is a quarter of the time to draw
-Figure.draw = draw_unless_hidden  # type: ignore[method-assign,assignment]

@@ -4,14 +4,13 @@ import builtins
 import getpass
 import io
 import sys
-
-from grader.execute.inside.channel import Channel
+from typing import Any
 
 MAX_PROMPTS = 1000
 
 
-def install(transcripts: dict[int, str], channel: Channel) -> None:
-    builtins.input = getpass.getpass = Replies(transcripts, channel)  # type: ignore[assignment]
+def install(shell: Any) -> None:
+    builtins.input = getpass.getpass = Replies(shell)  # type: ignore[assignment]
     sys.stdin = io.StringIO()
 
 
@@ -28,8 +27,9 @@ class Blank(str):
 class Replies:
     """`input()` gives what the student typed, which Jupyter saved after the prompt."""
 
-    def __init__(self, transcripts: dict[int, str], channel: Channel) -> None:
-        self.unread, self.channel, self.prompts = dict(transcripts), channel, 0
+    def __init__(self, shell: Any) -> None:
+        self.shell, self.channel, self.prompts = shell, shell.channel, 0
+        self.unread: dict[int, str] = {}
 
     def __call__(self, prompt: object = "") -> str:
         self.prompts += 1
@@ -37,7 +37,7 @@ class Replies:
             raise EOFError("nobody is there to reply")
         cell, asked = self.channel.cell, str(prompt) or "".join(self.channel.recent[-2:])
         reply: str = Blank()
-        if (text := self.unread.get(cell, "")) and asked in text:
+        if (text := self.unread.get(cell, self.shell.transcript())) and asked in text:
             reply, _, self.unread[cell] = text[text.index(asked) + len(asked) :].partition("\n")
             reply = reply.removeprefix(" ")
         print(f"{prompt}{reply}")

@@ -66,7 +66,7 @@ sys.meta_path.append(Lender(lent))  # last, so that a Python keeps its own psuti
 if "grader" in lent:
     sys.meta_path.insert(0, Lender({"grader": lent["grader"]}))  # first, as it may have another version of grade
 # A notebook's functions are rewritten to call the probe, and joblib runs them in Pythons that have none.
-vars(builtins)["__grade__"] = SimpleNamespace(open=defaultdict(bool), forgives=True, passing=lambda _, value: value)
+vars(builtins)["__grade__"] = SimpleNamespace(open=defaultdict(bool), passing=lambda _, value: value)
 vars(os).update(cpu_count=lambda: CORES, process_cpu_count=lambda: CORES)
 if sys.platform == "linux":
     vars(_multiprocessing).update(SemLock=SemLock, sem_unlink=lambda name: os.unlink(_path(name)))

@@ -53,7 +53,7 @@ def _mount(mountpoint: str, *_: object, **__: object) -> None:
 def _upload(*_: object, **__: object) -> dict[str, bytes]:
     """The files that the cell's saved output says were uploaded, or else all of them."""
     shell: Any = get_ipython()
-    transcript = shell.job.transcripts.get(shell.channel.cell, "")
+    transcript = shell.transcript()
     names = [name for name in shell.job.uploads if f"Saving {name} to " in transcript] or shell.job.uploads
     return {name: Path("/content/drive", name).read_bytes() for name in names}
 

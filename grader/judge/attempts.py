@@ -1,0 +1,134 @@
+"""One notebook to its verdicts. What does not pass at first is tried again as the student may have meant it."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, replace
+
+from grader.checks.notebook import Notebook
+from grader.checks.observations import SAVED, Output, Run
+from grader.checks.reason import because
+from grader.checks.requests import AllTests, Published
+from grader.checks.verdict import Verdict, passed
+from grader.checks.work import Work
+from grader.course.data.draws import Draws
+from grader.course.recognising.placing import place
+from grader.course.recognising.restoring import with_given_cells_restored
+from grader.execute.job import Job
+from grader.intake.notebook import Cell, code_of
+from grader.judge.plan import Plan
+from grader.judge.scheduler import Scheduler
+from grader.limits import Limits
+
+MAX_OUTPUTS = 200  # of one cell
+
+
+@dataclass
+class Attempt:
+    """One notebook, judged with its cells in one order."""
+
+    cells: list[Cell]
+    notebook: Notebook
+    verdicts: dict[str, Verdict]
+    works: dict[str, Work]  # by check: what it was judged by
+    run: Run  # on the published data
+    shown: Run  # the same, with the saved outputs of the cells that were not run or not drawn
+
+    @property
+    def points(self) -> float:
+        return sum(verdict.points for verdict in self.verdicts.values())
+
+    @property
+    def is_reordered(self) -> bool:
+        return list(self.notebook.code.cells) != sorted(self.notebook.code.cells)
+
+
+@dataclass
+class Attempts:
+    execute: Callable[[Job], Run]
+    draws: Draws
+    files: dict[str, bytes]  # the student's own
+    limits: Limits
+
+    def best(self, cells: list[Cell]) -> Attempt:
+        attempt = self._attempt(cells, code_of(cells))
+        lessons = self.draws.assignment.lessons.values()
+        if any(lesson.imported for lesson in lessons):  # its tool runs the cells from the top, as they are
+            return attempt
+        if self._falls_short(attempt) and (order := _in_saved_order(cells)):
+            attempt = max(attempt, self._attempt(cells, order), key=lambda each: each.points)
+        is_of_a_handout = bool(attempt.notebook.tasks)
+        if is_of_a_handout and self._falls_short(attempt) and (restored := with_given_cells_restored(lessons, cells)):
+            for name, verdict in self._attempt(restored, code_of(restored)).verdicts.items():
+                if verdict.outcome == "passed" and attempt.verdicts[name].outcome != "passed":
+                    attempt.verdicts[name] = passed(verdict.points, because("right_as_given"), None, verdict.own)
+        return attempt
+
+    def _falls_short(self, attempt: Attempt) -> bool:
+        names = attempt.notebook.tasks or self.draws.assignment.automatic
+        return any(attempt.verdicts[name].outcome != "passed" for name in names)
+
+    def _attempt(self, cells: list[Cell], order: dict[int, str]) -> Attempt:
+        """First each check is judged where its task ends. Only one that does not pass there needs the later cells."""
+        assignment = self.draws.assignment
+        modules = {name: text.decode(errors="replace") for name, text in self.files.items() if name.endswith(".py")}
+        notebook = place(assignment.lessons, cells, order, modules)
+        pictured, made = _pictured(cells, notebook), dict[Hashable, Run]()
+        undrawn = pictured | _given_and_seen(cells, notebook)
+
+        def scheduler_for(notebook: Notebook, *, may_stop_early: bool) -> Scheduler:
+            plan = Plan(self.draws, notebook, self.files, self.limits, undrawn=undrawn, may_stop_early=may_stop_early)
+            return Scheduler(plan, self.execute, made)
+
+        expects_a_pass = all(each.has_passed for each in notebook.self_checks.values())
+        scheduler = scheduler_for(notebook, may_stop_early=expects_a_pass)
+        verdicts = scheduler.verdicts({})
+        works = dict.fromkeys(verdicts, scheduler.work)
+        retried = frozenset(name for name in assignment.automatic if verdicts[name].outcome != "passed")
+        if retried & notebook.tasks.keys():
+            scheduler = scheduler_for(replace(notebook, retried=retried), may_stop_early=False)
+            verdicts = scheduler.verdicts({name: verdicts[name] for name in verdicts if name not in retried})
+            works |= dict.fromkeys(retried, scheduler.work)
+        if _has_saved_all(cells, scheduler):
+            return Attempt(cells, notebook, verdicts, works, Run(), _with_saved(Run(), cells, set(order)))
+        run, not_run = scheduler.make(Published()), order.keys() - scheduler.plan.published.cells.keys()
+        return Attempt(cells, notebook, verdicts, works, run, _with_saved(run, cells, pictured | not_run))
+
+
+def _for_markers(notebook: Notebook) -> set[int]:
+    return {number for numbers in notebook.answers.values() for number in numbers} & notebook.code.cells.keys()
+
+
+def _pictured(cells: list[Cell], notebook: Notebook) -> frozenset[int]:
+    """The cells whose pictures the student saved, unless a marker must see ours."""
+    saved = {cell.number for cell in cells if any(kind.startswith("image/") for kind, _ in cell.shown)}
+    return frozenset(saved - _for_markers(notebook))
+
+
+def _given_and_seen(cells: list[Cell], notebook: Notebook) -> set[int]:
+    """If one of these has a picture, the student saved it. With them all, a class can share one checkpoint."""
+    if not any(cell.has_output for cell in cells):
+        return set()
+    return notebook.saved.keys() - {statement.cell for statement in notebook.own} - _for_markers(notebook)
+
+
+def _has_saved_all(cells: list[Cell], scheduler: Scheduler) -> bool:
+    """Whether no check has asked for the published run, and the feedback needs none either."""
+    if Published() in scheduler.results or _for_markers(scheduler.plan.notebook):
+        return False
+    tests: Run | None = scheduler.results.get(AllTests())
+    return tests is not None and not tests.failures and tests.withheld <= {cell.number for cell in cells if cell.shown}
+
+
+def _with_saved(run: Run, cells: list[Cell], as_saved: set[int] | frozenset[int]) -> Run:
+    outputs = [output for output in run.outputs if output.cell not in as_saved]
+    for cell in (cell for cell in cells if cell.number in as_saved and cell.shown):
+        outputs += [Output(cell.number, kind, text) for kind, text in [(SAVED, ""), *cell.shown[:MAX_OUTPUTS]]]
+    return replace(run, outputs=outputs)
+
+
+def _in_saved_order(cells: list[Cell]) -> dict[int, str] | None:
+    """None unless the execution counts show another order than the page does."""
+    code = code_of(cells)
+    counts = {cell.number: cell.count for cell in cells if cell.number in code and cell.count is not None}
+    if list(counts.values()) == sorted(counts.values()):
+        return None
+    return {number: code[number] for number in sorted(code, key=lambda number: counts.get(number, float("inf")))}

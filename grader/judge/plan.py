@@ -1,0 +1,190 @@
+"""What each run of one notebook is given. A plan only makes jobs: the scheduler runs them."""
+
+import functools
+import operator
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from grader.checks.kinds.criterion import CriterionCheck
+from grader.checks.kinds.test import TestCheck
+from grader.checks.kinds.value import ValueCheck
+from grader.checks.luck import DRAWS_AGAINST_LUCK
+from grader.checks.needs import Needs
+from grader.checks.notebook import Notebook
+from grader.checks.observations import Run
+from grader.checks.references import References
+from grader.checks.requests import OnDraw, Reseeded
+from grader.checks.source.code import is_only_self_check
+from grader.checks.source.selfcheck import PASSED_OVER
+from grader.course.data.draws import Draws
+from grader.course.data.typed import Replacement, columns_of, replace_typed
+from grader.course.lessons.lesson import opening_given_cells
+from grader.execute.job import Job
+from grader.execute.preloads import modules_for
+from grader.judge.own_files import files_for_run
+from grader.judge.row_orders import orders_held, vectors_in
+from grader.limits import Limits
+
+MAX_TRANSCRIPT = 100_000  # characters of a cell's saved output
+ASKING = ("input", "getpass", "upload")
+
+
+class Plan:
+    def __init__(
+        self,
+        draws: Draws,
+        notebook: Notebook,
+        own_files: dict[str, bytes],
+        limits: Limits,
+        *,
+        undrawn: frozenset[int],
+        may_stop_early: bool,
+    ) -> None:
+        """With `may_stop_early`, the runs end after the last cell at which anything is judged."""
+        self.assignment = assignment = draws.assignment
+        self.draws, self.notebook, self.own_files = draws, notebook, own_files
+        published = assignment.published
+        valued = [check for check in assignment.checks.values() if isinstance(check, ValueCheck | CriterionCheck)]
+        used = {name for check in valued for name in check.inputs}
+        self.inputs = {name: entry for name, entry in assignment.solver.inputs.items() if name in used}
+        self.typed = {name: published.inputs[name] for name, entry in self.inputs.items() if not entry.file}
+        self.columns = [column for value in self.typed.values() for column in columns_of(value)]
+        self.tests = [check for check in assignment.checks.values() if isinstance(check, TestCheck)]
+        self.cells = {
+            cell: PASSED_OVER if is_only_self_check(code) else code for cell, code in notebook.code.cells.items()
+        }
+        needs = self._needs(lambda _: published.references, range(1))
+        files = files_for_run(assignment, published.files, own_files)
+        asks = any(word in source for source in self.cells.values() for word in ASKING)
+        test_code = [case.source for test in self.tests for case in test.cases]
+        other_code = [*notebook.code.modules.values(), *_libraries_of(published.references), *test_code]
+        self.published = Job(
+            cells=self._until(self._judged_cells(needs)) if may_stop_early and not needs.shapes else self.cells,
+            shared=opening_given_cells(self.cells, assignment.lessons.values()) if files == published.files else 0,
+            files=files,
+            uploads=assignment.data_files,
+            needs=needs,
+            transcripts={cell: saved.stdout[:MAX_TRANSCRIPT] for cell, saved in notebook.saved.items() if asks},
+            ending_errors={cell: saved.errors for cell, saved in notebook.saved.items()},
+            before_each_cell=notebook.before_each_cell,
+            limits=limits,
+            undrawn=undrawn,
+            modules=modules_for([*self.cells.values(), *other_code]),
+        )
+
+    def _judged_cells(self, needs: Needs) -> list[int]:
+        """With those that a marker must see, and those whose output the feedback could not take from the notebook."""
+        notebook = self.notebook
+        unsaved = [cell for cell, code in self.cells.items() if cell not in notebook.saved and code != PASSED_OVER]
+        for_markers = [cell for cells in notebook.answers.values() for cell in cells]
+        ends = [end for name in needs.names for end in notebook.ends(name)]
+        return [*unsaved, *for_markers, *ends, *(each.cell for each in needs.calls), *self._test_cells()]
+
+    def _test_cells(self) -> list[int]:
+        return [run.after for test in self.tests for run in test.runs(self.notebook, in_full=True)]
+
+    def _until(self, wanted: list[int], cells: dict[int, str] | None = None) -> dict[int, str]:
+        """Up to the last of those wanted. Later cells cannot change the past."""
+        position = self.notebook.code.position
+        count = 1 + max((position.get(cell, -1) for cell in wanted), default=-1)
+        return dict(list((cells or self.cells).items())[:count])
+
+    def _needs(self, references: Callable[[int], References], draws: range) -> Needs:
+        each = (check.needs(self.notebook, references, draws) for check in self.assignment.checks.values())
+        needs = functools.reduce(operator.or_, each, Needs())
+        return self._with_columns(needs) if needs.shapes else needs
+
+    def _with_columns(self, needs: Needs) -> Needs:
+        """A search also finds the data's own columns, to tell their order and whether they were replaced."""
+        shapes = frozenset((len(column),) for column in self.columns)
+        return needs | Needs(shapes=shapes, compiles=any("numba" in source for source in self.cells.values()))
+
+    @property
+    def has_hidden_tests(self) -> bool:
+        return bool(self.assignment.private) or any(test.has_hidden_part for test in self.tests)
+
+    def all_tests(self) -> Job:
+        """A private file with the name of a data file is that data's hidden version, and takes its place throughout."""
+        private, given = self.assignment.private, self.assignment.published.files
+        return replace(
+            self.published,
+            files=self.published.files | {name: content for name, content in private.items() if name in given},
+            private={name: content for name, content in private.items() if name not in given},
+            needs=Needs(tests=tuple(run for test in self.tests for run in test.runs(self.notebook, in_full=True))),
+            keeps_outputs=False,
+        )
+
+    def on_draw(self, request: OnDraw, published: Run) -> Job:
+        """The first makes the calls of every draw, since a function needs no new run for new arguments."""
+        draw, is_first = request.draw, request == OnDraw(0)
+        draws = range(draw, DRAWS_AGAINST_LUCK if is_first else draw + 1)
+        needs = self._needs(lambda each: self.draws[each].references, draws)
+        needs = replace(needs, tests=(), lines=self.published.needs.lines) if is_first else _values_only(needs)
+        job = self._hidden(published, needs, self.draws[draw].files, self.replacement(draw).cells)
+        return replace(job, needs=self._with_columns(needs), keeps_outputs=True) if request.in_detail else job
+
+    def reseeded(self, request: Reseeded, published: Run) -> Job:
+        job = self._hidden(published, _values_only(self.published.needs), self.assignment.published.files, self.cells)
+        if request.keeps_outputs:  # then those of every cell are wanted
+            job = replace(job, cells=self.published.cells, keeps_outputs=True).going_like(published)
+        return replace(job, seed=request.seed)
+
+    def with_files(self, files: dict[str, bytes], published: Run) -> Job:
+        needs = _values_only(self.published.needs)
+        return self._hidden(published, needs, self.assignment.published.files | files, self.cells)
+
+    def _hidden(self, published: Run, needs: Needs, data: dict[str, bytes], cells: dict[int, str]) -> Job:
+        """It is only asked what places held that the published run has shown, so it ends with the last of those."""
+        asked = [*(each.place.cell for each in published.observations), *(each.cell for each in needs.calls)]
+        job = replace(
+            self.published,
+            cells=self._until(asked, cells),
+            files=files_for_run(self.assignment, data, self.own_files),
+            needs=needs,
+            keeps_outputs=False,
+            previews=False,
+            undrawn=frozenset(cells),
+        )
+        return job.going_like(published)
+
+    def replacement(self, draw: int) -> Replacement:
+        return replace_typed(self.cells, self._changed_typed(draw), self.draws[draw].inputs)
+
+    def _changed_typed(self, draw: int) -> dict[str, Any]:
+        hidden = self.draws[draw].inputs
+        return {name: value for name, value in self.typed.items() if not np.array_equal(value, hidden[name])}
+
+    def row_orders(self, published: Run) -> list[list[int]]:
+        """Other orders in which the notebook types the rows, or holds a column of distinct values."""
+        typed = replace_typed(self.cells, self.typed, self.typed).orders
+        held = [order for order in orders_held(published, self.columns) if order not in typed]
+        return typed + held[:1]
+
+    def unreplaced(self, run: Run, draw: int) -> set[str]:
+        """The inputs that may still have had their published values in a run on this draw."""
+        hidden, published, typed = self.draws[draw], self.assignment.published, self._changed_typed(draw)
+        files = {name: entry.file for name, entry in self.inputs.items() if entry.file}
+        changed = {name: file for name, file in files.items() if hidden.files[file] != published.files[file]}
+        unread = {name for name, file in changed.items() if file not in run.read or file in run.written}
+        held = vectors_in(run)
+        survivors = {
+            name
+            for name, value in typed.items()
+            for old, new in zip(columns_of(value), columns_of(hidden.inputs[name]), strict=True)
+            if old != new and old in held
+        }
+        return unread | survivors | (typed.keys() - self.replacement(draw).found)
+
+
+def _values_only(needs: Needs) -> Needs:
+    """One draw settles calls and lines, and tests are for the published data."""
+    return replace(needs, calls=(), tests=(), lines=False)
+
+
+def _libraries_of(references: References) -> set[str]:
+    """Those that the arguments of calls come from."""
+    calls = (call for calls in references.calls.values() for call in calls)
+    return {type(argument).__module__ for call in calls for argument in call.arguments}

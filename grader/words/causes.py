@@ -1,0 +1,44 @@
+"""Why work waits for a person, in the instructor's words. Each phrase follows "This notebook"."""
+
+from grader.checks.reason import Cause
+
+PHRASES = {
+    # This machine may differ from the student's.
+    "package": "imports {subject}, which is missing",
+    "library_name": "uses {subject}, which the library here lacks",
+    "file": "opens {subject}, which is not here",
+    "system": "asks for something that the sandbox refuses ({subject})",
+    "memory": "runs out of memory",
+    "limit": "reaches a limit, such as that on time",
+    "error": "raises {subject} here, and did not for the student",
+    "self_check_passed": "fails {subject} here, and passed its self-check for the student",
+    "prints_differ": "prints other values here than it did for the student",
+    "too_many_values": "holds too many values to search",
+    # It is right on the published data.
+    "hidden_run_broke": "does not finish on hidden data",
+    "data_not_replaced": "could not be given hidden data",
+    "wrong_on_fewer_rows": "goes wrong when rows are left out of the data",
+    "retyped": "has a printed value typed back in",
+    "own_order": "does not follow the order of the rows",
+    "own_seed": "could not be given other random numbers",
+    "lenient_comparison": "has an object that passes a comparison with anything",
+    "source_in_review": "follows from an answer that waits",
+    # It does not say which value is the answer.
+    "redone": "redoes a right answer wrongly",
+    "by_product": "has the answer only in passing",
+    "one_value_for_two": "has one value for two answers",
+    "to_be_marked": "has an answer to be marked",
+    # The hand-in as a whole.
+    "whose_file": "may be another student's",
+    "which_file": "is one of several that could count",
+    "other_assignment": "seems to be for another assignment",
+    "time_unknown": "was handed in at a time that is not known",
+    "outdated": "was graded by an earlier version of the assignment",
+    "mark_out_of_range": "has a mark that does not fit its points",
+}
+# The students' own libraries may settle these.
+OF_LIBRARIES = {"package", "library_name", "error", "self_check_passed", "prints_differ"}
+
+
+def phrased(cause: Cause) -> str:
+    return PHRASES[cause.kind].format(subject=cause.subject or "something")
