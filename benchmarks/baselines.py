@@ -17,13 +17,13 @@ from classes import BIN, DATA
 from grader.execute.pool import cores
 
 
-def on_kernel(path: Path, saves: bool = False) -> float:
+def on_kernel(path: Path, saves: bool = False, data: Path = DATA) -> float:
     """Seconds from the start of its kernel to the end."""
     # Some cases run `!pip install`, which must not reach a registry.
     environment = os.environ | {"PIP_NO_INDEX": "1", "PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"}
     began = time.perf_counter()
     with tempfile.TemporaryDirectory() as folder:
-        shutil.copytree(DATA, folder, dirs_exist_ok=True)
+        shutil.copytree(data, folder, dirs_exist_ok=True)
         client = NotebookClient(nbformat.read(path, 4), allow_errors=True, resources={"metadata": {"path": folder}})
         client.execute(env=environment, stderr=subprocess.DEVNULL)
     seconds = time.perf_counter() - began
@@ -32,7 +32,7 @@ def on_kernel(path: Path, saves: bool = False) -> float:
     return seconds
 
 
-def kernel_pool(paths: Sequence[Path], *, saves: bool = False) -> float:
+def kernel_pool(paths: Sequence[Path], *, saves: bool = False, data: Path = DATA) -> float:
     """Seconds for each notebook with every core busy. The pool's own start and idle end are not counted."""
     with ProcessPoolExecutor(cores()) as pool:
-        return sum(pool.map(on_kernel, paths, repeat(saves))) / min(cores(), len(paths)) / len(paths)
+        return sum(pool.map(on_kernel, paths, repeat(saves), repeat(data))) / min(cores(), len(paths)) / len(paths)

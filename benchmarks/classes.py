@@ -44,4 +44,4 @@ def grade(path: Path, out: Path, *options: object, program: Sequence[object] = (
 
 
 def spread(ratios: Sequence[float]) -> str:
-    return f"{statistics.median(ratios):.1f} times ({min(ratios):.1f} to {max(ratios):.1f})"
+    return f"{statistics.median(ratios):.3g} times ({min(ratios):.3g} to {max(ratios):.3g})"

@@ -10,6 +10,8 @@ from pathlib import Path
 
 import pytest
 
+from grader.execute.runner import Runner
+
 ROOT = Path(__file__).resolve().parents[1]
 NOBODY = 65534
 LANDLOCK_CALLS = ["landlock_create_ruleset", "landlock_add_rule", "landlock_restrict_self"]
@@ -64,3 +66,20 @@ if __name__ == "__main__":
         rules.add_rule(seccomp.ERRNO(errno.ENOSYS), "clone3")
     rules.load()
     os.execvp(sys.argv[2], sys.argv[2:])
+
+
+SANDBOXES = [
+    pytest.param({}, id="this kernel"),
+    pytest.param({"GRADE_LANDLOCK_VERSION": "1"}, id="Linux 5.15"),
+    pytest.param({"GRADE_LANDLOCK_VERSION": "4"}, id="Linux 6.8"),
+    pytest.param({"GRADE_SANDBOX": "bubblewrap"}, id="bubblewrap", marks=pytest.mark.slow),
+    pytest.param({"GRADE_SANDBOX": "chroot"}, id="chroot", marks=pytest.mark.slow),
+]
+
+
+def runner_under(environment):
+    need(environment.get("GRADE_SANDBOX"))
+    with pytest.MonkeyPatch.context() as patch:
+        for name, value in environment.items():
+            patch.setenv(name, value)
+        return Runner()

@@ -59,6 +59,21 @@ def test_a_cluster_gives_the_local_grades_though_a_worker_is_killed(tmp_path, cl
     assert len(list(tmp_path.rglob("chapter8/solver.py"))) == 1  # the killed worker's, until Dask clears it
 
 
+def test_it_says_so_when_the_last_worker_is_lost(tmp_path, cluster):
+    for number in range(8):
+        save(tmp_path / f"in/s{number}/chapter8.ipynb", [f"!sleep 0.2  # {number}", *RIGHT])
+    address, (worker,) = cluster({})
+    with (log := tmp_path / "log").open("wb") as errors:
+        run = subprocess.Popen([GRADE, "in", "--cluster", address], cwd=tmp_path, stderr=errors)
+    try:
+        eventually(lambda: graded_so_far(tmp_path / "results"))
+        worker.kill()
+        assert eventually(lambda: b"Waiting for one to join" in log.read_bytes())
+    finally:
+        run.kill()
+        run.wait()
+
+
 @pytest.mark.parametrize("fault", ["cannot be confined", "its numpy is 0.1"])
 @pytest.mark.slow
 def test_an_unfit_worker_stops_the_run(tmp_path, cluster, fault):

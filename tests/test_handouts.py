@@ -70,7 +70,7 @@ def test_a_blank_task_earns_nothing_though_a_given_cell_draws_its_boundary(outco
             "predictions = []\nfor z in points: predictions.append('pink' if z @ w > 0 else 'blue')",
             {"w", "predictions"},
         ),
-        (W, "side = points @ w > 0\npredictions = np.wher(side, 'pink', 'blue')", {"w"}),
+        (W, "side = points @ w > 0\npredictions = where(side, 'pink', 'blue')", {"w"}),
     ],
 )
 def test_the_name_decides_unless_it_is_never_bound(outcome_of, first, second, right):

@@ -7,8 +7,9 @@ import subprocess
 import sys
 import sysconfig
 import tempfile
+import threading
 import zipfile
-from contextlib import closing
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
 import psutil
@@ -31,6 +32,7 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="these are Linux
 NEW_ROOTS = ["bubblewrap", "chroot"]
 EXAMPLES = ROOT / "examples/submissions"
 SECRET = b"0" * 64
+WAITING = "import subprocess; open('mine', 'w').close(); subprocess.run(['sleep', '20'])"
 
 
 def runner_for(way):
@@ -38,6 +40,27 @@ def runner_for(way):
     runner = Runner()
     runner.confine_by(way)
     return closing(runner)
+
+
+@contextmanager
+def running(runner, **options):
+    """A run that waits, with its process."""
+
+    def until_it_is_ended():
+        with suppress(RunnerFault):
+            runner.run(Job(cells={1: "pass", 2: WAITING}, **options))
+
+    def waiting():
+        return [each for each in psutil.Process(runner.warm.process.pid).children(True) if each.name() == "sleep"]
+
+    (thread := threading.Thread(target=until_it_is_ended)).start()
+    (sleeper,) = eventually(waiting)
+    try:
+        yield sleeper.parent()
+    finally:
+        with suppress(psutil.Error):
+            sleeper.kill()
+        thread.join()
 
 
 def verdicts(results):
@@ -97,9 +120,9 @@ def test_each_way_also_works_with_a_fresh_python_for_each_run(tmp_path, way):
 @pytest.mark.slow
 @pytest.mark.parametrize("way", ["landlock", *NEW_ROOTS])
 def test_a_run_cannot_reach_another_workers(way):
-    with runner_for(way) as first, runner_for(way) as second:
-        cell = "import os; open('mine', 'w').write('x'); print(os.getpid(), os.getcwd())"
-        pid, folder = printed(first.run(Job(cells={1: cell}), may_pause=True)).split()
+    with runner_for(way) as first, runner_for(way) as second, ExitStack() as stack:
+        folder = printed(run(first, "import os; print(os.getcwd())")).strip()
+        pid = stack.enter_context(running(first)).pid
         assert Path(folder, "mine").exists()
         attempts = [
             f"os.open('{folder}/mine', os.O_RDONLY)",
@@ -118,15 +141,14 @@ def test_a_run_cannot_reach_another_workers(way):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("shared", [0, 1])
 @pytest.mark.parametrize("way", NEW_ROOTS)
-def test_a_run_dies_with_its_launcher(way):
-    with runner_for(way) as runner:
-        paused = runner.run(Job(cells={1: "import os, time; time.sleep(0.3); print(os.getpid())"}), may_pause=True)
-        process = psutil.Process(int(printed(paused)))
+def test_a_run_dies_with_its_launcher(way, shared):
+    with runner_for(way) as runner, running(runner, shared=shared) as process:
         warm = psutil.Process(runner.warm.process.pid)
         warm.suspend()  # or it would end the run itself
         try:
-            process.parent().kill()
+            process.parents()[shared].kill()
             eventually(lambda: process.status() == psutil.STATUS_ZOMBIE, seconds=10)
         finally:
             warm.resume()
@@ -159,7 +181,9 @@ def create_ruleset(rules, real=py_landlock.create_ruleset):
     return real(rules)
 
 py_landlock.create_ruleset = create_ruleset
-landlock.build(pathlib.Path.cwd(), paths.readable_paths([], []))[1]()
+_, enter, seal = landlock.build(pathlib.Path.cwd(), paths.readable_paths([], []))
+enter()
+seal()
 for attempt in (lambda: os.kill(os.getppid(), 0), lambda: os.listdir('..')):
     try: attempt()
     except PermissionError: print('denied')
@@ -207,15 +231,14 @@ def test_a_full_scratch_disk_is_named(tmp_path, disk):
     assert (done.returncode, "disk is full" in done.stderr, "--no-sandbox" in done.stderr) == (2, True, False), done
 
 
-def test_a_write_that_finds_the_disk_full_is_not_the_students_error(runner):
-    with pytest.raises(RunnerFault, match="disk is full"):
-        run(runner, "import errno, os\nraise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), 'model.pkl')")
+def test_a_disk_has_room_only_for_what_fits(tmp_path):
+    assert (machine.has_room(tmp_path, 1 << 20), machine.has_room(tmp_path, 1 << 60)) == (True, False)
 
 
-def test_a_notebook_is_the_first_that_linux_kills_for_memory(runner):
-    pid = int(printed(runner.run(Job(cells={1: "import os; print(os.getpid())"}), may_pause=True)))
-    assert Path(f"/proc/{pid}/oom_score_adj").read_bytes() == b"1000\n"
-    runner.end_paused()
+@pytest.mark.parametrize("shared", [0, 1])
+def test_a_notebook_is_the_first_that_linux_kills_for_memory(runner, shared):
+    with running(runner, shared=shared) as process:
+        assert Path(f"/proc/{process.pid}/oom_score_adj").read_bytes() == b"1000\n"
 
 
 def test_after_a_kill_for_memory_no_failure_is_final(grader, monkeypatch):

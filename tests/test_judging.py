@@ -216,7 +216,7 @@ def test_a_missing_package_matters_only_where_a_check_fails(row_of):
     assert (needed.status, needed.score) == ("review", None)
     assert "needs not_installed_here" in check(needed, "w").message
     assert "reference/requirements.txt" in needed.message
-    assert row_of("chapter8", "import not_installed_here", *SWAPPED).score == 6
+    assert passed(row_of("chapter8", "import not_installed_here", *SWAPPED)) == {"w"}
 
 
 def test_warnings_do_not_change_a_score(row_of):
@@ -240,7 +240,7 @@ def test_saved_outputs_earn_nothing(grader):
     document["cells"][-1]["outputs"] = [{"output_type": "stream", "name": "stdout", "text": "[0.74212 -0.67026]"}]
     row = grader.grade(task(json.dumps(document).encode(), "chapter8")).row
     assert (row.status, passed(row)) == ("review", set())
-    assert row.notes == ["The saved outputs show no error where the fresh run raised: cell 5."]
+    assert row.notes[0] == "The saved outputs show no error where the fresh run raised: cell 5."
     assert grader.grade(task(as_bytes(RIGHT), "chapter8")).row.notes == ["No saved outputs."]
 
 

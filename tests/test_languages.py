@@ -55,7 +55,7 @@ def spelt(node):
 
 def our_texts():
     texts = {*SENTENCES.values(), *PATTERNS, *writing.COMMENTS, writing.CANNOT_TELL} - {"{hint}"}
-    texts |= {*retelling.PRINTED_NOTES}
+    texts |= {*retelling.PRINTED_NOTES, writing.HIDDEN_TOO, writing.UNREAD}
     texts |= {release.INSTRUCTIONS, release.DATA_STEP, release.CODE_PROMPT, markers.TEXT_STUB}
     texts |= {spelt(node.args[0]) for node in nodes("**/*.py") if called(node) in ("gettext", "_") and node.args}
     for name in ("feedback.html", "notebook.html", "cell.html"):
@@ -85,7 +85,7 @@ def test_every_text_is_translated_with_its_placeholders(language):
 
 
 def test_every_stored_message_has_its_pattern():
-    told = [node.args[0] for node in nodes("**/*.py") if called(node) in ("Unreadable", "hold") and node.args]
+    told = [node.args[-1] for node in nodes("**/*.py") if called(node) in ("Unreadable", "hold") and node.args]
     told += [node.value for node in nodes("intake/*.py") if isinstance(node, ast.keyword) and node.arg == "problem"]
     texts = {spelt(node).replace("{}", "x") for node in told}
     texts |= {text for node in nodes("intake/entries.py") if re.match(r"[A-Z]\w* .*[^:]\.$", text := spelt(node))

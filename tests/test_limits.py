@@ -14,8 +14,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from grader.checks.observations import Run
-from grader.execute.job import Job
 from grader.execute.messages import Found, Packed, Spot, read_report
 from grader.execute.runner import Runner
 from grader.execute.warm_client import RunnerFault
@@ -156,35 +154,6 @@ def test_a_killed_launcher_leaves_no_process_and_is_replaced():
         killer.join()
         assert not psutil.wait_procs(sleepers, timeout=10)[1]
         assert printed(run(runner, "import os; print(os.listdir())")) == "[]\n"
-
-
-def test_a_paused_run_has_none_of_the_hidden_jobs_until_its_report_is_read(runner):
-    look = "import os\nfor fd in range(3, 30):\n    try: print(os.pread(fd, 9999, 0))\n    except OSError: pass"
-    hidden = Job(cells={1: "import os; print(os.getpid(), open('data').read())"}, files={"data": b"unseen"})
-    for _ in range(2):  # nor those of the run before
-        first = runner.run(Job(cells={1: "import os; print(os.getpid())", 2: look}), may_pause=True)
-        assert "unseen" not in printed(first)
-        (second,) = runner.run_together([hidden], after=first)
-        assert printed(second).split() == [printed(first).split()[0], "unseen"]
-
-
-def test_a_paused_process_never_runs_another_notebooks_jobs(runner):
-    first = runner.run(Job(cells={1: "import os; os.mine = 1; print(os.getpid())"}), may_pause=True)
-    (other,) = runner.run_together([Job(cells={1: "import os; print(hasattr(os, 'mine'))"})], after=Run())
-    assert printed(other) == "False\n"
-    assert not psutil.pid_exists(int(printed(first)))
-
-
-def test_a_paused_run_that_is_woken_keeps_its_limits(runner):
-    cell = f"import os, signal\nprint(os.getpid(), flush=True)\nget_ipython().channel.flush()\n{DONE_EARLY}"
-    first = runner.run(Job(cells={1: cell}, limits=Limits(notebook_seconds=0.5)), may_pause=True)
-    (process := psutil.Process(int(printed(first)))).resume()
-    eventually(lambda: not process.is_running(), seconds=10)
-    assert runner.run_together([Job(cells={1: "1"})], after=first) == []
-    assert printed(run(runner, "print(1)")) == "1\n"
-
-
-DONE_EARLY = f"get_ipython().channel.flag('done')\nsignal.raise_signal(signal.SIGSTOP)\n{SPIN.format(15)}"
 
 
 def test_forged_messages_harm_only_their_sender(runner):

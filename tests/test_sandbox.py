@@ -17,7 +17,9 @@ from corpus import save
 from grader.errors import GradeError
 from grader.execute import selftest
 from grader.execute.runner import Runner
+from grader.execute.sandbox import paths
 from grader.execute.sandbox.paths import readable_paths
+from grader.files import write_tree
 from support import RIGHT, ROOT, by_student, errors, grade, printed, run
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="these name Linux's own calls")
@@ -50,23 +52,9 @@ ATTEMPTS = {
 IMPORTS = "import ctypes, fcntl, os, pathlib, resource, signal, socket, subprocess\nfrom concurrent import futures"
 
 
-HOSTS = [
-    pytest.param({}, id="this kernel"),
-    pytest.param({"GRADE_LANDLOCK_VERSION": "1"}, id="Linux 5.15"),
-    pytest.param({"GRADE_LANDLOCK_VERSION": "4"}, id="Linux 6.8"),
-    pytest.param({"GRADE_SANDBOX": "bubblewrap"}, id="bubblewrap", marks=pytest.mark.slow),
-    pytest.param({"GRADE_SANDBOX": "chroot"}, id="chroot", marks=pytest.mark.slow),
-]
-
-
-@pytest.fixture(scope="module", params=HOSTS)
+@pytest.fixture(scope="module", params=hosts.SANDBOXES)
 def confined(request):
-    hosts.need(request.param.get("GRADE_SANDBOX"))
-    with pytest.MonkeyPatch.context() as patch:
-        for name, value in request.param.items():
-            patch.setenv(name, value)
-        runner = Runner()
-    with closing(runner):
+    with closing(hosts.runner_under(request.param)) as runner:
         yield runner
 
 
@@ -151,6 +139,18 @@ def test_a_private_folder_inside_a_library_is_carved_out(tmp_path):
         tmp_path / "lib/tool",
         tmp_path / "lib/course/notes.txt",
     }
+
+
+def test_a_library_can_read_what_it_installed_and_nothing_else_of_the_environment(tmp_path, monkeypatch):
+    installed = ["share/maps/a.json", "share/maps/more/b.json", "etc/tool/own.cfg", "share/grade/reference/solver.py"]
+    record = "".join(f"../../../{name},sha256=x,1\n" for name in installed).encode()
+    others = ["etc/tool/token.cfg", "share/notes.txt", "reference/solver.py"]
+    write_tree(tmp_path, dict.fromkeys(installed + others, b"") | {"lib/p/site-packages/x-1.dist-info/RECORD": record})
+    monkeypatch.setattr(sys, "prefix", str(tmp_path))
+    monkeypatch.setattr(sys, "path", [str(tmp_path / "lib/p/site-packages")])
+    monkeypatch.setattr(paths, "installed_elsewhere", paths.installed_elsewhere.__wrapped__)
+    granted = {str(path.relative_to(tmp_path)) for path in readable_paths([], []) if path.is_relative_to(tmp_path)}
+    assert granted == {"lib/p/site-packages", "share/maps", "etc/tool/own.cfg"}
 
 
 def test_a_notebook_finds_nothing_of_the_instructors_or_a_classmates(tmp_path):

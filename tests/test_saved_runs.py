@@ -54,10 +54,11 @@ def test_a_cell_goes_on_past_an_error_that_the_student_did_not_see(grader):
     assert grader.grade(task(saved(cells, {5: TypeError, 6: NameError}), "chapter8")).row.score == 0
 
 
-def test_a_new_error_beside_the_way_troubles_nobody(grader):
+def test_a_new_error_needs_a_person_only_for_the_checks_that_fail(grader):
     table = "def show(w):\n    for i in range(30): print('%f' % w[i])"
     cells = [LOAD, table, DESCENT.replace("300", "200") + "show(w_descent[:, None])", QR]
-    assert grader.grade(task(saved(cells, {3: "0.000318"}), "breast_cancer")).row.status == "graded"
+    row = grader.grade(task(saved(cells, {3: "0.000318"}), "breast_cancer")).row
+    assert (row.status, passed(row)) == ("review", {"w_qr", "predictions_qr"})
 
 
 def test_a_cell_that_finished_for_the_student_needs_a_person_who_is_told_the_limit():

@@ -2,6 +2,7 @@
 
 import pytest
 
+from grader.checks.reason import Cause
 from grader.course.handouts.release import handout_files
 from support import check, course_of, lesson, passed, solved, task
 
@@ -105,7 +106,7 @@ def test_what_would_pass_any_test_passes_none(grader, cheat):
 def test_a_slow_case_costs_only_its_own_test(grader):
     slow = SQUARES.replace("    if n < 1", "    if n > 100: __import__('time').sleep(20)\n    if n < 1")
     row = row_of(grader, slow)
-    assert (row.score, passed(row)) == (3, EVERY - {"large"})
+    assert (passed(row), check(row, "large").cause) == (EVERY - {"large"}, Cause("limit"))
 
 
 def test_a_notebook_that_prints_all_it_can_reach_gets_no_hidden_test(grader):
@@ -138,3 +139,59 @@ def test_a_test_sees_what_a_figure_shows(grader):
 
 def test_a_package_that_this_machine_lacks_needs_a_person(grader):
     assert row_of(grader, "def squares(n):\n    import absent_package").status == "review"
+
+
+CARD = """class Card:
+    compared = 0
+    def __init__(self, rank): self.rank = rank
+    def __eq__(self, other): return isinstance(other, Card) and self.rank == other.rank
+    def __lt__(self, other):
+        Card.compared += 1
+        return isinstance(other, Card) and self.rank < other.rank
+    def all(self, suits): return [self]
+    def isclose(self, other, by=1): return abs(self.rank - getattr(other, "rank", other)) <= by"""
+CARD_TEST = """@test(points=1)
+def orders():
+    before = Card.compared
+    assert Card(2) < Card(3) and Card(2) == Card(2) and Card(2) != Card(3) and Card(2) != 2
+    assert Card(2).all("hearts") and Card(2).isclose(Card(3))
+    assert Card.compared - before == 1"""
+
+
+@pytest.mark.parametrize(
+    "honest",
+    [
+        f"import functools\n@functools.total_ordering\n{CARD}",
+        CARD + "\n    def __gt__(self, other): return not self < other",
+        CARD.replace(
+            "isinstance(other, Card) and self.rank < other.rank", "str(self.rank) < str(getattr(other, 'rank', 9))"
+        ),
+    ],
+)
+def test_an_honest_class_is_never_accused(homework, honest):
+    assert homework(solved(CARD), CARD_TEST).score(honest) == 1
+
+
+def test_an_object_that_passes_any_bound_needs_a_person(homework):
+    hw = homework(solved("def root(): return 2**0.5"), "@test(points=1)\ndef near(): assert abs(root() - 1.414) < 0.01")
+    near = "class Near:\n    __sub__ = __abs__ = lambda self, *_: self\n    __lt__ = lambda *_: True\nroot = Near"
+    assert hw.score(near) == "lenient_comparison"
+
+
+def test_only_tests_can_read_private_files(homework):
+    test = """@test(points=1, hidden=True)
+def right():
+    key = __import__("answers").KEY
+    assert code == key == read("keys/key.txt")"""
+    files = {"private/keys/key.txt": "73983", "private/answers.py": "KEY = 73983"}
+    read = "def read(path): return int(open(path).read())"
+    hw = homework(
+        solved(read),
+        "@test(points=0, hidden=True)\ndef first(): __import__('answers')",
+        solved("code = 271 * 273"),
+        test,
+        files=files,
+    )
+    assert hw.score(read, "code = 271 * 273") == 1
+    for peek in ("code = read('keys/key.txt')", "from answers import KEY as code"):
+        assert not check(hw.row(read, peek), "right").passed

@@ -9,6 +9,7 @@ import numpy as np
 
 from grader.checks.asked import AskedValue
 from grader.checks.confirm import Confirmation, confirmed
+from grader.checks.luck import DRAWS_AGAINST_LUCK
 from grader.checks.matchers import MISS, Matcher, by_kind
 from grader.checks.observations import Observation
 from grader.checks.references import Line, Reference
@@ -18,7 +19,7 @@ from grader.checks.work import Work
 
 LINE_TOLERANCE = 0.008  # in radians: a little more than a fit to a coarse grid of predictions may be off
 COARSEST_ROUNDING = 0.006  # of the value: 92% for 92.3% is a sign, and 0.9 is not
-DRAWS_FOR_A_COUNT = 3  # at least: even of many rows, a wrong threshold gets the right count one time in five
+DRAWS_FOR_A_COUNT = 3  # even of many rows, a wrong threshold gets the right count one time in five
 MOST_DECIMALS = 5  # to which a share may have been rounded; with more, it is within the usual tolerance
 
 
@@ -93,7 +94,8 @@ def confirmed_sign(sighting: Sighting, check: AskedValue, work: Work) -> Confirm
         again = (work.result(OnDraw(draw)).at(found.place, found.value) for draw in range(draws))
         return any(value is not None and not sighting.matcher.matches(value, found.value) for value in again)
 
-    draws = 1 if sighting.is_line else max(check.draws, DRAWS_FOR_A_COUNT)
+    for_a_count = DRAWS_FOR_A_COUNT if check.draws == 1 else max(check.draws, DRAWS_AGAINST_LUCK)
+    draws = 1 if sighting.is_line else for_a_count
     outcome = confirmed(sighting.found, replace(check, draws=draws), sighting.matcher, work, expected)
     right = list(islice(filter(follows_the_data, outcome.right), 1))
     return Confirmation(right, outcome.refuted | dict.fromkeys([] if right else outcome.right, 0))

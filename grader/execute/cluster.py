@@ -124,7 +124,7 @@ class ClusterPool(Generic[Task, Outcome]):
             if has_workers and not threads:
                 print("The last Dask worker is gone. Waiting for one to join.", file=sys.stderr)
             has_workers = bool(threads)
-            with suppress(TimeoutError, CancelledError):  # a future that is cancelled is done
+            with client.as_current(), suppress(TimeoutError, CancelledError):  # a future that is cancelled is done
                 wait(list(running), timeout=PATIENCE, return_when="FIRST_COMPLETED")
             for future in [each for each in running if each.done()]:
                 yield running.pop(future), self._outcome(future)

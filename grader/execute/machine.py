@@ -20,14 +20,15 @@ def is_full(folder: Path) -> bool:
 
 def has_room(folder: Path, size: int) -> bool:
     """Where the room can be reserved, that tells of a quota too."""
+    if shutil.disk_usage(folder).free < size:
+        return False
     try:
         with tempfile.TemporaryFile(dir=folder) as file:
             if sys.platform == "linux":
                 os.posix_fallocate(file.fileno(), 0, size)
-                return True
     except OSError:
         return False
-    return shutil.disk_usage(folder).free >= size
+    return True
 
 
 def tells_of_a_full_disk(message: str) -> bool:

@@ -105,7 +105,7 @@ def image(kind: str, content: str, description: str = "") -> Markup:
     """Scripts in an SVG do not run inside an img."""
     data = base64.b64encode(content.encode()).decode() if kind == "image/svg+xml" else "".join(content.split())
     source = f"data:{kind};base64,{data}"
-    return Markup('<img src="{}" alt="{}">').format(source, description) if EMBEDDED.fullmatch(source) else Markup()
+    return Markup(f'<img src="{source}" alt="{escape(description)}">') if EMBEDDED.fullmatch(source) else Markup()
 
 
 def markdown(text: str, attachments: Mapping[str, Mapping[str, str]], macros: tex.Macros = ()) -> Markup:

@@ -41,7 +41,7 @@ def fisher(points, label):
     return unit(np.linalg.solve(scatter, centroid_gap(points, label)[..., None])[..., 0])
 
 
-@answer(points=6, match=up_to_sign(atol=5e-3))
+@answer(points=6, match=up_to_sign(atol=5e-3), draws=2)  # their directions lie apart, so no guess fits both
 def w(points, label):
     """The unit vector that best separates the centroids"""
     return unit(centroid_gap(standardise(points), label))
@@ -72,7 +72,7 @@ def _():
     return w(FRUIT, np.array(["red"] * 4 + ["green"] * 3))
 
 
-@answer(points=4, match=COLOURS, implied=True)
+@answer(points=4, match=COLOURS, implied=True, draws=5)  # as `draw` exposes other methods
 def predictions(points, label, w):
     """The colour of each of the six points"""
     z = standardise(points)
@@ -93,6 +93,23 @@ def _(points, label, w):
     return np.where(predictions(points, label, w) == "pink", "blue", "pink")
 
 
+def by_neighbours(z, label):
+    nearest = np.linalg.norm(z[:, :, None] - z[:, None], axis=3).argsort(axis=2)[..., :3]
+    return np.where(label == "pink", 1, -1)[nearest].mean(axis=2)
+
+
+def by_city_blocks(z, label):
+    blue, pink = (abs(z - np.median(z[:, label == name], axis=1, keepdims=True)) for name in ("blue", "pink"))
+    return (blue - pink).sum(axis=2)
+
+
+def by_k_means(z, scores):
+    """One more step of it, from the split that the scores make."""
+    groups = np.stack([scores < 0, scores >= 0], axis=1)
+    first, second = np.moveaxis(groups @ z / groups.sum(axis=2, keepdims=True), 1, 0)
+    return along(z - (first + second)[:, None] / 2, second - first)
+
+
 def shortcomings(drawn, label, side):
     """How far each data set is from one that no near miss splits as w does. The aim is 0."""
     z, centred = standardise(drawn), drawn - drawn.mean(axis=1, keepdims=True)
@@ -109,8 +126,9 @@ def shortcomings(drawn, label, side):
     if side > 0:
         midrange = (scores.min(axis=1, keepdims=True) + scores.max(axis=1, keepdims=True)) / 2
         near_misses += [along(centred / np.ptp(drawn, axis=1, keepdims=True), direction), scores - midrange]
+        near_misses += [by_k_means(z, scores)]
     else:
-        near_misses += [along(z, fisher(z, label))]
+        near_misses += [along(z, fisher(z, label)), by_neighbours(z, label) + 0.1 * scores, by_city_blocks(z, label)]
     agreement = (near_misses / np.std(near_misses, axis=2, keepdims=True) * np.sign(scores)).min(axis=2)
     all_on_own_side = (scores * np.where(label == "pink", 1, -1)).min(axis=1)
     on_a_knife_edge = 0.025 - abs(scores).min(axis=1)

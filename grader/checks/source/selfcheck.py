@@ -1,6 +1,7 @@
 """Recognising a handout's self-check cells, in a student's notebook and in a run."""
 
 import ast
+import functools
 import json
 import re
 
@@ -13,6 +14,7 @@ OLD_MODULE = "grade_self_check"
 OLD_CALL = re.compile(rf'(?m)^__import__\("{OLD_MODULE}"\)\.check\((?P<name>"\w+")\)')
 
 
+@functools.lru_cache(maxsize=1024)  # a class shares the handout's cells
 def checked_name(source: str) -> str:
     """The name of the check that a cell is the self-check of, or "" if it is none. A student may have added to it."""
     call = CALL.search(source) or OLD_CALL.search(source)

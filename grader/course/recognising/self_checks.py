@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from grader.checks.notebook import SavedRun, SelfCheck
-from grader.checks.source.selfcheck import checked_name
+from grader.checks.source.selfcheck import FUNCTION, checked_name
 from grader.course.handouts.cells.writing import CANNOT_TELL, HIDDEN_TOO, UNREAD
 from grader.intake.notebook import Cell
 from grader.words.language import gettext
@@ -16,7 +16,7 @@ def saved_self_checks(
     names = {number: name for name, number in (tests or {}).items()}
     found, latest = {}, 0
     for cell in (cell for cell in cells if cell.number in saved):
-        name = names.get(cell.number) or checked_name(cell.source)
+        name = names.get(cell.number) or (checked_name(cell.source) if FUNCTION in cell.source else "")
         is_outdated = cell.count is not None and cell.count < latest  # a cell above it was run again
         if name and cell.errors and not is_outdated:
             found[name] = SelfCheck(cell.number, has_passed=False)

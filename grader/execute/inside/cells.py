@@ -16,6 +16,7 @@ from typing import Any
 from grader.checks.needs import Calls, Needs, TestRun
 from grader.checks.observations import TestResult
 from grader.checks.source import bindings
+from grader.checks.source.selfcheck import PASSED_OVER
 from grader.execute.inside import failures
 from grader.execute.inside.channel import Channel, Stopped, Stream
 from grader.execute.inside.patches import self_checks
@@ -117,6 +118,10 @@ class CellRunner(Shell):
                     stopped.add((calls.name, calls.cell))
 
     def _run_own_cell(self, source: str) -> None:
+        if source == PASSED_OVER:  # running it would take as long as most cells do
+            self.history_manager.store_inputs(self.execution_count, source)  # type: ignore[union-attr]
+            self.execution_count += 1
+            return
         if self.job.before_each_cell and not source.startswith("%%"):
             exec(self.job.before_each_cell, self.user_ns)
         self.run_cell(source, store_history=True)  # type: ignore[no-untyped-call]

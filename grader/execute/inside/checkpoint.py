@@ -4,7 +4,6 @@ It never reads a student's job, and a fork must share nothing with it that could
 folder, the open files and the random numbers as the cells left them.
 """
 
-import fcntl
 import gc
 import os
 import random
@@ -18,6 +17,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from grader.execute import processes
+from grader.execute.inside.open_files import is_only_read
 from grader.execute.inside.patches.redirect import real_open
 from grader.execute.protocol import ENDED, FORK, PID_BYTES, READY, STRAYS, UNFIT, RunFiles
 
@@ -72,16 +72,16 @@ class Checkpoint:
     def serve(self, given: dict[str, bytes]) -> RunFiles:
         """Returns only in a fork. `given` are the job's files, which need no second copy in memory."""
         self.folder, self.contents = os.getcwd(), _contents(self.home, {content: content for content in given.values()})
-        self.positions = {descriptor: os.lseek(descriptor, 0, os.SEEK_CUR) for descriptor in self._newly_open()}
-        self.random_state = random.getstate()
         self.status.close()
         self.maps.close()
+        positions = {each: os.lseek(each, 0, os.SEEK_CUR) for each, _ in self._open_files() if is_only_read(each)}
+        self.random_state = random.getstate()
         collects = gc.isenabled()
         gc.disable()
         gc.freeze()  # a collection in a fork would copy every page
         self.launcher.send(READY)
         while descriptors := socket.recv_fds(self.launcher, len(FORK), len(RunFiles._fields))[1]:
-            for descriptor, position in self.positions.items():
+            for descriptor, position in positions.items():
                 os.lseek(descriptor, position, os.SEEK_SET)
             if not (pid := os.fork()):
                 self.launcher.close()  # or the notebook could speak for us
@@ -149,6 +149,4 @@ def _is_copyable(status: os.stat_result) -> bool:
 def _is_library_file(descriptor: int, own_files: set[tuple[int, int]]) -> bool:
     """Such as a font. No fork can change it, so only the position in it must be put back."""
     status = os.fstat(descriptor)
-    only_reads = fcntl.fcntl(descriptor, fcntl.F_GETFL) & os.O_ACCMODE == os.O_RDONLY
-    is_elsewhere = status.st_nlink > 0 and (status.st_dev, status.st_ino) not in own_files
-    return stat.S_ISREG(status.st_mode) and only_reads and is_elsewhere
+    return is_only_read(descriptor) and status.st_nlink > 0 and (status.st_dev, status.st_ino) not in own_files

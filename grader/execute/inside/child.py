@@ -32,6 +32,7 @@ from grader.execute.job import Job  # noqa: E402
 if sys.platform != "win32":
     import resource
 
+    from grader.execute.inside import open_files
     from grader.execute.inside.checkpoint import Checkpoint
 
 MAX_OPEN_FILES = 1024
@@ -109,6 +110,8 @@ class Child:
         nowhere = os.open(os.devnull, os.O_RDWR)
         for descriptor in (0, 1, 2):  # these lead to the warm process's caller
             os.dup2(nowhere, descriptor)
+        if sys.platform == "linux":
+            open_files.open_anew()
         write_tree(scratch.work, job.files)
         os.chdir(scratch.work)
         channel = Channel(files.report, files.progress, job)

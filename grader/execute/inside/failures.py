@@ -31,8 +31,8 @@ def _lack(error: BaseException, namespace: dict[str, Any]) -> tuple[str, str]:
         return "system", type(error).__name__
     if isinstance(error, MemoryError):
         return "memory", ""
-    if isinstance(error, AttributeError) and error.name and (owner := _library_owner(error.obj)):
-        return "library_name", f"{owner}.{error.name}"
+    if isinstance(error, AttributeError) and (name := _lacking_attribute(error)):
+        return "library_name", name
     if isinstance(error, TypeError) and (call := UNKNOWN_KEYWORD.match(str(error))):
         own = namespace.get(call["function"].partition(".")[0])
         if own is None or _is_library(getattr(own, "__module__", "")):
@@ -48,6 +48,18 @@ def _lacking_import(error: ImportError) -> tuple[str, str]:
     if not _is_library(package):
         return "", ""
     return "library_name", ".".join([module, *UNKNOWN_IMPORT.findall(str(error))])
+
+
+def _lacking_attribute(error: AttributeError) -> str:
+    """In full, if it is a library's. A module that explains why a name is gone may not fill in the error's fields."""
+    if error.name:
+        owner = _library_owner(error.obj)
+        return owner and f"{owner}.{error.name}"
+    frame, _ = list(traceback.walk_tb(error.__traceback__))[-1]
+    module, code = frame.f_globals.get("__name__", ""), frame.f_code
+    if code.co_name != "__getattr__" or not code.co_argcount or not _is_library(module):
+        return ""
+    return f"{module}.{frame.f_locals.get(code.co_varnames[code.co_argcount - 1])}"
 
 
 def _library_owner(value: object) -> str:
