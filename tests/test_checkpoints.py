@@ -98,7 +98,8 @@ def test_a_fork_cannot_touch_its_checkpoint_or_loosen_its_sandbox(confined):
         for number in (0, signal.SIGSTOP):
             try: os.kill(os.getppid(), number)
             except PermissionError: print('denied')
-        print(subprocess.check_output([sys.executable, '-c', 'import os; os.setpgid(0, 0); print(os.getpgrp())']) == b'%d\\n' % os.getpid())
+        leaving = [sys.executable, '-c', 'import os; os.setpgid(0, 0); print(os.getpgrp())']
+        print(int(subprocess.check_output(leaving)) == os.getpid())
         print(ctypes.CDLL(None).prctl(1, ctypes.c_ulong(0)))
         print([each for each in range(3, 1024) if os.path.exists(each) and stat.S_ISSOCK(os.fstat(each).st_mode)])
         """

@@ -16,9 +16,7 @@ from grader.checks.values.forms import Plain
 from grader.checks.verdict import Verdict
 
 
-class Wanted(BaseException):
-    """Not an Exception, so that it passes the guards around an instructor's code."""
-
+class Wanted(Exception):
     def __init__(self, requests: list[Request[Any]]) -> None:
         self.requests = requests
 

@@ -29,10 +29,6 @@ class Checkpoint:
     def cells(self) -> int:
         return len(self.opening.cells)
 
-    @property
-    def is_ready(self) -> bool:
-        return self.ending.forkable == self.cells and "done" in self.run.flags and not self.ending.limit
-
     def followed_by(self, rest: Run, job: Job) -> Run:
         """The whole run, with the cells numbered as in the student's notebook."""
         number, start = dict(enumerate(job.cells, 1)), self.run
@@ -44,7 +40,7 @@ class Checkpoint:
             read=start.read | rest.read,
             written=start.written | rest.written,
             withheld={number[cell] for cell in start.withheld} | rest.withheld,
-            flags=start.flags - {"done"} | rest.flags,
+            flags=start.flags | rest.flags,
         )
 
 
@@ -58,7 +54,7 @@ class Checkpoints:
         cells = _shareable(job)
         while cells:
             checkpoint = self._of(_opening(job, cells))
-            if checkpoint.is_ready:
+            if checkpoint.ending.is_ready:
                 return checkpoint
             cells = min(checkpoint.ending.forkable, cells - 1)
         return None
@@ -70,7 +66,7 @@ class Checkpoints:
         else:
             checkpoint = self.make(opening)
             self._make_room(opening.limits.memory_mb * MB - checkpoint.ending.memory)
-            if not checkpoint.is_ready:  # it is kept only to say so
+            if not checkpoint.ending.is_ready:  # it is kept only to say so
                 checkpoint.launcher.close()
         self.kept.append(checkpoint)
         return checkpoint

@@ -47,18 +47,17 @@ class Launcher:
         self.child.move_to(self.scratch)
         while message := self.worker.recv(MAX_MESSAGE):
             request = Request.decode(message)
-            run = self._make_checkpoint if request.is_checkpoint else self._supervise
+            run = self._make_checkpoint if request.is_checkpoint else functools.partial(self._supervise, self.launch)
             self.worker.send(encode(run(request.limits)))
 
-    def _supervise(self, limits: Limits) -> Ending:
-        return supervise(self.launch, self.scratch, limits, functools.partial(is_hung_up, self.worker))
+    def _supervise(self, launch: Callable[[], processes.Process], limits: Limits) -> Ending:
+        return supervise(launch, self.scratch, limits, functools.partial(is_hung_up, self.worker))
 
     def _make_checkpoint(self, limits: Limits) -> Ending:
         checkpoint = Checkpoint(self._fork, self.scratch)
-        self.launch = checkpoint.start
-        ending = self._supervise(limits)
+        ending = self._supervise(checkpoint.start, limits)
         if checkpoint.is_ready:
-            self.launch = functools.partial(ForkOfCheckpoint, checkpoint)
+            self.launch, ending.is_ready = functools.partial(ForkOfCheckpoint, checkpoint), True
             ending.memory = psutil.Process(checkpoint.pid).memory_info().rss - psutil.Process().memory_info().rss
         return ending
 

@@ -57,6 +57,7 @@ class Ending:
     step: int = 0
     seconds: float = 0
     sandbox: str = ""
+    is_ready: bool = False  # it is a checkpoint, and waits to be forked
     forkable: int = 0  # of a checkpoint: after how many cells it was last fit to be forked
     memory: int = 0  # bytes that a checkpoint holds beyond its libraries
 

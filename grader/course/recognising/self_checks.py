@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from grader.checks.notebook import SavedRun, SelfCheck
-from grader.checks.source.selfcheck import FUNCTION, checked_name
+from grader.checks.source.selfcheck import CALL, checked_name
 from grader.course.handouts.cells.writing import CANNOT_TELL, HIDDEN_TOO, UNREAD
 from grader.intake.notebook import Cell
 from grader.words.language import gettext
@@ -12,11 +12,14 @@ from grader.words.language import gettext
 def saved_self_checks(
     cells: list[Cell], saved: Mapping[int, SavedRun], tests: Mapping[str, int] | None = None
 ) -> dict[str, SelfCheck]:
-    """By check. `tests` gives the cells that are another tool's tests themselves, and pass in silence."""
+    """By check. `tests` gives the cells that are another tool's tests themselves, and pass in silence.
+
+    The self-checks of the earliest handouts judged by other rules, and are no evidence.
+    """
     names = {number: name for name, number in (tests or {}).items()}
     found, latest = {}, 0
     for cell in (cell for cell in cells if cell.number in saved):
-        name = names.get(cell.number) or (checked_name(cell.source) if FUNCTION in cell.source else "")
+        name = names.get(cell.number) or (checked_name(cell.source) if CALL.search(cell.source) else "")
         is_outdated = cell.count is not None and cell.count < latest  # a cell above it was run again
         if name and cell.errors and not is_outdated:
             found[name] = SelfCheck(cell.number, has_passed=False)

@@ -79,7 +79,6 @@ class CellRunner(Shell):
                 return False
             if is_fit := can_fork():
                 self.channel.forkable()
-        self.channel.flag("done")
         return is_fit
 
     def resume(self, job: Job, files: RunFiles) -> None:
