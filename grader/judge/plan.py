@@ -123,7 +123,7 @@ class Plan:
         draws = range(draw, DRAWS_AGAINST_LUCK if is_first else draw + 1)
         needs = self._needs(lambda each: self.draws[each].references, draws)
         needs = replace(needs, tests=(), lines=self.published.needs.lines) if is_first else _values_only(needs)
-        job = self._hidden(published, needs, self.draws[draw].files, self.replacement(draw).cells)
+        job = self._hidden(published, needs, self.draws.files(draw), self.replacement(draw).cells)
         return replace(job, needs=self._with_columns(needs), keeps_outputs=True) if request.in_detail else job
 
     def reseeded(self, request: Reseeded, published: Run) -> Job:
@@ -167,7 +167,7 @@ class Plan:
         """The inputs that may still have had their published values in a run on this draw."""
         hidden, published, typed = self.draws[draw], self.assignment.published, self._changed_typed(draw)
         files = {name: entry.file for name, entry in self.inputs.items() if entry.file}
-        changed = {name: file for name, file in files.items() if hidden.files[file] != published.files[file]}
+        changed = {name: file for name, file in files.items() if self.draws.files(draw)[file] != published.files[file]}
         unread = {name for name, file in changed.items() if file not in run.read or file in run.written}
         held = vectors_in(run)
         survivors = {

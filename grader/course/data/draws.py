@@ -4,6 +4,7 @@ import hashlib
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -53,19 +54,22 @@ class Draws:
     def __getitem__(self, index: int) -> Dataset:
         while len(self.made) <= index:
             draw = len(self.made)
-            self.made.append(
-                self._with_rows(self._kept(draw), is_for_students=True) if self.is_thinned else self._draw()
-            )
+            self.made.append(self._thinned(draw) if self.is_thinned else self._draw())
             self.solved[Solved(draw)] = self.made[-1].references
         return self.made[index]
 
     def solve(self, request: Solved) -> References:
         if request.is_reversed:
-            data = self._with_rows({name: rows[::-1] for name, rows in self._kept(request.draw).items()})
+            data = self._on(self._only({name: rows[::-1] for name, rows in self._kept(request.draw).items()}))
         else:
             data = self.assignment.published if request.draw is None else self[request.draw]
         self.solved[request] = data.references
         return data.references
+
+    def files(self, draw: int) -> dict[str, bytes]:
+        if self.is_thinned and not self[draw].files:
+            self[draw].files = self._only(self._kept(draw))
+        return self[draw].files
 
     def shuffle(self, rows: int) -> list[int]:
         return list(map(int, np.random.default_rng(self.seed).permutation(rows)))
@@ -76,10 +80,19 @@ class Draws:
         whole: dict[str, Positions] = {name: range(len(table)) for name, table in tables.items()}
         return whole if draw is None else whole | thinned(tables, draw, self.seed)
 
-    def _with_rows(self, kept: Mapping[str, Positions], *, is_for_students: bool = False) -> Dataset:
+    def _only(self, kept: Mapping[str, Positions]) -> dict[str, bytes]:
+        tables = self.assignment.tables
+        return self.assignment.published.files | {name: tables[name].only(rows) for name, rows in kept.items()}
+
+    def _thinned(self, draw: int) -> Dataset:
+        """A draw beyond those that every student needs may only be looked at, so its files are not kept."""
+        is_needed = draw < max((check.draws for check in self.values), default=1)
+        data = self._on(self._only(self._kept(draw)), is_for_students=is_needed)
+        return data if is_needed else replace(data, files={})
+
+    def _on(self, files: dict[str, bytes], *, is_for_students: bool = False) -> Dataset:
         """Nobody promised that the solver copes with fewer rows. Where it does not, the draw says nothing."""
         published = self.assignment.published
-        files = published.files | {name: self.assignment.tables[name].only(rows) for name, rows in kept.items()}
         with suppress(SolverFault):
             data = self.solving.solve(self.solver.read_inputs(files), files, is_for_students=is_for_students)
             self.solving.complete(data)
