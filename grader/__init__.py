@@ -17,6 +17,7 @@ HOMES = {
         "given",
         "hidden",
         "marked",
+        "mistake",
         "test",
     ],
     "grader.limits": ["Limits"],

@@ -193,7 +193,9 @@ def verify(
     settings = Settings(course=folder, secret=b"verify", confined=not no_sandbox, python=python)
     status = DONE
     with closing(Grader(settings)) as grader, speaking(chosen_language(language, folder)):
-        findings = verify(grader.course, names, lambda notebooks, name: grader.grade(Task(notebooks, name)).row)
+        findings = verify(
+            grader.course, names, lambda notebooks, name: grader.grade(Task(notebooks, name)).row, grader.judge.passes
+        )
         for name, faults, warnings in findings:
             for line in [*warnings, *(faults or ["ok"])]:
                 print(f"{name}: {line}", flush=True)

@@ -65,6 +65,8 @@ def describe(failure: Failure) -> Reason:
         return because("cell_stopped", cell=failure.cell, limit=failure.message)
     if failure.kind == "NotImplementedError":
         return because("cell_unfinished", cell=failure.cell)
+    if failure.line:
+        return because("line_raised", cell=failure.cell, error=spelt(failure), code=failure.line)
     return because("cell_raised", cell=failure.cell, error=spelt(failure))
 
 

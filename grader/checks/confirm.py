@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from grader.checks.asked import AskedValue
+from grader.checks.comparing.cut import differs_only_at_the_cut
 from grader.checks.luck import DRAWS_AGAINST_LUCK
 from grader.checks.matchers import Matcher
 from grader.checks.observations import Observation
@@ -22,6 +23,7 @@ DRAWS_AGAINST_GUESSES = 2
 class Confirmation:
     right: list[Observation]  # again on every draw
     refuted: dict[Observation, int]  # the others, each with the draw on which it went wrong
+    has_changed: bool = True  # some draw has another answer, so that a typed-in one is refuted
 
 
 def confirmed(
@@ -31,9 +33,14 @@ def confirmed(
 
     Then further draws are searched for one that changes it.
     """
-    draws, published, refuted = check.draws, work.published.values[check.name].value, dict[Observation, int]()
-    has_changed = not draws  # an answer that may be typed in need not change
-    for draw in range(max(draws, DRAWS_AGAINST_LUCK) + DRAWS_AGAINST_GUESSES):
+    draws, refuted = check.draws, dict[Observation, int]()
+    published, has_changed = work.published.values[check.name].value, False
+    # What a student would have typed in: their own rounding of the answer may fit other data too.
+    typed = next(
+        (each.value for each in found[:1] if matcher is check.matcher and check.is_answer(each.value, work.published)),
+        published,
+    )
+    for draw in range(max(draws, DRAWS_AGAINST_LUCK) + DRAWS_AGAINST_GUESSES if draws else 0):
         is_required = draw < draws
         seeks_change = not has_changed and draw < DRAWS_AGAINST_LUCK
         if not found or not (is_required or seeks_change):
@@ -43,7 +50,7 @@ def confirmed(
         answer = work.result(Solved(draw)).values[check.name]
         if not answer.is_known:
             continue
-        changes = not check.matcher.confirms(published, answer.value)
+        changes = not check.matcher.confirms(typed, answer.value)
         if not (is_required or changes):
             continue
         run, reference = work.result(OnDraw(draw)), expected(draw)
@@ -51,11 +58,14 @@ def confirmed(
         if draw == 0 and _are_guesses(list(again.values()), matcher):
             draws += DRAWS_AGAINST_GUESSES
         right = {each for each, value in again.items() if reference is not None and matcher.confirms(value, reference)}
-        if not right and _hangs_on_a_tie(check, draw, work):
+        is_another_cut = any(
+            differs_only_at_the_cut(each, answer.value, check.matcher) for each in again.values() if not right
+        )
+        if not right and (is_another_cut or _hangs_on_a_tie(check, draw, work)):
             continue
         refuted |= {each: draw for each in found if each not in right}
         found, has_changed = [each for each in found if each in right], has_changed or changes
-    return Confirmation(found, refuted)
+    return Confirmation(found, refuted, has_changed)
 
 
 def _hangs_on_a_tie(check: AskedValue, draw: int, work: Work) -> bool:

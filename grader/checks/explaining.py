@@ -2,14 +2,14 @@
 
 from collections.abc import Mapping
 
-from grader.checks import blame, finding
+from grader.checks import blame, finding, printing
 from grader.checks.asked import AskedValue
 from grader.checks.matchers import asked_form
 from grader.checks.observations import Failure, Observation
 from grader.checks.reason import Reason, because
 from grader.checks.references import KnownMistake
-from grader.checks.values.forms import Plain, Table, preview, shape_of
-from grader.checks.verdict import Verdict, failed
+from grader.checks.values.forms import TABLE, Plain, preview, shape_of
+from grader.checks.verdict import Doubt, Verdict, doubt_for, failed
 from grader.checks.work import Work
 
 MAX_LATEST = 100  # values that are compared with the known mistakes
@@ -35,7 +35,12 @@ class Explanation:
     def lead(self, found: Observation) -> Reason:
         """The sentence that says which value is meant."""
         place, value = found.place, found.text or preview(found.value)
-        if isinstance(found.value, Table) and place.name and not self.check.is_answer(found.value, self.work.published):
+        if (
+            shape_of(found.value)[:1] == (TABLE,)
+            and shape_of(found.value) != (TABLE, 1)
+            and place.name
+            and not self.check.is_answer(found.value, self.work.published)
+        ):
             return because("your_table", name=place.expression, cell=place.cell)
         return because("your_value" if place.name else "a_value", name=place.expression, cell=place.cell, value=value)
 
@@ -109,7 +114,8 @@ class Explanation:
         states = finding.as_it_stands(self.check.name, self.work)
         forms = [each for each in states if each.place == states[0].place]
         fitting = [each for each in forms if type(each.value) is type(self.expected)]
-        return next(iter(fitting or forms), None)
+        of_its_shape = [each for each in fitting if shape_of(each.value) == shape_of(self.expected)]
+        return next(iter(of_its_shape or fitting or forms), None)
 
     def _cause(self, attempt: Observation | None) -> Failure | None:
         unrelated = [verdict.cell for name, verdict in self.earlier.items() if name not in self.check.sources]
@@ -142,4 +148,14 @@ class Explanation:
         drawn = [each.place for each in self.work.run.observations if each.place.seen == "drawn"]
         if drawn and drawn[-1].cell >= since:
             return failed(because("wrong_line", name=name, cell=drawn[-1].cell), cell=drawn[-1].cell)
-        return failed(because("step_missing", name=name))
+        missing = failed(because("step_missing", name=name))
+        return missing.unless(self._printed_row_by_row(since))
+
+    def _printed_row_by_row(self, since: int) -> Doubt | None:
+        """No search reads such text, so a person does."""
+        rows, position = shape_of(self.expected)[:1], self.work.notebook.code.position
+        for cell, run in printing.fresh_runs(self.work.run).items():
+            is_later = position.get(cell, -1) >= position.get(since, 0)
+            if rows and is_later and run.stdout.count("\n") >= rows[0] > 1:
+                return doubt_for(because("maybe_printed", cell=cell), cell)
+        return None

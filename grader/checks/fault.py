@@ -16,7 +16,7 @@ TIME = Cause("limit")
 
 def weighed(verdict: Verdict, name: str, work: Work, *, is_right_as_published: bool) -> Verdict:
     """The verdict, or a review of it. The first piece of evidence that fits decides."""
-    if verdict.outcome == "passed":
+    if verdict.outcome == "passed" or work.is_altered:
         return verdict
     doubt = _unseen_error(name, work) or _incomplete(work)
     if doubt and verdict.outcome == "review":  # it says so already, but this is the cause

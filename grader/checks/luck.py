@@ -29,7 +29,7 @@ def draws_for(answer: Plain, matcher: Matcher, rows: int, is_in_the_data: Callab
     numbers = [float(each) for column in columns if column.dtype.kind == "f" for each in column[np.isfinite(column)]]
     decimals = (each for each in numbers if not each.is_integer() and not _is_a_share(each, rows))
     is_decimal = any(not is_in_the_data(each) for each in decimals)
-    return 1 if is_decimal and not matcher.confirms(_nearly(answer), answer) else DRAWS_AGAINST_LUCK
+    return 1 if is_decimal and not matcher.confirms(times(answer, NEAR_MISS), answer) else DRAWS_AGAINST_LUCK
 
 
 def _is_a_share(number: float, rows: int) -> bool:
@@ -38,9 +38,11 @@ def _is_a_share(number: float, rows: int) -> bool:
     return any(abs(Fraction(share).limit_denominator(max(rows, 1)) - share) < 1e-15 for share in shares)
 
 
-def _nearly(answer: Plain) -> Plain:
+def times(answer: Plain, factor: float) -> Plain:
+    """With each of its decimals multiplied."""
+
     def off(column: Array) -> Array:
-        return np.asarray(column * NEAR_MISS) if column.dtype.kind == "f" else column
+        return np.asarray(column * factor) if column.dtype.kind == "f" else column
 
     if isinstance(answer, Table):
         return answer.holding({name: off(column) for name, column in answer.items()})

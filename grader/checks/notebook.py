@@ -37,6 +37,7 @@ class Task:
 
     cells: frozenset[int]
     end: int  # the last code cell up to its end; 0 if there is none
+    answered: int = 0  # the same for the cell that sets its answers, which for a test may be an earlier one
 
 
 @dataclass

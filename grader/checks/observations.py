@@ -49,6 +49,7 @@ class Observation:
     revised: bool = False  # changed in place, or computed from what it held before
     raised: bool = False  # then `text` is the error, and `value` the names of its classes
     lack: Cause | None = None  # as for a `Failure`
+    line: str = ""  # the student's own, where that raised
 
 
 @dataclass(frozen=True)
@@ -68,6 +69,11 @@ class Failure:
     went_on: bool = False  # the rest of the cell still ran
     lack: Cause | None = None  # what it wanted, if another machine might have that
 
+    @property
+    def line(self) -> str:
+        """The last of the student's own."""
+        return self.traceback.strip().rpartition("\n")[2].partition(": ")[2].strip()
+
 
 @dataclass(frozen=True)
 class TestResult:
@@ -76,6 +82,7 @@ class TestResult:
     score: float | None = None  # the number that a test cell ended with
     error: str = ""  # it may quote the test
     lack: Cause | None = None  # as for a `Failure`
+    line: str = ""  # the student's own, where that raised
 
 
 @dataclass
@@ -84,6 +91,7 @@ class Run:
     observations: list[Observation] = field(default_factory=list)
     outputs: list[Output] = field(default_factory=list)
     failures: list[Failure] = field(default_factory=list)
+    exports: dict[tuple[int, str], bytes] = field(default_factory=dict)  # only the solution's are used
     read: set[str] = field(default_factory=set)  # of the data files
     written: set[str] = field(default_factory=set)
     withheld: set[int] = field(default_factory=set)  # the cells with outputs, in a run that keeps none

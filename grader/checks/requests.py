@@ -10,8 +10,9 @@ from typing import Generic, TypeVar
 from grader.checks.observations import Failure, Observation, Place, Run
 from grader.checks.references import References
 from grader.checks.source.code import Code
-from grader.checks.values.forms import Plain
+from grader.checks.values.forms import TABLE, Plain, shape_of
 
+MAX_FORMS = 4  # in which one value may be reported
 Result = TypeVar("Result", covariant=True)
 
 
@@ -36,9 +37,10 @@ class HiddenRun:
         history = self._histories.get((place.holder, place.site, place.visit), [])
         moment = self.moment
         end = bisect.bisect_right(history, moment(place), key=lambda old: moment(old.place))
-        last_two = history[max(end - 2, 0) : end]  # one value may be reported in two forms
-        latest = [old for old in last_two if old.place == last_two[-1].place]
-        return next((old.value for old in latest if type(old.value) is type(like)), None)
+        last = history[max(end - MAX_FORMS, 0) : end]
+        forms = [old.value for old in last if old.place == last[-1].place and type(old.value) is type(like)]
+        is_labelled = shape_of(like) == (TABLE, 1)
+        return min(forms, key=lambda form: (shape_of(form) == (TABLE, 1)) != is_labelled, default=None)
 
     def moment(self, place: Place) -> tuple[int, int]:
         return self.code.moment(place.cell, place.step)
@@ -84,6 +86,7 @@ class Reseeded(Request[HiddenRun]):
 
     seed: int
     keeps_outputs: bool = False
+    unrounded: bool = False  # `round` leaves decimals as they are
 
 
 @dataclass(frozen=True)

@@ -41,7 +41,7 @@ class Rules:
         uses = _with_modules(set(_uses(way, code, answer)), code.modules)
 
         def is_used(rule: str) -> bool:
-            return any(_is_use_of(rule, use) for use in uses)
+            return any(_is_use_of(each, use) for each in rule.split("|") for use in uses)
 
         library_uses = [use for use in uses if not use.is_own]
         is_lifted = any(map(is_used, self.unless))
@@ -50,7 +50,7 @@ class Rules:
                 return because("forbidden", rule=rule)
         for rule in self.require:
             if not is_used(rule):
-                return because("required", rule=rule)
+                return because("required", rule=rule.partition("|")[0])
         return None
 
 
@@ -106,6 +106,8 @@ def _uses(way: list[Statement], code: Code, answer: Place | None) -> Iterator[Us
                 yield Use(name, imports.get("*", ""), is_own=name in functions or name in variables)
             case ast.Attribute(owner, name, ast.Load()):
                 yield _attribute(owner, name, imports, methods)
+            case ast.BinOp(_, ast.Pow(), ast.Constant(0.5) | ast.BinOp(ast.Constant(1), ast.Div(), ast.Constant(2))):
+                yield Use("sqrt", is_own=True)
             case ast.Call(ast.Name("getattr"), [owner, ast.Constant(str(name)), *_]):
                 yield _attribute(owner, name, imports, methods)
     for statement in way:

@@ -28,6 +28,7 @@ class Verdict:
     mistake: str = ""  # the hint of the known mistake that it is
     comparison: Comparison | None = None
     cause: Cause | None = None  # of a review
+    is_rounded: bool = False  # it passes though rounded or with another tied row, so work that builds on it may be off
 
     def unless(self, doubt: Doubt | None) -> "Verdict":
         """The verdict as it is, or sent to review if there is a doubt."""

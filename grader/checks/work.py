@@ -45,8 +45,9 @@ class Work:
     published: References
     checks: Mapping[str, Check]
     results: Mapping[Request[Any], Any]
-    # The draws only leave out rows, and no author has vouched that every right method survives them.
+    # The draws leave out rows, and no author has vouched that every right method survives them.
     is_thinned: bool = False
+    is_altered: bool = False  # as by a repair, so that the saved run says nothing of these runs
 
     def require(self, *requests: Request[Any]) -> None:
         if missing := [request for request in requests if request not in self.results]:

@@ -1,6 +1,7 @@
 """An assignment, solved on its published data: its checks, with their references."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -15,19 +16,26 @@ from grader.checks.kinds.value import ValueCheck
 from grader.checks.luck import DRAWS_AGAINST_LUCK, draws_for
 from grader.checks.matchers import Matcher, by_kind, rows
 from grader.checks.references import Call, KnownMistake
-from grader.checks.values.forms import Plain, Table, as_floats, is_text
+from grader.checks.source.code import Code, constants_in
+from grader.checks.typed_in import is_typed_in
+from grader.checks.values.forms import Plain, Table, as_floats, is_text, object_in
 from grader.checks.work import Check
 from grader.course.data.held_out import read_labels
+from grader.course.data.inputs import Data
 from grader.course.data.numbers import DataNumbers
-from grader.course.data.rows import Rows, read_rows
+from grader.course.data.rows import Rows, read_rows, rows_to_keep
 from grader.course.declarations import Answer, Declared, Function, Satisfying, Scored, Test
+from grader.course.lessons.lesson import Step
 from grader.course.outline import Outline
 from grader.course.references import Dataset, Solving, says_nothing
 from grader.course.solution import Execute, Solution
 from grader.course.solver import Solver
+from grader.execute.job import BUNDLED_DATA
 from grader.files import read_tree
+from grader.intake.notebook import code_of
 from grader.words.wording import worded
 
+DIGITS = 3  # significant ones, to which an answer may be rounded under the default matcher
 CHANCE_SIZE = 3  # so few whole numbers, booleans or words could stand under any name by chance
 NEAR_ZERO = 1e-12  # what a function may return for an exact 0; less if all its results are below 1
 
@@ -39,6 +47,12 @@ class Assignment(Outline):
     solving: Solving
     tables: dict[str, Rows]  # the data files that have rows
     private: dict[str, bytes]  # files for the run of hidden tests alone
+
+    @cached_property
+    def rows_to_keep(self) -> dict[str, list[int]]:
+        """A label that the solution spells out is one that students may look up."""
+        statements = (each for lesson in self.lessons.values() for each in Code(code_of(lesson.solution)).statements)
+        return rows_to_keep(self.tables, {each for each in constants_in(statements) if isinstance(each, str)})
 
     @property
     def automatic(self) -> dict[str, Check]:
@@ -52,19 +66,22 @@ class Assignment(Outline):
 
 def load_assignment(outline: Outline, execute: Execute) -> Assignment:
     solver = outline.solver
-    inputs = solver.read_inputs(solver.files)
-    typed = {name: value for name, value in inputs.items() if not solver.inputs[name].file}
-    solution = Solution(execute, list(outline.lessons.values()), solver.limits, typed, outline.data_files)
+    solution = Solution(execute, list(outline.lessons.values()), solver.limits, solver.inputs, outline.data_files)
     solving = Solving(solver, solution)
-    published = solving.solve(inputs, solver.files, is_hidden=False, is_for_students=True)
+    published = solving.solve(
+        Data(solver.read_inputs(solver.files), solver.files), is_hidden=False, is_for_students=True
+    )
     for name, reason in published.unsolved.items():
         raise solver.fault(solver.declared[name].where, reason)
     solving.complete(published)
+    for where, reason in published.unsolved_mistakes.items():
+        raise solver.fault(where, reason)
     tables = read_rows({name: solver.files[name] for name in outline.data_files}) if solver.declared else {}
     checks: dict[str, Check] = {check.name: check for each in outline.lessons.values() for check in each.imported}
     for name, declared in solver.declared.items():
         can_vary = solver.draw or any(solver.inputs[each].file in tables for each in solver.inputs_of(declared))
-        checks[name] = _check(declared, published, solving, tables, is_drawn=declared.confirm and bool(can_vary))
+        is_drawn = declared.confirm and bool(can_vary or (declared.from_solution and BUNDLED_DATA in published.read))
+        checks[name] = _check(declared, published, solving, tables, outline.steps.get(name), is_drawn=is_drawn)
     for name, question in solver.questions.items():
         checks[name] = MarkedCheck(name=name, label=question.label, points=question.points)
     private = read_tree(outline.folder / "private")
@@ -74,11 +91,17 @@ def load_assignment(outline: Outline, execute: Execute) -> Assignment:
 
 
 def _check(
-    declared: Declared, published: Dataset, solving: Solving, tables: dict[str, Rows], *, is_drawn: bool
+    declared: Declared,
+    published: Dataset,
+    solving: Solving,
+    tables: dict[str, Rows],
+    step: Step | None,
+    *,
+    is_drawn: bool,
 ) -> Check:
     name, solver = declared.name, solving.solver
     if isinstance(declared, Answer):
-        return _value_check(declared, published, solver, tables, is_drawn=is_drawn)
+        return _value_check(declared, published, solver, tables, step, is_drawn=is_drawn)
     if isinstance(declared, Function):
         return _function_check(declared, published.references.calls[name], solver, is_drawn=is_drawn)
     if isinstance(declared, Test):
@@ -90,6 +113,8 @@ def _check(
         label=declared.label,
         points=declared.points,
         criterion=_criterion(declared, published, solving),
+        may_be_typed=not isinstance(declared, Satisfying)
+        or _may_be_typed(declared, published.references.values[name].value, step),
         confirm=is_drawn if isinstance(declared, Satisfying) else declared.confirm,
         inputs=solver.inputs_of(declared),
         rules=declared.rules,
@@ -103,9 +128,9 @@ def _criterion(declared: Declared, published: Dataset, solving: Solving) -> Crit
     if isinstance(declared, Satisfying):
         if not np.all(solver.call(declared.condition, published.scope)):
             raise solver.fault(declared.where, f"the solution's own {name} does not satisfy {declared.condition.name}")
-        return Condition(name, solver.inputs_of(declared))
+        return Condition(name, solver.inputs_of(declared), declared.bounds)
     seeds = range(1, simulation.SEEDS + 1)
-    runs = [solving.solution.observe([name], {}, published.inputs, published.files, seed=seed) for seed in seeds]
+    runs = [solving.solution.observe([name], {}, published, seed=seed) for seed in seeds]
     try:
         samples = np.array([run.values[name].value for run in runs], float)
     except (KeyError, TypeError, ValueError):
@@ -117,9 +142,12 @@ def _criterion(declared: Declared, published: Dataset, solving: Solving) -> Crit
 
 
 def _value_check(
-    answer: Answer, published: Dataset, solver: Solver, tables: dict[str, Rows], *, is_drawn: bool
+    answer: Answer, published: Dataset, solver: Solver, tables: dict[str, Rows], step: Step | None, *, is_drawn: bool
 ) -> ValueCheck:
-    matcher, reference = answer.match or by_kind(), published.references.values[answer.name].value
+    matcher, reference = (
+        _or_default(answer.match, by_kind(digits=DIGITS)),
+        published.references.values[answer.name].value,
+    )
     if says_nothing(reference):
         raise solver.fault(answer.where, f"the reference {answer.name} is empty or NaN")
     _check_reference(answer, matcher, reference, solver)
@@ -136,12 +164,34 @@ def _value_check(
         draws=draws,
         pinned=_could_match_by_chance(reference, is_drawn=is_drawn) if answer.pinned is None else answer.pinned,
         implied=answer.implied,
-        follow_through=answer.follow_through,
+        follow_through=answer.follow_through or 0,
+        may_be_typed=_may_be_typed(answer, reference, step),
+        picked_from=step.sources if step and _is_one_label(reference) else (),
+        read_off=step.sources if step and _is_a_conclusion(reference, step) else (),
         sources=solver.earlier(answer),
         inputs=solver.inputs_of(answer),
         mistakes=_mistakes(answer, solver),
         rules=answer.rules,
     )
+
+
+def _or_default(matcher: Matcher | None, default: Matcher) -> Matcher:
+    return replace(matcher, match=default) if isinstance(matcher, rows) and not matcher.match else matcher or default
+
+
+def _may_be_typed(declared: Declared, reference: Plain, step: Step | None) -> bool:
+    return not declared.confirm or bool(step and is_typed_in(reference, step.way))
+
+
+def _is_one_label(reference: Plain) -> bool:
+    return not isinstance(reference, Table) and not reference.ndim and is_text(reference)
+
+
+def _is_a_conclusion(reference: Plain, step: Step) -> bool:
+    """Yes or no, or a word that the solution itself spells out."""
+    if isinstance(reference, Table) or reference.ndim:
+        return False
+    return reference.dtype.kind == "b" or (is_text(reference) and reference.item() in constants_in(step.way[-1:]))
 
 
 def _could_match_by_chance(reference: Plain, *, is_drawn: bool) -> bool:
@@ -155,13 +205,15 @@ def _could_match_by_chance(reference: Plain, *, is_drawn: bool) -> bool:
 def _function_check(function: Function, calls: list[Call], solver: Solver, *, is_drawn: bool) -> FunctionCheck:
     floats = [call.value for call in calls if not isinstance(call.value, Table) and call.value.dtype.kind == "f"]
     scale = max((float(np.abs(value[np.isfinite(value)]).max(initial=0)) for value in floats), default=1.0)
-    default = by_kind(strict=True, atol=NEAR_ZERO * min(scale, 1))
-    matcher = function.match or default
-    if isinstance(matcher, rows) and matcher.match is None:
-        matcher = replace(matcher, match=default)
+    default = by_kind(strict=True, atol=NEAR_ZERO * min(scale, 1), digits=DIGITS, to_whole=False)
+    matcher = _or_default(function.match, default)
     if not calls:
         raise solver.fault(function.where, f"{function.name} has nothing to be called with")
     for call in calls:
+        if kind := object_in(call.value):
+            raise solver.fault(
+                function.where, f"{function.name}() returns a {kind}, which cannot be compared. Write a @test"
+            )
         _check_reference(function, matcher, call.value, solver)
     return FunctionCheck(
         name=function.name,
@@ -169,6 +221,7 @@ def _function_check(function: Function, calls: list[Call], solver: Solver, *, is
         points=function.points,
         matcher=matcher,
         draws=_function_draws(function, is_drawn=is_drawn),
+        per_call=function.per_call,
         parameters=["…"] if function.from_solution else function.needs,
         mistakes=_mistakes(function, solver),
         rules=function.rules,

@@ -25,6 +25,7 @@ class Input:
     fmt: str = "%.17g"
     delimiter: str | None = None
     is_parsed: bool = True  # false for a file that only notebooks read
+    set_by: str = ""  # the parsed text of the given statement after which a variable holds this value
 
     def read(self, content: bytes, **options: Any) -> Any:
         if self.file.lower().endswith(".csv"):
@@ -60,7 +61,7 @@ def data_file(name: str, *, fmt: str = "%.17g", delimiter: str | None = None) ->
     return Input(file=name, fmt=fmt, delimiter=delimiter)
 
 
-@dataclass
+@dataclass(eq=False)
 class Recipe:
     """A function whose parameters name inputs or earlier answers."""
 
@@ -89,10 +90,15 @@ class figure(Recipe):
     """Draws the student's own answers for their feedback: a Matplotlib figure, SVG or an HTML table."""
 
 
-@dataclass
+@dataclass(eq=False)
 class Mistake(Recipe):
     hint: str
     credit: float
+    code: str = ""  # of one that stands in a notebook: what gives its value there
+
+    @property
+    def from_solution(self) -> bool:
+        return bool(self.code)
 
 
 @dataclass(kw_only=True)
@@ -104,11 +110,13 @@ class Declared(Recipe):
     confirm: bool
     match: Matcher | None
     rules: Rules
+    follow_through: float | None = None  # its share of the points; None is all in a handout, and else none
     mistakes: list[Mistake] = field(default_factory=list)
     from_solution: bool = False  # the reference is what the solution notebook gives, and `compute` is idle
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        _check_share("follow_through", self.follow_through or 0, whole=True)
         _register(self)
 
     def mistake(self, hint: str, *, credit: float = 0) -> Callable[[Callable[..., Any]], Mistake]:
@@ -128,7 +136,6 @@ class Declared(Recipe):
 class Answer(Declared):
     pinned: bool | None
     implied: bool = False
-    follow_through: float = 0
     draws: int = 0  # of hidden data, where the author knows how many rule out luck
     signs: list[Recipe] = field(default_factory=list)
 
@@ -143,6 +150,7 @@ class Answer(Declared):
 @dataclass(kw_only=True)
 class Function(Declared):
     each: bool = False
+    per_call: bool = False  # each call earns its share of the points
     calls: Sequence[tuple[Any, ...]] = ()  # the arguments, where they are not inputs
     hidden_calls: Sequence[tuple[Any, ...]] = ()
 
@@ -163,6 +171,7 @@ class Simulated(Declared):
 @dataclass(kw_only=True)
 class Satisfying(Declared):
     condition: Recipe
+    bounds: tuple[float | None, float | None] | None = None  # the least and the most, if that is the condition
 
 
 @dataclass(kw_only=True)
@@ -176,7 +185,7 @@ def answer(
     match: Match = None,
     pinned: bool | None = None,
     implied: bool = False,
-    follow_through: float = 0,
+    follow_through: float | None = None,
     draws: int | None = None,
     confirm: bool = True,
     extra: bool = False,
@@ -186,7 +195,6 @@ def answer(
 ) -> Callable[[Callable[..., Any]], Answer]:
     """A value that the notebook must compute. The function's name is the check, its docstring the label."""
     _check_points(points)
-    _check_share("follow_through", follow_through, whole=True)
     if draws is not None and not (isinstance(draws, int) and draws > 0):
         raise ValueError("draws must be a whole number above 0. For none, say confirm=False")
     return lambda compute: Answer(
@@ -208,6 +216,8 @@ def function(
     points: float,
     match: Match = None,
     each: bool = False,
+    per_call: bool = False,
+    follow_through: float | None = None,
     confirm: bool = True,
     extra: bool = False,
     forbid: Sequence[str] = (),
@@ -218,7 +228,15 @@ def function(
     _check_points(points)
     rules = _rules(forbid, unless, require)
     return lambda compute: Function(
-        compute, points=points, match=_matcher(match), rules=rules, each=each, confirm=confirm, extra=extra
+        compute,
+        points=points,
+        match=_matcher(match),
+        rules=rules,
+        each=each,
+        per_call=per_call,
+        follow_through=follow_through,
+        confirm=confirm,
+        extra=extra,
     )
 
 
@@ -231,6 +249,7 @@ def check(
     rows: str | Sequence[str] = "",
     calls: Sequence[Any] = (),
     hidden_calls: Sequence[Any] = (),
+    per_call: bool = False,
     score: Callable[[Any, Any], float] | None = None,
     at_least: float | None = None,
     at_most: float | None = None,
@@ -238,6 +257,7 @@ def check(
     satisfies: Callable[..., bool] | None = None,
     simulated: bool = False,
     pinned: bool | None = None,
+    follow_through: float | None = None,
     confirm: bool = True,
     extra: bool = False,
     forbid: Sequence[str] = (),
@@ -248,33 +268,65 @@ def check(
     _check_points(points)
     if not isinstance(name, str) or not name.isidentifier():
         raise ValueError('check takes the name of a variable in quotes, as in check("total", points=1)')
+    bars = [bar for bar in (at_least, at_most) if bar is not None]
     ways = {"score": score, "satisfies": satisfies, "simulated": simulated, "calls": calls or hidden_calls}
+    ways["at_most" if at_least is None else "at_least"] = bars and not score
     chosen = [way for way, value in ways.items() if value]
     takes_matcher = chosen in ([], ["calls"])
     if len(chosen) > 1 or ((match or rows) and not takes_matcher):
         raise ValueError(f"{chosen[0]}= cannot be combined with another way of judging")
-    bars = [bar for bar in (at_least, at_most) if bar is not None]
-    if len(bars) != (1 if score else 0):
+    if score and len(bars) != 1:
         raise ValueError("score= goes with one of at_least= and at_most=")
+    if per_call and chosen != ["calls"]:
+        raise ValueError("per_call= goes with calls=")
     matcher = matchers.rows(rows, _matcher(match)) if rows else _matcher(match)
     shared: dict[str, Any] = {"points": points, "extra": extra, "confirm": confirm, "match": matcher}
-    shared |= {"rules": _rules(forbid, unless, require), "from_solution": True}
+    shared |= {"rules": _rules(forbid, unless, require), "from_solution": True, "follow_through": follow_through}
     declared: Declared
     if score:
         declared = Scored(_idle, score=score, bar=bars[0], is_loss=at_least is None, labels=labels, **shared)
     elif satisfies:
         declared = Satisfying(_idle, condition=Recipe(satisfies), **shared)
+    elif bars:
+        declared = Satisfying(_idle, condition=_within(name, at_least, at_most), bounds=(at_least, at_most), **shared)
     elif simulated:
         declared = Simulated(_idle, **shared)
     elif calls or hidden_calls:
-        declared = Function(_idle, calls=_as_calls(calls), hidden_calls=_as_calls(hidden_calls), **shared)
+        declared = Function(
+            _idle, calls=_as_calls(calls), hidden_calls=_as_calls(hidden_calls), per_call=per_call, **shared
+        )
     else:
         declared = Answer(_idle, pinned=pinned, **shared)
     declared.name, declared.label, declared.where = name, label or name, _caller()
     return declared
 
 
-def test(*, points: float, hidden: bool = False, extra: bool = False) -> Callable[[Callable[[], Any]], Test]:
+def _within(name: str, least: float | None, most: float | None) -> Recipe:
+    def its_bound(value: Any) -> bool:
+        return bool(np.all((least is None or value >= least) & (most is None or value <= most)))
+
+    recipe = Recipe(its_bound)
+    recipe.needs, recipe.where = [name], _caller()
+    return recipe
+
+
+def mistake(name: str, value: Any, hint: str, /, *, credit: float = 0) -> None:
+    """A known wrong value of a check above, or a wrong function, with its hint and its share of the points."""
+    _check_share("credit", credit)
+    if not isinstance(hint, str):
+        raise TypeError('the hint comes last, as in mistake("sd", x.std(), "Divide by n − 1.")')
+    if (declared := DECLARED.get()) is None:
+        return
+    checks = [each for each in declared if isinstance(each, Answer | Function) and each.name == name]
+    if not checks or not checks[0].from_solution or not isinstance(value, str):
+        raise ValueError(f'mistake("{name}", …) belongs in the notebook, below a check of that value or function')
+    checks[0].mistakes.append(known := Mistake(_idle, hint, credit, code=value))
+    known.where = _caller()
+
+
+def test(
+    *, points: float, hidden: bool = False, extra: bool = False, follow_through: float | None = None
+) -> Callable[[Callable[[], Any]], Test]:
     """Plain Python on the student's live objects. It passes by finishing."""
     _check_points(points)
 
@@ -283,7 +335,16 @@ def test(*, points: float, hidden: bool = False, extra: bool = False) -> Callabl
             raise TypeError("a test is a plain function without parameters: it uses the notebook's names")
         if DECLARED.get() is None:  # the instructor is running their notebook
             body()
-        return Test(body, points=points, is_hidden=hidden, extra=extra, confirm=False, match=None, rules=Rules())
+        return Test(
+            body,
+            points=points,
+            is_hidden=hidden,
+            extra=extra,
+            follow_through=follow_through,
+            confirm=False,
+            match=None,
+            rules=Rules(),
+        )
 
     return declare
 

@@ -6,8 +6,9 @@ from pathlib import Path
 
 from grader.checks.source.code import parse
 from grader.course.declarations import Test
-from grader.course.lessons.lesson import Lesson
+from grader.course.lessons.lesson import Lesson, Step
 from grader.course.lessons.reading import read_lessons
+from grader.course.lessons.steps import steps_of
 from grader.course.solver import SOLVER, Solver
 from grader.errors import GradeError
 from grader.files import read_tree
@@ -42,6 +43,10 @@ class Outline:
         return round(sum(points for name, points in self.points.items() if name not in self.extra), 6)
 
     @property
+    def steps(self) -> dict[str, Step]:
+        return {name: step for lesson in self.lessons.values() for name, step in lesson.steps.items()}
+
+    @property
     def data_files(self) -> list[str]:
         return [entry.file for entry in self.solver.inputs.values() if entry.file]
 
@@ -68,6 +73,9 @@ def read_outline(folder: Path) -> Outline:
     solver = Solver(folder, {paths[name]: lesson for name, lesson in lessons.items()}, read_tree(folder / "data"))
     if any(lesson.tasks for lesson in lessons.values()) or solver.runs_solution:
         _place_checks(solver, list(lessons.values()))
+    tests = {name: solver.source_of(each) for name, each in solver.declared.items() if isinstance(each, Test)}
+    for lesson in lessons.values():
+        lesson.steps = {name: step for name, step in steps_of(lesson, tests).items() if name in solver.declared}
     title = solver.title or _heading(lessons) or folder.name
     return Outline(name=folder.name, title=title, folder=folder, lessons=lessons, solver=solver, limits=solver.limits)
 

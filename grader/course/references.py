@@ -13,7 +13,9 @@ import numpy as np
 from grader.checks.observations import NOTHING, Observation
 from grader.checks.references import Call, Line, Reference, References
 from grader.checks.values.forms import SET, TABLE, Plain, Table, as_plain, as_result, has, is_frame, preview, shape_of
+from grader.course.data.inputs import Data
 from grader.course.declarations import Answer, Declared, Function, Recipe, Satisfying
+from grader.course.lessons.declared_cells import MISTAKE
 from grader.course.solution import Observed, Solution
 from grader.course.solver import Solver
 from grader.errors import GradeError
@@ -22,14 +24,14 @@ SLIPS = ("NameError", "NotImplementedError")  # no solution means to raise these
 
 
 @dataclass
-class Dataset:
-    """One set of inputs, with what the solver makes of them."""
+class Dataset(Data):
+    """With what the solver makes of it."""
 
-    inputs: dict[str, Any]
-    files: dict[str, bytes]
     scope: dict[str, Any] = field(default_factory=dict)  # inputs and answers, as the solver holds them
     references: References = field(default_factory=References)
     unsolved: dict[str, str] = field(default_factory=dict)  # by check: why the solution gives no answer
+    unsolved_mistakes: dict[str, str] = field(default_factory=dict)  # the same by where each is declared
+    read: set[str] = field(default_factory=set)  # by the solution
 
 
 @dataclass
@@ -37,11 +39,10 @@ class Solving:
     solver: Solver
     solution: Solution
 
-    def solve(
-        self, inputs: dict[str, Any], files: dict[str, bytes], *, is_hidden: bool = True, is_for_students: bool = False
-    ) -> Dataset:
+    def solve(self, given: Data, *, is_hidden: bool = True, is_for_students: bool = False) -> Dataset:
         """The right answers. `complete` adds what takes longer, and only a draw that is kept needs."""
-        solver, data = self.solver, Dataset(inputs, files, scope=dict(inputs))
+        solver, inputs = self.solver, given.inputs
+        data = Dataset(inputs, given.files, given.sample, scope=dict(inputs))
         valued = {name: each for name, each in solver.declared.items() if isinstance(each, Answer | Satisfying)}
         listed = {
             name: each.hidden_calls if is_hidden else each.calls
@@ -49,7 +50,8 @@ class Solving:
             if each.from_solution
         }
         names = [*solver.variables, *(name for name, each in valued.items() if each.from_solution)]
-        observed = self.solution.observe(names, listed, inputs, files, is_for_students=is_for_students)
+        observed = self.solution.observe(names, listed, given, is_for_students=is_for_students)
+        data.read = observed.read
         data.scope |= {name: natural(found.value) for name, found in observed.values.items()}
         for name, declared in valued.items():
             value = self._observed(name, observed, data) if declared.from_solution else self._computed(declared, data)
@@ -69,17 +71,41 @@ class Solving:
     def complete(self, data: Dataset) -> None:
         solver = self.solver
         for name, answer in solver.answers.items():
-            reference = data.references.values[name]
+            reference, recipes = data.references.values[name], [each for each in answer.mistakes if not each.code]
             if reference.is_known:
-                reference.mistakes = [self._plain(each, solver.call(each, data.scope)) for each in answer.mistakes]
+                reference.mistakes = [self._plain(each, solver.call(each, data.scope)) for each in recipes]
                 reference.signs = [sign for recipe in answer.signs for sign in self._signs(recipe, data.scope)]
         for name, function in solver.functions.items():
-            for mistake in function.mistakes:
+            for mistake in (each for each in function.mistakes if not each.code):
                 calls = data.references.calls[name]
                 listed = [call.arguments for call in calls]
                 every = listed if function.from_solution else self._calls(function, mistake, data.inputs)
                 for call, arguments in zip(calls, itertools.cycle(every)):
                     call.mistakes.append(self._call(mistake, arguments).value)
+        self._add_notebook_mistakes(data)
+
+    def _add_notebook_mistakes(self, data: Dataset) -> None:
+        """One that has no value on this data is NOTHING, which no answer matches."""
+        known = [(name, each) for name, check in self.solver.declared.items() for each in check.mistakes]
+        written = {f"{MISTAKE}_{number}": pair for number, pair in enumerate(known) if pair[1].code}
+        homes = {
+            key: (*home, each.code) for key, (_, each) in written.items() if (home := self.solver.home(each.where))
+        }
+        calls = {
+            key: data.references.calls[name] for key, (name, _) in written.items() if name in data.references.calls
+        }
+        arguments = {key: [call.arguments for call in each] for key, each in calls.items()}
+        observed = self.solution.observe_mistakes(homes, arguments, data)
+        for key, (name, mistake) in written.items():
+            index = self.solver.declared[name].mistakes.index(mistake)
+            results = observed.calls.get(key, [])
+            for position, call in enumerate(calls.get(key, [])):
+                call.mistakes.insert(index, results[position].value if position < len(results) else NOTHING)
+            if key not in calls:
+                found = observed.values.get(key)
+                data.references.values[name].mistakes.insert(index, found.value if found else NOTHING)
+            if key not in observed.values and not results:
+                data.unsolved_mistakes[mistake.where] = observed.errors.get(key, "this mistake gives no value")
 
     def _computed(self, answer: Declared, data: Dataset) -> Plain:
         data.scope[answer.name] = self.solver.call(answer, data.scope)

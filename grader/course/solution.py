@@ -11,13 +11,15 @@ from grader.checks.observations import Observation, Run
 from grader.checks.source.code import Code
 from grader.checks.source.selfcheck import PASSED_OVER
 from grader.checks.unconfirmed import costs_nothing
-from grader.course.data.typed import replace_typed
+from grader.course.data.inputs import Data, with_variables
+from grader.course.declarations import Input
+from grader.course.lessons.declared_cells import MISTAKE
 from grader.course.lessons.lesson import Lesson, opening_given_cells
-from grader.execute.job import Job
-from grader.intake.notebook import code_of
+from grader.execute.job import Job, Reseeding
 from grader.limits import Limits
 
 Execute = Callable[[Job], Run]
+Arguments = Mapping[str, Sequence[tuple[Any, ...]]]  # of each call, by function
 
 
 @dataclass
@@ -33,19 +35,12 @@ class Solution:
     execute: Execute
     lessons: Sequence[Lesson]
     limits: Limits
-    typed: Mapping[str, Any]  # the published values of the inputs that stand in its cells
+    inputs: Mapping[str, Input]
     uploads: list[str]  # its data files
     published: dict[int, Run] = field(default_factory=dict)  # by the lesson's position: its first run
 
     def observe(
-        self,
-        names: Sequence[str],
-        calls: Mapping[str, Sequence[tuple[Any, ...]]],
-        inputs: Mapping[str, Any],
-        files: dict[str, bytes],
-        *,
-        seed: int = 0,
-        is_for_students: bool = False,
+        self, names: Sequence[str], calls: Arguments, data: Data, *, seed: int = 0, is_for_students: bool = False
     ) -> Observed:
         """A check's name is read where its task ends, and any other where the last task does.
 
@@ -56,30 +51,79 @@ class Solution:
             last = max(lesson.task_of.values(), default=0)
             others = {name for other in self.lessons for name in other.task_of} - lesson.task_of.keys()
             ends = {name: lesson.task_of.get(name, last) for name in [*names, *calls] if name not in others}
-            if not ends or not last:
-                continue
-            cells = replace_typed(code_of(lesson.solution), self.typed, inputs).cells
-            own_calls = tuple(Calls(name, ends[name], 0, list(calls[name])) for name in calls if name in ends)
-            data_check = {len(lesson.solution) + 1: PASSED_OVER} if self.uploads else {}  # as in the handout
-            opening = {
-                number: source for number, source in code_of(lesson.solution).items() if number <= min(ends.values())
-            }
-            job = Job(
-                cells=data_check | {number: source for number, source in cells.items() if number <= max(ends.values())},
-                shared=opening_given_cells(data_check | opening, [lesson]) if is_for_students else 0,
-                files=files,
-                uploads=self.uploads,
-                needs=Needs(names=frozenset(ends.keys() - calls.keys()), calls=own_calls),
-                limits=self.limits,
-                seed=seed,
-                undrawn=frozenset([*data_check, *cells]),
-            )
-            if position in self.published:
-                job = replace(job, keeps_outputs=False).going_like(self.published[position])
-            run = self.execute(job)
-            self.published.setdefault(position, run)
-            _note(observed, run, ends, Notebook(Code(cells)), lesson)
+            if ends and last:
+                job = self._job(position, ends, data, seed=seed, is_shared=is_for_students)
+                run = self.execute(replace(job, needs=_needs(ends, calls)))
+                self.published.setdefault(position, run)
+                _note(observed, run, ends, Notebook(Code(job.cells)), lesson)
         return observed
+
+    def observe_mistakes(
+        self, mistakes: Mapping[str, tuple[Lesson, int, str]], calls: Arguments, data: Data
+    ) -> Observed:
+        """Each is named, and has its cell and code. They get a run of their own, so that none disturbs an answer."""
+        observed = Observed()
+        for position, lesson in enumerate(self.lessons):
+            if ends := {name: cell for name, (home, cell, _) in mistakes.items() if home is lesson}:
+                added = [(ends[name], f"{mistakes[name][2]}\n{name} = {MISTAKE}\ndel {MISTAKE}") for name in ends]
+                job = self._job(position, ends, data, added=added)
+                run = self.execute(replace(job, needs=_needs(ends, calls)))
+                _note(observed, run, ends, Notebook(Code(job.cells)), lesson)
+        return observed
+
+    def export(self, data: Data, seed: int = 0) -> dict[tuple[str, str], bytes]:
+        """What each task gives, by check and name, pickled for a repair run. It lacks what cannot be pickled."""
+        exports = {}
+        for position, lesson in enumerate(self.lessons):
+            steps = lesson.steps.items()
+            if wanted := {(check, name): (step.end, name) for check, step in steps for name in step.all_names}:
+                job = self._job(
+                    position,
+                    {check: step.end for check, step in steps if step.answers},
+                    data,
+                    seed=seed,
+                    is_shared=True,
+                )
+                got = self.execute(replace(job, exports=frozenset(wanted.values()), keeps_outputs=False)).exports
+                exports |= {key: got[place] for key, place in wanted.items() if place in got}
+        return exports
+
+    def _job(
+        self,
+        position: int,
+        ends: Mapping[str, int],
+        data: Data,
+        *,
+        seed: int = 0,
+        is_shared: bool = False,
+        added: Sequence[tuple[int, str]] = (),
+    ) -> Job:
+        lesson = self.lessons[position]
+        code = {cell.number: cell.source for cell in lesson.solution if cell.kind == "code"}
+        for cell, more in added:
+            code[cell] = f"{code[cell]}\n{more}"
+        code = {number: source for number, source in code.items() if source.strip() and number <= max(ends.values())}
+        data_check = {len(lesson.solution) + 1: PASSED_OVER} if self.uploads else {}  # as in the handout
+        opening = {number: source for number, source in code.items() if number <= min(ends.values())}
+        given, placed = opening_given_cells(data_check | opening, [lesson]), with_variables(code, self.inputs, data)
+        job = Job(
+            cells=data_check | placed.cells,
+            shared=given if is_shared or seed else 0,
+            files=data.files,
+            sample=data.sample,
+            bindings=placed.bindings,
+            uploads=self.uploads,
+            limits=self.limits,
+            reseeding=Reseeding(seed, given) if seed else None,
+            undrawn=frozenset([*data_check, *code]),
+        )
+        earlier = self.published.get(position)
+        return replace(job, keeps_outputs=False).going_like(earlier) if earlier else job
+
+
+def _needs(ends: Mapping[str, int], calls: Arguments) -> Needs:
+    own_calls = tuple(Calls(name, ends[name], 0, list(calls[name])) for name in calls if name in ends)
+    return Needs(names=frozenset(ends.keys() - calls.keys()), calls=own_calls)
 
 
 def _note(observed: Observed, run: Run, ends: Mapping[str, int], notebook: Notebook, lesson: Lesson) -> None:

@@ -3,6 +3,7 @@
 import ast
 import copy
 import linecache
+import math
 import re
 import sys
 import tempfile
@@ -19,6 +20,7 @@ import grader
 from grader.checks.source import bindings
 from grader.checks.source.code import Statement
 from grader.course import declarations
+from grader.course.data.typed import replace_typed
 from grader.course.declarations import Answer, Declared, Function, Input, Recipe, Satisfying, Test, marked
 from grader.course.lessons.declared_cells import CALLS, DECORATORS, Declarations, find_declarations
 from grader.course.lessons.lesson import Lesson
@@ -93,7 +95,7 @@ class Solver:
                     heads = map(bindings.root, getattr(node, "decorator_list", [getattr(node, "value", node)]))
                     scope |= {word: getattr(grader, word) for word in OURS.intersection(heads)}
                 linecache.cache[name] = 0, None, lines, name
-                exec(compile(ast.Module([statement.parsed.nodes[0]], []), name, "exec"), scope)
+                exec(compile(ast.Module([found.as_run_here(statement)], []), name, "exec"), scope)
 
     def _all(self, kind: type[T]) -> dict[str, T]:
         return {name: value for name, value in self._members.items() if isinstance(value, kind)}
@@ -169,15 +171,32 @@ class Solver:
             if len(files) == 1 and (name in stems or name in drawn):
                 self.inputs[name] = Input(file=files[0])
             elif setting and name in drawn:
-                path, statement = setting[0]
-                found, scope = self.lessons[path].declarations, dict[str, Any]()
-                self._run(path, found, found.code.way_to([statement]), scope)
-                self.inputs[name] = Input(scope[name])
+                self.inputs[name] = self._variable(
+                    name, setting[0][0], [each for path, each in setting if path == setting[0][0]]
+                )
             elif setting and self.home(next(each.where for each in self._recipes() if name in each.needs)):
                 self.variables.append(name)
         declared = {entry.file for entry in self.inputs.values()}
         if self.runs_solution or not self.source:
             self.inputs |= {f"file {name}": Input(file=name, is_parsed=False) for name in read if name not in declared}
+
+    def _variable(self, name: str, path: Path, setting: list[Statement]) -> Input:
+        """As it is typed in, or else as the given cells leave it for the next task."""
+        lesson, first = self.lessons[path], setting[0]
+        found, next_task = (
+            lesson.declarations,
+            min((each for each in lesson.tasks if each > first.cell), default=math.inf),
+        )
+
+        def after(statement: Statement) -> Input:
+            scope = dict[str, Any]()
+            self._run(path, found, found.code.way_to([statement]), scope)
+            return Input(scope[name], set_by=statement.parsed.text)
+
+        typed = after(first)
+        given = [each for each in setting if each.cell < next_task and each.cell not in lesson.tasks]
+        is_typed = replace_typed(found.code.cells, {name: typed.value}, {name: typed.value}).found
+        return typed if is_typed or given[-1:] in ([], [first]) else after(given[-1])
 
     def _check_names(self) -> None:
         """A second check of one name would silently take the first one's place, and its points."""
@@ -200,7 +219,7 @@ class Solver:
             if isinstance(each, Answer):
                 known.append(each.name)
         for answer in self.answers.values():
-            if (answer.implied or answer.follow_through) and not self.earlier(answer):
+            if (answer.implied or answer.follow_through) and not answer.from_solution and not self.earlier(answer):
                 raise self.fault(answer.where, f"{answer.name} takes no earlier answer that it could follow from")
         signs = [sign for each in self.answers.values() for sign in each.signs]
         for recipe in (*self.conditions, *self.figures, *signs):

@@ -5,19 +5,12 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import ExitStack
 
-from grader.checks.kinds.criterion import CriterionCheck
-from grader.checks.kinds.function import FunctionCheck
-from grader.checks.kinds.score import Score
-from grader.checks.kinds.value import ValueCheck
-from grader.checks.luck import DRAWS_AGAINST_LUCK
-from grader.checks.observations import NOTHING
-from grader.checks.references import References
-from grader.checks.work import Check
 from grader.course.assignment import Assignment
 from grader.course.data.draws import Draws, is_blurred
 from grader.course.handouts.release import handout_files, handout_folder, lessons_of, notebook_bytes, released
 from grader.course.locate import Course
 from grader.course.nbval import under_nbval
+from grader.course.weak_checks import Passes, changes_nothing, weak_checks
 from grader.errors import GradeError, Unreadable
 from grader.execute.pool import cores
 from grader.files import read_tree
@@ -30,7 +23,9 @@ SECRETS = 10  # under each of which `@hidden` must give a fair draw
 TELLING_LINE = 16  # characters; a shorter line of a solution may well stand elsewhere by chance
 
 
-def verify(course: Course, names: Sequence[str], grade: Grade) -> Iterator[tuple[str, list[str], list[str]]]:
+def verify(
+    course: Course, names: Sequence[str], grade: Grade, passes: Passes
+) -> Iterator[tuple[str, list[str], list[str]]]:
     """Each assignment with its faults, and with warnings that do not stop it from going out."""
     assignments = course.chosen(names)
     with ExitStack() as stack:
@@ -38,7 +33,7 @@ def verify(course: Course, names: Sequence[str], grade: Grade) -> Iterator[tuple
         stack.callback(kernels.shutdown, cancel_futures=True)
         on_kernels = [_start_nbval(assignment, kernels) for assignment in assignments]
         for assignment, pending in zip(assignments, on_kernels, strict=True):
-            faults, warnings = _examine(assignment, grade)
+            faults, warnings = _examine(assignment, grade, passes)
             for name, lesson in assignment.lessons.items():
                 found = pending[name].result() if pending else []
                 # Another tool's notebook may use nose or otter, raise on purpose, or read the history that nbval lacks.
@@ -63,15 +58,19 @@ def _start_nbval(assignment: Assignment, kernels: Executor) -> dict[str, Future[
     return {name: kernels.submit(list, under_nbval(assignment, solutions[name], handouts[name])) for name in handouts}
 
 
-def _examine(assignment: Assignment, grade: Grade) -> tuple[list[str], list[str]]:
+def _examine(assignment: Assignment, grade: Grade, passes: Passes) -> tuple[list[str], list[str]]:
     faults, warnings = list[str](), list[str]()
     try:
         faults += [*_stale(assignment), *_leaks(assignment), *_blurred_mistakes(assignment)]
         draws = [Draws(assignment, bytes([number])) for number in range(SECRETS if assignment.solver.draw else 1)]
         for each in draws:
             each[0]  # raises if no attempt is fair
-        warnings += _open_to_typing(assignment, draws[0])
+        if assignment.solver.draw and changes_nothing(assignment, draws[0]):
+            faults.append(
+                str(assignment.solver.fault(assignment.solver.draw.where, "this @hidden function changes no answer"))
+            )
         faults += _scores(grade, assignment, [released(assignment, solved=True), released(assignment)], warnings)
+        warnings += weak_checks(assignment, draws[0], passes)
     except GradeError as error:
         faults.append(str(error))
     return faults, warnings
@@ -110,34 +109,6 @@ def _blurred_mistakes(assignment: Assignment) -> Iterator[str]:
         for index, mistake in enumerate(assignment.solver.declared[name].mistakes):
             if is_blurred(check, assignment.published, index):
                 yield str(assignment.solver.fault(mistake.where, f"this mistake cannot be told from the right {name}"))
-
-
-def _open_to_typing(assignment: Assignment, draws: Draws) -> Iterator[str]:
-    published = assignment.published.references
-    for name, declared in assignment.solver.declared.items():
-        check = assignment.checks[name]
-        hidden = (draws[draw].references for draw in range(DRAWS_AGAINST_LUCK))
-        if not declared.confirm:
-            continue
-        if isinstance(check, FunctionCheck) and declared.from_solution and not check.draws:
-            yield f"The results of {name}() can be typed in. Give it hidden_calls=."
-        elif name in published.values or name in published.calls:
-            if not any(_changes(check, published, references) for references in hidden):
-                yield f"{name} can be typed in: no hidden data changes it. Add a @hidden draw, or say confirm=False."
-        elif isinstance(check, CriterionCheck) and isinstance(check.criterion, Score):
-            rows = len(check.criterion.labels)
-            if not any(len(table) == rows for table in assignment.tables.values()):
-                yield f"{name} can be typed in: no data file has its {rows} rows."
-
-
-def _changes(check: Check, published: References, hidden: References) -> bool:
-    """Whether the published answer would be wrong on the hidden data."""
-    pairs = list(zip(published.of(check.name), hidden.of(check.name), strict=False))
-    if any(new.value is NOTHING for _, new in pairs):
-        return False
-    if isinstance(check, ValueCheck | FunctionCheck):
-        return not all(check.matcher.confirms(old.value, new.value) for old, new in pairs)
-    return not hidden.conditions[check.name](pairs[0][0].value)
 
 
 def _scores(

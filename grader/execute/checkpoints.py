@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 from grader.checks.needs import Needs
 from grader.checks.observations import Run
-from grader.execute.job import Job
+from grader.execute.job import AFTER_THE_CELL, Job
 from grader.execute.preloads import rungs_for
 from grader.execute.protocol import Ending
 from grader.limits import MB
@@ -84,28 +84,32 @@ class Checkpoints:
 def _shareable(job: Job) -> int:
     """A fork can begin with a test or a call, but none can lie before it. Nor can a cell that must be stopped."""
     visited = {test.after for test in job.needs.tests} | {calls.cell for calls in job.needs.calls}
-    previous = 0
-    for count, cell in enumerate(list(job.cells)[: job.shared]):
+    visited |= {*(cell for cell, _ in job.exports), *(cell for cell, step in job.bindings if step == AFTER_THE_CELL)}
+    most, previous = min(job.shared, job.reseeding.after if job.reseeding else job.shared), 0
+    for count, cell in enumerate(list(job.cells)[:most]):
         if previous in visited or cell in job.stops:
             return count
         previous = cell
-    return min(job.shared, len(job.cells))
+    return min(most, len(job.cells))
 
 
 def _opening(job: Job, cells: int) -> Job:
     """All of a job that bears on its first cells, and nothing of the student's."""
-    first = dict(enumerate(list(job.cells)[:cells], 1))
+    position = {cell: number for number, cell in enumerate(list(job.cells)[:cells], 1)}
     is_search = bool(job.needs.shapes)  # a name alone can be looked up in the fork
     return Job(
-        cells={position: job.cells[cell] for position, cell in first.items()},
+        cells={number: job.cells[cell] for cell, number in position.items()},
         files=job.files,
         uploads=job.uploads,
         needs=replace(job.needs, calls=(), tests=()) if is_search else Needs(),
         limits=job.limits,
         before_each_cell=job.before_each_cell,
-        seed=job.seed,
+        sample=job.sample,
+        bindings={
+            (position[cell], step): each for (cell, step), each in job.bindings.items() if cell in position and step
+        },
         keeps_outputs=job.keeps_outputs,
         previews=job.previews and is_search,
-        undrawn=frozenset(position for position, cell in first.items() if cell in job.undrawn and job.keeps_outputs),
+        undrawn=frozenset(position[cell] for cell in position.keys() & job.undrawn if job.keeps_outputs),
         modules=[module for rung in rungs_for(job.modules or []) for module in rung],
     )

@@ -2,12 +2,40 @@
 
 import re
 from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
 
 from grader.checks.needs import Needs
 from grader.checks.observations import Run
 from grader.limits import Limits
 
 RENAMING = re.compile(r" ?\(\d+\)|\.txt$")  # as a browser or Colab renames a file: `a (1).data`, `a.data.txt`
+
+BUNDLED_DATA = "<scikit-learn>"  # stands for any of its data sets among the files that a run has read
+AFTER_THE_CELL = 0  # in place of a step
+Bindings = dict[tuple[int, int], dict[str, bytes]]  # by the cell and step after which each name gets a pickled value
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Which rows of a table stay: all but one part of a shuffle."""
+
+    seed: int
+    part: int
+    parts: int
+
+    def of(self, rows: int) -> Any:
+        return np.flatnonzero(np.random.default_rng(self.seed).permutation(rows) % self.parts != self.part)
+
+
+@dataclass(frozen=True)
+class Reseeding:
+    """Other random numbers, also where the notebook sets its own seed."""
+
+    seed: int
+    after: int  # so many cells, which may make the data and so keep theirs
+    unrounded: bool = False  # `round` then leaves decimals as they are
 
 
 @dataclass(kw_only=True)
@@ -21,7 +49,10 @@ class Job:
     transcripts: dict[int, str] = field(default_factory=dict)  # saved output, which holds replies and uploads
     limits: Limits = field(default_factory=Limits)
     before_each_cell: str = ""  # code
-    seed: int = 0  # any other gives other random numbers, also where the notebook sets its own seed
+    reseeding: Reseeding | None = None
+    sample: Sample | None = None  # of the data sets that come with scikit-learn
+    bindings: Bindings = field(default_factory=dict)
+    exports: frozenset[tuple[int, str]] = frozenset()  # variables to report as pickles, each after its cell
     keeps_outputs: bool = True
     previews: bool = True  # of variables, for messages
     # For a cell whose run is known from elsewhere: the errors that ended it there. It goes on past any other.

@@ -63,6 +63,7 @@ class Found(Message):
     revised: bool = False
     raised: bool = False
     lack: Lack | None = None
+    line: Short = ""
 
     def value(self) -> Plain:
         if isinstance(self.data, Packed):
@@ -100,6 +101,13 @@ class Tested(Message):
     score: float | None
     error: Short
     lack: Lack | None
+    line: Short
+
+
+class Exported(Message):
+    cell: int
+    name: Short
+    pickled: bytes  # never loaded here
 
 
 class Touched(Message):
@@ -111,7 +119,7 @@ class Flag(Message):
     name: Literal["overflow", "done"]
 
 
-DECODER = msgspec.json.Decoder(Found | Shown | Withheld | Raised | Tested | Touched | Flag)
+DECODER = msgspec.json.Decoder(Found | Shown | Withheld | Raised | Tested | Exported | Touched | Flag)
 
 
 def read_report(report: bytes, limits: Limits) -> Run:
@@ -120,7 +128,7 @@ def read_report(report: bytes, limits: Limits) -> Run:
     *lines, rest = report.split(b"\n", MAX_MESSAGES)
     for number, line in enumerate(lines, 1):
         try:
-            if not line.startswith(b'{"type":"Shown"'):
+            if not line.startswith((b'{"type":"Shown"', b'{"type":"Exported"')):
                 value_bytes += len(line)
             if value_bytes > (limits.values_mb + 1) * MB or len(run.observations) > 2 * MAX_VALUES:
                 raise ValueError("too many values")
@@ -134,17 +142,19 @@ def read_report(report: bytes, limits: Limits) -> Run:
 
 def _add(run: Run, message: Message) -> None:
     match message:
-        case Found(spot, _, text, revised, raised, lack):
+        case Found(spot, _, text, revised, raised, lack, line):
             place = Place(*msgspec.structs.astuple(spot))
-            run.observations.append(Observation(place, message.value(), text, revised, raised, _as_cause(lack)))
+            run.observations.append(Observation(place, message.value(), text, revised, raised, _as_cause(lack), line))
         case Shown(cell, kind, text):
             run.outputs.append(Output(cell, kind, text))
         case Withheld(cell):
             run.withheld.add(cell)
         case Raised(cell, step, kind, text, traceback, went_on, lack):
             run.failures.append(Failure(cell, step, kind, text, traceback, went_on, _as_cause(lack)))
-        case Tested(key, outcome, score, error, lack):
-            run.tests.append(TestResult(key, outcome, score, error, _as_cause(lack)))
+        case Tested(key, outcome, score, error, lack, line):
+            run.tests.append(TestResult(key, outcome, score, error, _as_cause(lack), line))
+        case Exported(cell, name, pickled):
+            run.exports[cell, name] = pickled
         case Touched(file, written):
             (run.written if written else run.read).add(file)
         case Flag(name):

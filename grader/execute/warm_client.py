@@ -23,7 +23,7 @@ FORKS = processes.can_adopt_orphans() and hasattr(os, "fork") and "GRADE_NO_FORK
 PASSED_ON = ["LD_LIBRARY_PATH", "SYSTEMROOT", "OPENBLAS_CORETYPE", "GRADE_LANDLOCK_VERSION"]
 PASSED_ON += ["TMPDIR", "TEMP"]  # where the scratch folder goes; a notebook sees its own
 # What a run needs beside NumPy and IPython. Each works on any Python 3.10 or later, so another Python borrows ours.
-LENT = ["matplotlib_fontja", "psutil", "py_landlock", "pyseccomp"]
+LENT = ["cloudpickle", "matplotlib_fontja", "psutil", "py_landlock", "pyseccomp"]
 
 
 class RunnerFault(Exception):

@@ -1,6 +1,6 @@
 """One notebook to its verdicts. What does not pass at first is tried again as the student may have meant it."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Collection, Hashable
 from dataclasses import dataclass, replace
 
 from grader.checks.notebook import Notebook
@@ -15,6 +15,7 @@ from grader.course.recognising.restoring import with_given_cells_restored
 from grader.execute.job import Job
 from grader.intake.notebook import Cell, code_of
 from grader.judge.plan import Plan
+from grader.judge.repair import Moments, followed_through, repairs_for, unrepairable
 from grader.judge.scheduler import Scheduler
 from grader.limits import Limits
 
@@ -51,7 +52,7 @@ class Attempts:
     def best(self, cells: list[Cell]) -> Attempt:
         attempt = self._attempt(cells, code_of(cells))
         lessons = self.draws.assignment.lessons.values()
-        if any(lesson.imported for lesson in lessons):  # its tool runs the cells from the top, as they are
+        if any(lesson.imported for lesson in lessons):  # its tool runs the cells from the top, and gives its own scores
             return attempt
         if self._falls_short(attempt) and (order := _in_saved_order(cells)):
             attempt = max(attempt, self._attempt(cells, order), key=lambda each: each.points)
@@ -60,7 +61,52 @@ class Attempts:
             for name, verdict in self._attempt(restored, code_of(restored)).verdicts.items():
                 if verdict.outcome == "passed" and attempt.verdicts[name].outcome != "passed":
                     attempt.verdicts[name] = passed(verdict.points, because("right_as_given"), None, verdict.own)
+        self._follow_through(attempt)
         return attempt
+
+    def _follow_through(self, attempt: Attempt) -> None:
+        assignment, notebook, verdicts = self.draws.assignment, attempt.notebook, attempt.verdicts
+        for name, step in assignment.steps.items():
+            share = assignment.solver.declared[name].follow_through
+            share = 1 if share is None else share
+            for repair in repairs_for(name, assignment.steps, verdicts, notebook):
+                if (
+                    verdicts[name].outcome == "passed"
+                    or verdicts[name].points >= share * assignment.checks[name].points
+                ):
+                    break
+                plan = self._plan_for([name], notebook, repair.moments)
+                repaired = self._verdicts_by(plan)[name]
+                verdicts[name] = followed_through(verdicts[name], repaired, repair, share, verdicts, notebook)
+                wanted = {each for names in repair.moments.values() for _, each in names if each in step.sources}
+                if repaired.outcome == "failed" and wanted.difference(*plan.published.bindings.values()):
+                    verdicts[name] = unrepairable(verdicts[name], repair)
+
+    def passes(self, cells: list[Cell], names: Collection[str]) -> bool:
+        notebook = place(self.draws.assignment.lessons, cells, code_of(cells), {})
+        verdicts = self._verdicts_by(self._plan_for(names, notebook, {}))
+        return all(verdicts[name].outcome == "passed" for name in names)
+
+    def _plan_for(self, names: Collection[str], notebook: Notebook, repairs: Moments) -> Plan:
+        """For runs that nobody is shown."""
+        undrawn = frozenset(notebook.code.cells)
+        return Plan(
+            self.draws,
+            notebook,
+            self.files,
+            self.limits,
+            undrawn=undrawn,
+            may_stop_early=True,
+            only=names,
+            repairs=repairs,
+        )
+
+    def _verdicts_by(self, plan: Plan) -> dict[str, Verdict]:
+        """The checks that the plan leaves out are taken as passed."""
+        others = plan.assignment.checks.keys() - set(plan.only)
+        return Scheduler(plan, self.execute, {}).verdicts(
+            dict.fromkeys(others, passed(0, because("test_passed"), None))
+        )
 
     def _falls_short(self, attempt: Attempt) -> bool:
         names = attempt.notebook.tasks or self.draws.assignment.automatic

@@ -5,6 +5,7 @@ What renders a notebook is slow to import, so it is imported where it is used: a
 
 import functools
 import hashlib
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 
 from grader.checks.observations import Run
@@ -79,6 +80,11 @@ class Judge:
                 judged.models[answer.model] = model
         judged.pieces = [piece for attempt in attempts.values() for piece in self._pieces(assignment, attempt)]
         return judged
+
+    def passes(self, assignment: Assignment, cells: list[Cell], names: Collection[str], seconds: float) -> bool:
+        """Whether a notebook passes these checks at the first attempt."""
+        limits = assignment.limits.with_timeout(seconds)
+        return Attempts(self.runner.run, self.draws(assignment.name), {}, limits).passes(cells, names)
 
     def _fill_in(
         self, row: Row, assignment: Assignment, attempts: dict[str, Attempt], deciding: dict[str, str]

@@ -2,11 +2,8 @@
 
 import functools
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Hashable
 from dataclasses import replace
-from typing import Any
-
-import numpy as np
 
 from grader.checks.kinds.criterion import CriterionCheck
 from grader.checks.kinds.test import TestCheck
@@ -16,15 +13,17 @@ from grader.checks.needs import Needs
 from grader.checks.notebook import Notebook
 from grader.checks.observations import Run
 from grader.checks.references import References
-from grader.checks.requests import OnDraw, Reseeded
+from grader.checks.requests import OnDraw, Reseeded, Shuffled
 from grader.checks.source.code import is_only_self_check
 from grader.checks.source.selfcheck import PASSED_OVER
 from grader.course.data.draws import Draws
-from grader.course.data.typed import Replacement, columns_of, replace_typed
+from grader.course.data.inputs import Data, with_variables
+from grader.course.data.typed import columns_of, replace_typed
 from grader.course.lessons.lesson import opening_given_cells
-from grader.execute.job import Job
+from grader.execute.job import Bindings, Job, Reseeding
 from grader.execute.preloads import modules_for
 from grader.judge.own_files import files_for_run
+from grader.judge.repair import Moments
 from grader.judge.row_orders import orders_held, vectors_in
 from grader.limits import Limits
 
@@ -42,17 +41,23 @@ class Plan:
         *,
         undrawn: frozenset[int],
         may_stop_early: bool,
+        only: Collection[str] = (),
+        repairs: Moments | None = None,
     ) -> None:
-        """With `may_stop_early`, the runs end after the last cell at which anything is judged."""
+        """With `may_stop_early`, the runs end after the last cell at which anything is judged.
+
+        With `only`, they serve just these checks, and no feedback. `repairs` says where to bind the solution's answers.
+        """
         self.assignment = assignment = draws.assignment
         self.draws, self.notebook, self.own_files = draws, notebook, own_files
-        published = assignment.published
+        self.only, self.repairs, published = only, repairs or {}, assignment.published
+        self.checks = [check for name, check in assignment.checks.items() if not only or name in only]
         valued = [check for check in assignment.checks.values() if isinstance(check, ValueCheck | CriterionCheck)]
         used = {name for check in valued for name in check.inputs}
         self.inputs = {name: entry for name, entry in assignment.solver.inputs.items() if name in used}
         self.typed = {name: published.inputs[name] for name, entry in self.inputs.items() if not entry.file}
         self.columns = [column for value in self.typed.values() for column in columns_of(value)]
-        self.tests = [check for check in assignment.checks.values() if isinstance(check, TestCheck)]
+        self.tests = [check for check in self.checks if isinstance(check, TestCheck)]
         self.cells = {
             cell: PASSED_OVER if is_only_self_check(code) else code for cell, code in notebook.code.cells.items()
         }
@@ -61,9 +66,11 @@ class Plan:
         asks = any(word in source for source in self.cells.values() for word in ASKING)
         test_code = [case.source for test in self.tests for case in test.cases]
         other_code = [*notebook.code.modules.values(), *_libraries_of(published.references), *test_code]
+        self.given = opening_given_cells(self.cells, assignment.lessons.values())
         self.published = Job(
             cells=self._until(self._judged_cells(needs)) if may_stop_early and not needs.shapes else self.cells,
-            shared=opening_given_cells(self.cells, assignment.lessons.values()) if files == published.files else 0,
+            shared=self.given if files == published.files else 0,
+            bindings=self._repaired({}, "published", published),
             files=files,
             uploads=assignment.data_files,
             needs=needs,
@@ -81,7 +88,19 @@ class Plan:
         unsaved = [cell for cell, code in self.cells.items() if cell not in notebook.saved and code != PASSED_OVER]
         for_markers = [cell for cells in notebook.answers.values() for cell in cells]
         ends = [end for name in needs.names for end in notebook.ends(name)]
-        return [*unsaved, *for_markers, *ends, *(each.cell for each in needs.calls), *self._test_cells()]
+        judged = [*ends, *(each.cell for each in needs.calls), *self._test_cells()]
+        return judged if self.only else [*judged, *unsaved, *for_markers]
+
+    def _repaired(self, bindings: Bindings, key: Hashable, data: Data, seed: int = 0) -> Bindings:
+        """With the solution's earlier answers on this data, if this is the plan of a repair."""
+        if not self.repairs:
+            return bindings
+        right = self.draws.exports(key, data, seed)
+        repaired = {
+            moment: {name: right[check, name] for check, name in wanted if (check, name) in right}
+            for moment, wanted in self.repairs.items()
+        }
+        return bindings | repaired
 
     def _test_cells(self) -> list[int]:
         return [run.after for test in self.tests for run in test.runs(self.notebook, in_full=True)]
@@ -93,7 +112,7 @@ class Plan:
         return dict(list((cells or self.cells).items())[:count])
 
     def _needs(self, references: Callable[[int], References], draws: range) -> Needs:
-        each = (check.needs(self.notebook, references, draws) for check in self.assignment.checks.values())
+        each = (check.needs(self.notebook, references, draws) for check in self.checks)
         needs = functools.reduce(operator.or_, each, Needs())
         return self._with_columns(needs) if needs.shapes else needs
 
@@ -109,9 +128,11 @@ class Plan:
     def all_tests(self) -> Job:
         """A private file with the name of a data file is that data's hidden version, and takes its place throughout."""
         private, given = self.assignment.private, self.assignment.published.files
+        replaced = {name: content for name, content in private.items() if name in given}
         return replace(
             self.published,
-            files=self.published.files | {name: content for name, content in private.items() if name in given},
+            files=self.published.files | replaced,
+            bindings=self._repaired({}, "tests", Data(self.assignment.published.inputs, given | replaced)),
             private={name: content for name, content in private.items() if name not in given},
             needs=Needs(tests=tuple(run for test in self.tests for run in test.runs(self.notebook, in_full=True))),
             keeps_outputs=False,
@@ -123,39 +144,36 @@ class Plan:
         draws = range(draw, DRAWS_AGAINST_LUCK if is_first else draw + 1)
         needs = self._needs(lambda each: self.draws[each].references, draws)
         needs = replace(needs, tests=(), lines=self.published.needs.lines) if is_first else _values_only(needs)
-        job = self._hidden(published, needs, self.draws.files(draw), self.replacement(draw).cells)
+        job = self._hidden(published, needs, draw, self.draws.data(draw))
         return replace(job, needs=self._with_columns(needs), keeps_outputs=True) if request.in_detail else job
 
     def reseeded(self, request: Reseeded, published: Run) -> Job:
-        job = self._hidden(published, _values_only(self.published.needs), self.assignment.published.files, self.cells)
+        needs, data = _values_only(self.published.needs), self.assignment.published
+        job = self._hidden(published, needs, ("seed", request.seed), data, request.seed)
         if request.keeps_outputs:  # then those of every cell are wanted
             job = replace(job, cells=self.published.cells, keeps_outputs=True).going_like(published)
-        return replace(job, seed=request.seed)
+        return replace(job, reseeding=Reseeding(request.seed, self.given, request.unrounded))
 
-    def with_files(self, files: dict[str, bytes], published: Run) -> Job:
-        needs = _values_only(self.published.needs)
-        return self._hidden(published, needs, self.assignment.published.files | files, self.cells)
+    def shuffled(self, request: Shuffled, files: dict[str, bytes], published: Run) -> Job:
+        data = Data(self.assignment.published.inputs, self.assignment.published.files | files)
+        return self._hidden(published, _values_only(self.published.needs), request, data)
 
-    def _hidden(self, published: Run, needs: Needs, data: dict[str, bytes], cells: dict[int, str]) -> Job:
+    def _hidden(self, published: Run, needs: Needs, key: Hashable, data: Data, seed: int = 0) -> Job:
         """It is only asked what places held that the published run has shown, so it ends with the last of those."""
         asked = [*(each.place.cell for each in published.observations), *(each.cell for each in needs.calls)]
+        placed = with_variables(self.cells, self.inputs, data)
         job = replace(
             self.published,
-            cells=self._until(asked, cells),
-            files=files_for_run(self.assignment, data, self.own_files),
+            cells=self._until(asked, placed.cells),
+            files=files_for_run(self.assignment, data.files, self.own_files),
+            sample=data.sample,
+            bindings=self._repaired(placed.bindings, key, data, seed),
             needs=needs,
             keeps_outputs=False,
             previews=False,
-            undrawn=frozenset(cells),
+            undrawn=frozenset(self.cells),
         )
         return job.going_like(published)
-
-    def replacement(self, draw: int) -> Replacement:
-        return replace_typed(self.cells, self._changed_typed(draw), self.draws[draw].inputs)
-
-    def _changed_typed(self, draw: int) -> dict[str, Any]:
-        hidden = self.draws[draw].inputs
-        return {name: value for name, value in self.typed.items() if not np.array_equal(value, hidden[name])}
 
     def row_orders(self, published: Run) -> list[list[int]]:
         """Other orders in which the notebook types the rows, or holds a column of distinct values."""
@@ -165,18 +183,18 @@ class Plan:
 
     def unreplaced(self, run: Run, draw: int) -> set[str]:
         """The inputs that may still have had their published values in a run on this draw."""
-        hidden, published, typed = self.draws[draw], self.assignment.published, self._changed_typed(draw)
+        hidden, published = self.draws.data(draw), self.assignment.published
         files = {name: entry.file for name, entry in self.inputs.items() if entry.file}
-        changed = {name: file for name, file in files.items() if self.draws.files(draw)[file] != published.files[file]}
+        changed = {name: file for name, file in files.items() if hidden.files[file] != published.files[file]}
         unread = {name for name, file in changed.items() if file not in run.read or file in run.written}
-        held = vectors_in(run)
+        placed, held = with_variables(self.cells, self.inputs, hidden), vectors_in(run)
         survivors = {
             name
-            for name, value in typed.items()
-            for old, new in zip(columns_of(value), columns_of(hidden.inputs[name]), strict=True)
+            for name in placed.typed
+            for old, new in zip(columns_of(self.typed[name]), columns_of(hidden.inputs[name]), strict=True)
             if old != new and old in held
         }
-        return unread | survivors | (typed.keys() - self.replacement(draw).found)
+        return unread | survivors | placed.missed
 
 
 def _values_only(needs: Needs) -> Needs:

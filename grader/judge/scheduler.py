@@ -33,7 +33,14 @@ class Scheduler:
         self.orders: list[list[int]] = []
         assignment, draws = plan.assignment, plan.draws
         known: Mapping[Request[Any], Any] = ChainMap[Any, Any](self.results, draws.solved)
-        self.work = Work(plan.notebook, assignment.published.references, assignment.checks, known, draws.is_thinned)
+        self.work = Work(
+            plan.notebook,
+            assignment.published.references,
+            assignment.checks,
+            known,
+            draws.is_thinned,
+            bool(plan.only),
+        )
 
     def verdicts(self, settled: Mapping[str, Verdict]) -> dict[str, Verdict]:
         """Each check that is not settled is judged in rounds, until it wants no more runs."""
@@ -75,7 +82,7 @@ class Scheduler:
                 files = {
                     name: table.only(order) for name, table in plan.assignment.tables.items() if len(table) == rows
                 }
-                hidden = self._hidden(request, plan.with_files(files, self.make(Published())))
+                hidden = self._hidden(request, plan.shuffled(request, files, self.make(Published())))
                 return ShuffledRun(hidden, order, list(files))
         raise TypeError(f"no run answers {request}")
 

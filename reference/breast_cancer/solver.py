@@ -99,7 +99,11 @@ def _(validate_A, w_descent):
     return -classify(validate_A, w_descent)
 
 
-@answer(points=3, match=WEIGHTS, forbid=["lstsq", "pinv", "LinearRegression"], unless="qr")
+# A factorisation by hand takes the lengths of vectors, which the normal equations never do.
+FACTORISING = "qr|qr_multiply|QRdecomposition|norm|sqrt|hypot"
+
+
+@answer(points=3, match=WEIGHTS, forbid=["lstsq", "pinv", "LinearRegression"], unless="qr", require=FACTORISING)
 def w_qr(train_A, train_b):
     """The least-squares weights by QR"""
     return by_qr(train_A, train_b)

@@ -1,5 +1,6 @@
 """Matchers for the class of each row."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -14,6 +15,7 @@ from grader.checks.reason import Reason, because
 from grader.checks.values.entries import as_label
 from grader.checks.values.forms import TABLE, Array, Plain, Table, as_floats, is_text, shape_of, words
 
+NEGATION = re.compile(r"\b(?:not?\b|non|un|anti)|n't|[非不]|ない|以外")
 CLASS_CODES = {"signs": {-1, 1}, "flags": {0, 1}, "ordinals": {1, 2}}
 
 
@@ -45,10 +47,13 @@ class labels(Matcher):
         for side, names in ((-1.0, self.negative), (1.0, self.positive)):
             sides.update(dict.fromkeys(words(np.array(names, str, ndmin=1)).tolist(), side))
         known = {name: side for name, side in sides.items() if len(name) > 1 and name.isalpha()}
+        longest_first, rests = sorted(known, key=len, reverse=True), dict[str, str]()
         for word in set(given) - sides.keys():  # such as "class blue"
             named = {side for name, side in known.items() if name in word}
-            sides[word] = named.pop() if len(named) == 1 else np.nan
-        return np.array([sides[word] for word in given])
+            rests[word] = re.sub(r"[\W_]+", "", re.sub("|".join(map(re.escape, longest_first)), "", word))
+            sides[word] = named.pop() if len(named) == 1 and not NEGATION.search(word) else np.nan
+        is_uniform = len({rests.get(word, "") for word in given}) == 1  # "not blue" beside "blue" is not
+        return np.array([sides[word] if is_uniform or not rests.get(word) else np.nan for word in given])
 
     def _wrong_rows(self, value: Array, reference: Array, either_sign: bool) -> Array:
         own, right = self._sides(value), self._sides(reference)

@@ -24,6 +24,8 @@ from grader.checks.values.forms import (
 )
 from grader.checks.values.sampling import SYMBOLIC
 
+GAP_FLAWS = ("not_finite", "missing_elsewhere")  # the form is right, and so an entry can be named
+
 
 def flaw(value: Plain, reference: Plain) -> Reason | None:
     """What is wrong with the value's form, which no tolerance forgives."""
@@ -113,19 +115,23 @@ def asked_form(reference: Plain) -> Reason:
 
 def _table_flaw(value: Table, reference: Table) -> Reason | None:
     if shape_of(value) != shape_of(reference):
+        if reference.source:
+            return because("table_for_labelled", rows=shape_of(value)[1], columns=", ".join(value)[:200])
+        if value.source:
+            return asked_form(reference)
         return because("other_row_count", rows=shape_of(value)[1], wanted=shape_of(reference)[1])
     missing = [name for name in reference if name not in value]
     if missing and shape_of(reference) != (TABLE, 1):
         return because("missing_columns", columns=", ".join(missing[:5]))
     if extra := [name for name in value if name not in reference and name not in value.index]:
-        return because("extra_columns", columns=", ".join(extra[:5])[:200])
+        return because(
+            "extra_labels" if reference.source else "extra_columns",
+            columns=", ".join(map(repr if reference.source else str, extra[:5]))[:200],
+        )
     if missing:  # which labels belong may be the very question
         return because("missing_labels", count=len(missing))
-    for name in reference:
-        if reason := flaw(value[name], reference[name]):
-            is_in_column = reason.key == "missing_elsewhere" and shape_of(reference)[:1] == (TABLE,)
-            return because("missing_elsewhere_in", column=name) if is_in_column else reason
-    return None
+    reasons = filter(None, (flaw(value[name], reference[name]) for name in reference))
+    return min(reasons, key=lambda reason: reason.key in GAP_FLAWS, default=None)
 
 
 def aligned(value: Plain, reference: Plain) -> Plain:

@@ -1,11 +1,12 @@
 """What all matchers have in common."""
 
+import functools
 import math
 from typing import Any
 
 import numpy as np
 
-from grader.checks.comparing.flaws import aligned, filled, flaw, gaps
+from grader.checks.comparing.flaws import GAP_FLAWS, aligned, filled, flaw, gaps
 from grader.checks.comparing.meaning import Meaning
 from grader.checks.comparing.ordering import likely_ties, paired
 from grader.checks.reason import Reason, because
@@ -41,6 +42,10 @@ class Matcher:
     def confirms(self, value: Plain, reference: Plain) -> bool:
         """The comparison on hidden data, for a value that matched on the published data."""
         return self._nearest(value, reference, is_hidden=True) <= LEEWAY
+
+    def unrounded(self) -> "Matcher":
+        """The same, but that it does not forgive rounding."""
+        return self
 
     def is_explicit(self, value: Plain) -> bool:
         """Whether `value` can be read in only one way, so that it may be held against its author."""
@@ -81,14 +86,15 @@ class Matcher:
     def difference_in_order(self, value: Plain, reference: Plain) -> Reason:
         if has(reference, SYMBOLIC) or (has(value, SYMBOLIC) and not isinstance(reference, Table)):
             return Meaning().fault(value, reference) or because("other_value")
-        if reason := flaw(value, reference):
+        reason = flaw(value, reference)
+        if reason and reason.key not in GAP_FLAWS:
             return reason
         if has(reference, SET) or has(reference, NESTED):
             return because("other_contents")
         with np.errstate(all="ignore"):
-            if isinstance(value, Table):  # its message shows a row as it is
+            if isinstance(value, Table):  # its message shows a row as it is, with any gap
                 return self._difference(value, reference)
-            return self._difference(filled(value), filled(reference))
+            return reason or self._difference(filled(value), filled(reference))
 
     def _nearest(self, value: Plain, reference: Plain, *, is_hidden: bool) -> float:
         """The least distance among the orders that its rows may take."""
@@ -107,15 +113,21 @@ class Matcher:
     def rearranged(self, value: Any, reference: Table, groups: Array, leeway: float) -> Table:
         """With the rows of each group in the order that is most like the reference's."""
 
-        def wrong(own: Array, right: Array) -> Array:
-            if is_text(own) != is_text(right):
-                are_both_missing = (gaps(own) == 1) & (gaps(right) == 1)
-                return np.asarray(~are_both_missing)
-            return np.asarray((gaps(own) != gaps(right)) | self._beyond(filled(own), filled(right), leeway))
-
-        with np.errstate(all="ignore"):
-            order = paired([value[name] for name in reference], list(reference.values()), groups, wrong)
+        order = self.pairing(value, reference, groups, leeway)
         return Table({name: column[order] for name, column in value.items() if name in reference})
+
+    def pairing(self, value: Any, reference: Table, groups: Array, leeway: float) -> Array:
+        wrong = functools.partial(self.wrong_in_column, leeway=leeway)
+        with np.errstate(all="ignore"):
+            return paired([value[name] for name in reference], list(reference.values()), groups, wrong)
+
+    def wrong_in_column(self, own: Array, right: Array, leeway: float = 1) -> Array:
+        """Entry by entry, where some may be missing."""
+        if is_text(own) != is_text(right):
+            are_both_missing = (gaps(own) == 1) & (gaps(right) == 1)
+            return np.asarray(~are_both_missing)
+        with np.errstate(all="ignore"):
+            return np.asarray((gaps(own) != gaps(right)) | self._beyond(filled(own), filled(right), leeway))
 
     def _beyond(self, value: Array, reference: Array, leeway: float) -> Array:
         return self._wrong_entries(value, reference)
@@ -155,21 +167,24 @@ class Matcher:
         return because("too_large" if value > reference else "too_small")
 
     def _table_difference(self, value: Table, reference: Table) -> Reason:
-        shown, value, reference = value, filled(value), filled(reference)
-        matcher = self._for_columns_of(reference)
-        wrong = [name for name in reference if not matcher._distance(value[name], reference[name]) <= 1]
+        matcher = self._for_columns_of(filled(reference))
+
+        def is_wrong(own: Array, right: Array) -> bool:
+            return bool(flaw(own, right)) or not matcher._distance(filled(own), filled(right)) <= 1
+
+        wrong = [name for name in reference if is_wrong(value[name], reference[name])]
         if not wrong:
             return because("other_value")
-        name = wrong[0]
         if shape_of(reference) == (TABLE, 1):
-            return because("wrong_label", label=name, own=preview(value[name].squeeze()))
-        if is_text(value[name]) != is_text(reference[name]):
+            return _label_difference(value, reference, wrong)
+        if name := next((name for name in wrong if is_text(value[name]) != is_text(reference[name])), None):
             return because("wrong_column", column=name)
-        if all(self._distance(np.sort(value[each]), np.sort(reference[each])) <= 1 for each in wrong):
-            return because("other_row_order", column=name)
-        row = int(self._wrong_entries(value[name], reference[name]).argmax())
-        own = preview({label: column.flat[row] for label, column in shown.items() if row < column.size})
-        return because("wrong_row", row=row + 1, column=name, own=own)
+        if not any(is_wrong(np.sort(value[each]), np.sort(reference[each])) for each in wrong):
+            return because("other_row_order", column=wrong[0])
+        if len(wrong) == 1 and (factor := _factor_of(value[wrong[0]], reference[wrong[0]])):
+            return because("column_scale", column=wrong[0], factor=factor)
+        row, name = min((int(matcher.wrong_in_column(value[each], reference[each]).argmax()), each) for each in wrong)
+        return because("wrong_row", row=row + 1, column=name, own=row_preview(value, row, name))
 
     def _wrong_entries(self, value: Array, reference: Array) -> Array:
         if is_text(reference):
@@ -181,6 +196,31 @@ class Matcher:
 
     def _gap(self, value: Array, reference: Array) -> float:
         return MISS * int(unequal(value, reference).sum())
+
+
+def row_preview(table: Table, row: int, column: str = "") -> str:
+    """With its first column and this one in front, so that a wide row still shows them."""
+    names = dict.fromkeys([next(iter(table)), *[column] * bool(column), *table])
+    return preview({name: table[name].flat[row] for name in names if row < table[name].size})
+
+
+def _label_difference(value: Table, reference: Table, wrong: list[str]) -> Reason:
+    first = next(name for name in value if name in wrong)
+    own, right = ([table[name].ravel() for name in reference] for table in (value, reference))
+    are_numbers = len(wrong) > 1 and not any(map(is_text, own + right))
+    if are_numbers and (factor := _factor_of(np.concatenate(own), np.concatenate(right))):
+        return because("opposite_sign") if factor == "-1" else because("other_scale", factor=factor)
+    if len(wrong) == 1:
+        return because("wrong_label", label=first, own=preview(value[first].squeeze()))
+    return because(
+        "wrong_labels", wrong=len(wrong), size=len(reference), label=first, own=preview(value[first].squeeze())
+    )
+
+
+def _factor_of(value: Array, reference: Array) -> str:
+    if is_text(value) or is_text(reference) or flaw(value, reference):
+        return ""
+    return _common_factor(as_floats(filled(value)), as_floats(filled(reference)))
 
 
 def has_same_rows(value: Plain, reference: Table) -> bool:

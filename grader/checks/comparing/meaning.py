@@ -131,7 +131,8 @@ class Meaning:
         relation, in_domain = right.relations[row], right.in_domain[row]
         if own.relations[mine] != relation or in_domain.sum() < ENOUGH_POINTS:
             return False
-        if self.up_to_constant and not relation:
+        varies = self.up_to_constant in right.symbols if isinstance(self.up_to_constant, str) else bool(right.symbols)
+        if self.up_to_constant and varies and not relation:  # or any constant would pass for a constant
             return self._same_slopes(own, mine, right, row)
         values, expected = own.values[mine][in_domain], right.values[row][in_domain]
         if relation and expected.any():  # both sides may be multiplied by a number
@@ -145,7 +146,7 @@ class Meaning:
         """Not the values' difference, as the constant may change across a pole."""
         names = {self.up_to_constant} if isinstance(self.up_to_constant, str) else right.symbols
         in_domain = right.in_domain[row, :FRACTIONAL]
-        if not names & right.symbols or in_domain.sum() < ENOUGH_POINTS:
+        if in_domain.sum() < ENOUGH_POINTS:
             return False
         if not np.isfinite(own.values[mine, :FRACTIONAL][in_domain]).all():
             return False

@@ -47,6 +47,10 @@ def _is_sorted(steps: Array) -> bool:
     return _is_one_way(steps) and np.isnan(steps).sum() <= 1
 
 
+def is_ranking(column: Array) -> bool:
+    return _is_sorted(_steps(column))
+
+
 def _groups(tied: Array) -> Array:
     return np.concatenate([[0], np.cumsum(~tied)])
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from grader.checks.comparing.custom import custom
 from grader.checks.comparing.flaws import aligned
-from grader.checks.comparing.matcher import LEEWAY, MISS, Matcher, has_same_rows
-from grader.checks.comparing.ordering import ties_by
+from grader.checks.comparing.matcher import LEEWAY, MISS, Matcher, has_same_rows, row_preview
+from grader.checks.comparing.ordering import MAX_PAIRED, ties_by
 from grader.checks.comparing.symbolic import symbolic
 from grader.checks.comparing.tolerances import by_kind
 from grader.checks.reason import Reason, because
@@ -35,7 +35,7 @@ class rows(Matcher):
             raise TypeError(f'the order of rows is "{ANY_ORDER}", the name of a column, or a list of names')
 
     @property
-    def _inner(self) -> Matcher:
+    def inner(self) -> Matcher:
         if self.match is None or isinstance(self.match, Matcher):
             return self.match or by_kind()
         return custom(self.match)
@@ -45,11 +45,22 @@ class rows(Matcher):
         distance = matcher.distance_in_order(value, reference)
         return distance if self._is_sorted(value, reference) else max(distance, MISS)
 
+    def confirms(self, value: Plain, reference: Plain) -> bool:
+        inner = self.inner
+        lenient = replace(inner, digits=max(inner.digits - 1, 0)) if isinstance(inner, by_kind) else inner
+        return Matcher.confirms(replace(self, match=lenient), value, reference)
+
+    def unrounded(self) -> Matcher:
+        return replace(self, match=self.inner.unrounded())
+
     def difference(self, value: Plain, reference: Plain) -> Reason:
         if self.order != ANY_ORDER and rows(ANY_ORDER, self.match).matches(value, reference):
             return because("not_sorted", columns=", ".join(self._keys))
+        own = aligned(value, reference)
         matcher, value, reference = rows(ANY_ORDER, self.match)._arranged(value, reference, 1)
         reason = matcher.difference_in_order(value, reference)
+        if reason.key in ("wrong_row", "other_row_order") and (stray := _first_stray(matcher, own, reference)):
+            return stray
         names_a_place = {"row", "first"} & reason.arguments.keys() or reason.key == "other_row_order"
         return because("other_rows") if names_a_place else reason  # it is not where the student has it
 
@@ -58,7 +69,7 @@ class rows(Matcher):
         return [self.order] if isinstance(self.order, str) else [as_label(name) for name in self.order]
 
     def _arranged(self, value: Plain, reference: Plain, leeway: float) -> tuple[Matcher, Plain, Plain]:
-        matcher, value = self._inner, aligned(value, reference)
+        matcher, value = self.inner, aligned(value, reference)
         if has(reference, SYMBOLIC) or isinstance(matcher, symbolic):
             matcher = matcher if isinstance(matcher, symbolic) else symbolic()
             return replace(matcher, any_order=self.order == ANY_ORDER), value, reference
@@ -92,6 +103,20 @@ class rows(Matcher):
             groups = ties_by([np.concatenate(list(reference.values()))]).tolist()
         group_of = dict(zip(reference, groups, strict=True))
         return bool([group_of.get(label) for label in value] == groups)
+
+
+def _first_stray(matcher: Matcher, value: Any, reference: Any) -> Reason | None:
+    """The student's first row that is none of the right ones, with its column if only one is off."""
+    for row in range(min(row_count(value), MAX_PAIRED)):
+        entries = {name: np.repeat(value[name][row : row + 1], len(column)) for name, column in reference.items()}
+        wrong = np.array([matcher.wrong_in_column(entries[name], column) for name, column in reference.items()])
+        nearest = wrong[:, wrong.sum(axis=0).argmin()]
+        if nearest.sum() == 1 and len(nearest) > 1:
+            column = list(reference)[int(nearest.argmax())]
+            return because("wrong_row", row=row + 1, column=column, own=row_preview(value, row, column))
+        if nearest.any():
+            return because("stray_row", row=row + 1, own=row_preview(value, row))
+    return None
 
 
 def _listed(value: Plain) -> Plain:

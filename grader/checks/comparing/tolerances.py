@@ -6,8 +6,10 @@ from typing import Any
 import numpy as np
 
 from grader.checks.comparing.matcher import MISS, Matcher, unequal
+from grader.checks.comparing.rounding import is_rounding_of
 from grader.checks.reason import Reason, because
-from grader.checks.values.forms import Array, Table, as_floats, is_text, words
+from grader.checks.values.entries import TIME_MARK
+from grader.checks.values.forms import Array, Plain, Table, as_floats, is_text, words
 
 NOISE = 1e-13  # what rounding may leave of a 0, as a share of the table's largest number
 
@@ -60,16 +62,34 @@ class close(Matcher):
 
 @dataclass(frozen=True)
 class by_kind(close):
-    """The default: whole numbers and text are exact wherever they stand, and the other numbers are `close`."""
+    """The default: whole numbers and text are exact wherever they stand, and the other numbers are `close`.
+
+    Only a lone word is forgiven its case and spaces, and none if `strict`.
+    """
 
     strict: bool = False
+    digits: int = 0  # significant ones, to which the answer may be rounded; 0 for no rounding
+    to_whole: bool = True  # it may be rounded to a whole number
 
     def _spelt(self, text: Array) -> Array:
-        return text if self.strict else words(text)
+        if self.strict:
+            return text
+        return np.char.rstrip(text, TIME_MARK) if text.ndim else words(text)
+
+    def confirms(self, value: Plain, reference: Plain) -> bool:
+        """As many decimals as before may be one digit fewer of another answer."""
+        return close.confirms(replace(self, digits=max(self.digits - 1, 0)), value, reference)
+
+    def unrounded(self) -> Matcher:
+        return replace(self, digits=0)
 
     def _excess(self, value: Array, reference: Array) -> Array:
         if reference.dtype.kind == "f":
-            return super()._excess(value, reference)
+            excess = super()._excess(value, reference)
+            may_be_rounded = self.digits and (excess > 1).any()
+            if may_be_rounded and is_rounding_of(as_floats(value), reference, self.digits, to_whole=self.to_whole):
+                return np.zeros(excess.shape)
+            return excess
         excess = np.array(MISS * unequal(value, reference))
         if reference.dtype.kind == "O":
             is_float = np.array([isinstance(item, float) for item in reference.flat]).reshape(reference.shape)

@@ -1,5 +1,6 @@
 """An answer that need only satisfy a property of the inputs, such as being a root."""
 
+import math
 from dataclasses import dataclass
 
 from grader.checks.explaining import found_at
@@ -18,12 +19,21 @@ from grader.checks.work import Work
 class Condition:
     name: str
     inputs: frozenset[str]
+    bounds: tuple[float | None, float | None] | None = None  # the least and the most, if that is the property
 
     def form(self, references: References) -> Shape:
         return shape_of(references.values[self.name].value)
 
     def objection(self, value: Plain, published: References) -> Reason | None:
-        return None if published.conditions[self.name](value) else because("condition_unmet")
+        if published.conditions[self.name](value):
+            return None
+        if self.bounds is None:
+            return because("condition_unmet")
+        least, most = (
+            f"{default if bound is None else bound:g}"
+            for bound, default in zip(self.bounds, (-math.inf, math.inf), strict=True)
+        )
+        return because("out_of_bounds", least=least, most=most)
 
     def confirm(self, found: Observation, work: Work) -> Unconfirmed | None:
         for draw in range(DRAWS_AGAINST_LUCK):

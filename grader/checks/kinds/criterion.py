@@ -11,8 +11,9 @@ from grader.checks.observations import Observation
 from grader.checks.reason import Reason, because
 from grader.checks.references import References
 from grader.checks.rules import Rules
+from grader.checks.typed_in import is_typed_in
 from grader.checks.values.forms import Plain, Shape, preview
-from grader.checks.verdict import Doubt, Verdict, failed, passed
+from grader.checks.verdict import Doubt, Verdict, failed, for_a_person, passed
 from grader.checks.work import Work
 
 
@@ -40,6 +41,7 @@ class CriterionCheck:
     points: float
     criterion: Criterion
     confirm: bool = True
+    may_be_typed: bool = True  # or else one that meets it on all data could still have been
     inputs: frozenset[str] = frozenset()
     rules: Rules = field(default_factory=Rules)
 
@@ -71,4 +73,6 @@ class CriterionCheck:
             return failed(lead, objection, cell=cell, own=found)
         if self.confirm and (unconfirmed := self.criterion.confirm(found, work)):
             return failed(lead, unconfirmed.reason, cell=cell).unless(unconfirmed.doubt)
+        if not self.may_be_typed and is_typed_in(found.value, notebook.way_to(found.place)):
+            return for_a_person(because("typed_in", cell=cell), cell)
         return passed(self.points, self.criterion.success(found), cell, found)

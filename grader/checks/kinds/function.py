@@ -22,6 +22,8 @@ Results = dict[tuple[int, int], Observation]  # by draw and call
 Expected = Callable[[Call], Plain]  # what a call should give: the right result, or that of a known mistake
 # Outside a handout, the latest definitions of the name are each tried, since an experiment may follow the answer.
 MAX_DEFINITIONS = 3
+# All that is told of a hidden call's error. So few names can carry next to nothing of its arguments.
+COMMON_ERRORS = ("ZeroDivisionError", "IndexError", "KeyError", "TypeError", "ValueError", "RecursionError")
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,7 @@ class FunctionCheck:
     points: float
     matcher: Matcher
     draws: int = DRAWS_AGAINST_LUCK  # of hidden data
+    per_call: bool = False
     parameters: Sequence[str] = ()
     mistakes: Sequence[KnownMistake] = ()
     rules: Rules = field(default_factory=Rules)
@@ -93,13 +96,54 @@ class FunctionCheck:
             verdict = failed(*self._describe(wrong.call, wrong.result), cell=cell)
             if doubt := fault.doubt_about_call(wrong.lack, self.name, work.notebook):
                 return verdict.unless(doubt)
-            return self._with_known_mistake(verdict, results, end, work, may_earn=not broken)
+            verdict = self._with_known_mistake(verdict, results, end, work, may_earn=not broken)
+            return verdict if broken else self._call_by_call(verdict, end, work)
         if broken:
             return failed(because("function_right_but", name=self.name), broken, cell=cell)
         if wrong := self._wrong_on_hidden_data(end, work, _right_result):
-            verdict = failed(because("function_not_general", name=self.name), cell=cell)
+            verdict = self._call_by_call(failed(*self._describe_hidden(wrong, end, work), cell=cell), end, work)
             return verdict.unless(_doubt_about_hidden_call(wrong, end, work))
         return passed(self.points, because("function_right", name=self.name), cell)
+
+    def _outcomes(self, end: int, work: Work, *, hidden: bool) -> list[bool]:
+        """Whether each published call is right, or each hidden one."""
+        if hidden and not self.draws:
+            return []
+        results = self._results(work.result(OnDraw(0)).run if hidden else work.run, end)
+        references = [work.result(Solved(draw)) for draw in range(self.draws)] if hidden else [work.published]
+        return [
+            (draw, index) in results and self.agrees(results[draw, index], call, call.value, hidden=hidden)
+            for draw, each in enumerate(references)
+            for index, call in enumerate(each.calls[self.name])
+        ]
+
+    def _call_by_call(self, verdict: Verdict, end: int, work: Work) -> Verdict:
+        """One that gets no hidden call right may have the published results typed in, and earns nothing."""
+        if not self.per_call:
+            return verdict
+        hidden = self._outcomes(end, work, hidden=True)
+        outcomes = self._outcomes(end, work, hidden=False) + hidden
+        points = round(self.points * sum(outcomes) / len(outcomes), 6)
+        if points <= verdict.points or (hidden and not any(hidden)):
+            return verdict
+        tally = because("calls_right", right=sum(outcomes), calls=len(outcomes))
+        return replace(verdict, points=points, reasons=(*verdict.reasons, tally))
+
+    def _describe_hidden(self, wrong: WrongCall, end: int, work: Work) -> list[Reason]:
+        """Only in our own words: any text of that run could hold the arguments."""
+        outcomes = self._outcomes(end, work, hidden=True)
+        lead = because("hidden_calls_wrong", name=self.name, wrong=outcomes.count(False), calls=len(outcomes))
+        if wrong.call.raises:
+            return [lead, because("hidden_call_should_raise", expected=wrong.call.raises)]
+        if wrong.result and wrong.result.raised:
+            return [
+                lead,
+                because(
+                    "hidden_call_raised",
+                    error=next((each for each in COMMON_ERRORS if each in wrong.result.value), "Exception"),
+                ),
+            ]
+        return [lead, because("hidden_call_gave" if wrong.result else "hidden_call_stopped")]
 
     def _stopped_at_once(self, end: int, work: Work) -> Verdict | None:
         """A function whose first call reaches a limit reports no result, just as one that is not defined."""
@@ -165,7 +209,8 @@ class FunctionCheck:
         if call.raises:
             return [because("call_should_raise", call=spelt, result=result.text, expected=call.raises)]
         if result.raised:
-            return [because("call_raised", call=spelt, error=result.text, expected=call.text)]
+            line = [because("at_line", code=result.line)] if result.line else []
+            return [because("call_raised", call=spelt, error=result.text, expected=call.text), *line]
         if result.text == "None":
             return [because("call_gave_nothing", call=spelt, expected=call.text)]
         if result.text == call.text:  # they differ further on than a preview shows

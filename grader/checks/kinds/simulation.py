@@ -37,7 +37,9 @@ class Simulation:
             return asked_form(self.samples[0])
         mean, spread = self.samples.mean(axis=0), self.samples.std(axis=0, ddof=1)
         spread = np.where(spread > 0, spread, spread.max())  # a rare outcome may never have come up
-        is_near = np.abs(as_floats(value) - mean) <= DEVIATIONS * spread + ROUNDING * np.abs(mean)
+        is_near = np.abs(as_floats(value) - mean) <= DEVIATIONS * spread + ROUNDING * np.abs(mean) + _rounded_by(
+            value, mean
+        )
         return None if is_near.all() else because("simulation_off")
 
     def confirm(self, found: Observation, work: Work) -> Unconfirmed | None:
@@ -45,6 +47,9 @@ class Simulation:
             again = work.result(Reseeded(seed)).at(found.place, found.value)
             if again is not None and not np.array_equal(again, found.value):  # type: ignore[arg-type]
                 return None
+        first, second = (work.result(Reseeded(seed, unrounded=True)).at(found.place, found.value) for seed in (1, 2))
+        if first is not None and second is not None and not np.array_equal(first, second):  # type: ignore[arg-type]
+            return None  # only its rounding hid the chance in it
         uses_chance = any(statement.parsed.words & CHANCE for statement in work.notebook.way_to(found.place))
         doubt = doubt_for(because("own_seed")) if uses_chance else None
         return Unconfirmed(
@@ -53,3 +58,10 @@ class Simulation:
 
     def success(self, found: Observation) -> Reason:
         return found_at(found)
+
+
+def _rounded_by(value: Array, mean: Array) -> float:
+    """Half of its last decimal place, if it is rounded and keeps two digits or more."""
+    numbers, size = as_floats(value), float(np.abs(mean).max())
+    places = (10.0**-decimals for decimals in range(1, 7) if (numbers == numbers.round(decimals)).all())
+    return next((place / 2 for place in places if size >= 10 * place), 0.0)

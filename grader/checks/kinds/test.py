@@ -91,7 +91,9 @@ class TestCheck:
             if results[index].outcome != "passed" or earned[index] < case.points
         ]
         way = self._way(end, work.notebook)
-        cell = next((statement.cell for statement in reversed(way) if statement not in work.notebook.given), None)
+        own = [statement.cell for statement in way if statement not in work.notebook.given]
+        answered = work.notebook.tasks[self.name].answered if self.name in work.notebook.tasks else 0
+        cell = answered or next(reversed(own), None)
         if not failing:
             return passed(self.points, because("test_passed"), cell)
 
@@ -100,6 +102,9 @@ class TestCheck:
         first = next((index for index, result in visible.items() if result.error), failing[0])
         case, result = self.cases[first], results[first]
         reasons = [self._why(case, result, visible.get(first), earned[first])]
+        if first in visible and (line := visible[first].line):
+            cell = _cell_with(line, [cell, *own], work.notebook) or cell
+            reasons.append(because("at_line", code=line))
         if case.hint:
             reasons.append(because("hint", hint=case.hint))
         if len(self.cases) > 1:
@@ -148,6 +153,11 @@ class TestCheck:
         in_task = notebook.tasks[self.name].cells if self.name in notebook.tasks else frozenset()
         stubs = [statement for statement in so_far if statement.cell in in_task and _is_raise(statement)]
         return code.way_to([*ends, *stubs])
+
+
+def _cell_with(line: str, likeliest: list[int | None], notebook: Notebook) -> int | None:
+    cells = notebook.code.cells
+    return next((cell for cell in [*likeliest, *cells] if cell and line in cells[cell]), None)
 
 
 def _is_raise(statement: Statement) -> bool:

@@ -5,14 +5,17 @@ from dataclasses import dataclass, replace
 
 from grader.checks import fault, finding, signs
 from grader.checks.asked import AskedValue
-from grader.checks.confirm import confirmed
+from grader.checks.comparing.cut import differs_only_at_the_cut
+from grader.checks.confirm import Confirmation, confirmed
 from grader.checks.explaining import Explanation, found_at
+from grader.checks.luck import DRAWS_AGAINST_LUCK
 from grader.checks.needs import Needs
 from grader.checks.notebook import Notebook
 from grader.checks.observations import Observation
 from grader.checks.reason import Cause, Reason, because
 from grader.checks.references import Line, Reference, References
 from grader.checks.requests import OnDraw, Solved
+from grader.checks.typed_in import is_typed_in
 from grader.checks.unconfirmed import doubt_about
 from grader.checks.values.forms import Plain, shape_of
 from grader.checks.verdict import Doubt, Verdict, doubt_for, failed, for_a_person, passed
@@ -35,7 +38,14 @@ class ValueCheck(AskedValue):
 
     def judge(self, work: Work, earlier: Mapping[str, Verdict]) -> Verdict:
         judging = Judging(self, work, earlier)
-        verdict = judging.right() or judging.shown_by_sign() or judging.followed_through() or judging.wrong()
+        verdict = (
+            judging.right()
+            or judging.tied()
+            or judging.read_off()
+            or judging.shown_by_sign()
+            or judging.followed_through()
+            or judging.wrong()
+        )
         looks_right = bool(judging.matching or judging.refuted)
         return fault.weighed(verdict, self.name, work, is_right_as_published=looks_right)
 
@@ -59,7 +69,9 @@ class Judging:
 
     def right(self) -> Verdict | None:
         """The verdict if a candidate is right on the published and the hidden data."""
-        outcome = confirmed(self.matching, self.check, self.matcher, self.work, lambda draw: self._hidden(draw).value)
+        unrounded = self.matcher.unrounded()
+        is_rounded = not any(unrounded.matches(each.value, self.reference.value) for each in self.matching[:MAX_TRIED])
+        outcome = self._confirmed_as_answer(self.matching, against_luck=is_rounded)
         right, self.refuted = outcome.right[:MAX_TRIED], outcome.refuted
         if self.check.implied and not any(self.matcher.is_explicit(each.value) for each in right):
             # Classes that are plainly the wrong way round outweigh a split that can be read either way.
@@ -75,7 +87,48 @@ class Judging:
             return failed(*reasons, cell=right[0].place.cell, own=right[0])
         found = next((each for each in allowed if not self._answers_another(each)), allowed[0])
         in_doubt = None if self.has_task else self._redone(allowed) or self._only_in_passing(found)
-        return in_doubt or passed(self.check.points, found_at(found), found.place.cell, found)
+        if not outcome.has_changed and not self.check.may_be_typed:
+            in_doubt = in_doubt or self._if_typed_in(found)
+        return in_doubt or replace(
+            passed(self.check.points, found_at(found), found.place.cell, found), is_rounded=is_rounded
+        )
+
+    def _confirmed_as_answer(self, found: list[Observation], *, against_luck: bool) -> Confirmation:
+        """Rounding, or the choice of a row, leaves an answer only a few values."""
+        draws = max(self.check.draws, DRAWS_AGAINST_LUCK) if against_luck and self.check.draws else self.check.draws
+        check = replace(self.check, draws=draws)
+        return confirmed(found, check, self.matcher, self.work, lambda draw: self._hidden(draw).value)
+
+    def _if_typed_in(self, found: Observation) -> Verdict | None:
+        if not is_typed_in(found.value, self.work.notebook.way_to(found.place)) or self._is_read_off():
+            return None
+        return for_a_person(because("typed_in", cell=found.place.cell), found.place.cell)
+
+    def tied(self) -> Verdict | None:
+        """Another of the rows that tie where a ranking is cut off is as right as ours, if the method is."""
+        found = [each for each in self.named if differs_only_at_the_cut(each.value, self.reference.value, self.matcher)]
+        if self.matching or not found or self._broken_rule(found[0]):
+            return None
+        outcome, cell = self._confirmed_as_answer(found, against_luck=True), found[0].place.cell
+        if outcome.right and outcome.has_changed:
+            return replace(passed(self.check.points, found_at(found[0]), cell, found[0]), is_rounded=True)
+        return for_a_person(because("maybe_a_tie", cell=cell), cell) if outcome.right else None
+
+    def read_off(self) -> Verdict | None:
+        """A conclusion that the student typed, after working out what it is drawn from."""
+        found = next((each for each in self.named if each in self.refuted), None)
+        if found is None or not is_typed_in(found.value, self.work.notebook.way_to(found.place)):
+            return None
+        cell, picked_from = found.place.cell, self.check.picked_from
+        if self._is_read_off():
+            return passed(self.check.points, because("read_off", sources=", ".join(self.check.read_off)), cell, found)
+        if picked_from and all(name in self.earlier and self.earlier[name].outcome == "passed" for name in picked_from):
+            return for_a_person(because("maybe_read_off", cell=cell, sources=", ".join(picked_from)), cell)
+        return None
+
+    def _is_read_off(self) -> bool:
+        sources = [self.earlier.get(name) for name in self.check.read_off]
+        return bool(sources) and all(each and each.own for each in sources)
 
     def _answers_another(self, found: Observation) -> str:
         """The name of an earlier check that has already passed with this very value, or ""."""
@@ -148,6 +201,8 @@ class Judging:
             found = next(iter(outcome.right), None)
             if found and not self._broken_rule(found):
                 reason = because("line_drawn" if sighting.is_line else "count_shown", cell=found.place.cell)
+                if not sighting.is_line and any(self._which_mistake(each) is not None for each in self.candidates):
+                    return for_a_person(because("count_beside_mistake", cell=found.place.cell), found.place.cell)
                 return passed(self.check.points, reason, found.place.cell)
         return None
 

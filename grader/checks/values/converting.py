@@ -1,18 +1,22 @@
 """From a student's object to plain data."""
 
+import dataclasses
+import enum
 import math
 import numbers
+from collections.abc import ItemsView, KeysView, ValuesView
 from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
 from grader.checks.values.entries import MISSING, as_label, as_word, is_a, is_missing, is_time, is_wordlike
-from grader.checks.values.objects import SEQUENCES, is_frame, is_labelled, is_record, outline
+from grader.checks.values.objects import SEQUENCES, is_frame, is_labelled, is_record, is_sparse, outline
 from grader.checks.values.plain import NESTED, ROW_LABELS, SET, UNNAMED, Array, Plain, Table, row_count, shape_of
 from grader.checks.values.previews import spelt_expression
 from grader.checks.values.sampling import as_number, is_set, is_symbolic, is_sympy, sampled
 
+OBJECT = "\ue001"  # stands around the class of such an object; a character that no script uses
 MAX_LABELS = 2000  # of a table that is also read as a Series
 
 
@@ -26,8 +30,14 @@ def as_plain(value: Any) -> Plain:
 
 
 def as_result(value: Any) -> Plain:
-    """What a function returned. None is a missing value here, and other objects are compared as they print."""
+    """What a function returned. None is a missing value here, and any other object is known only by its class."""
     return as_symbolic(value) if is_symbolic(value) else _flat_or_nested(value, takes_any=True)
+
+
+def object_in(result: Plain) -> str:
+    """The class of an object in a function's result that is no data, or ""."""
+    parts = "".join(result[NESTED].tolist()).split(OBJECT) if isinstance(result, Table) and NESTED in result else []
+    return parts[1] if len(parts) > 1 else ""
 
 
 def as_array(value: Any) -> Array:
@@ -36,7 +46,7 @@ def as_array(value: Any) -> Array:
         value = value.astype(object)  # NumPy would make floats of integers beside a missing one
     elif is_a(value, "MaskedArray") and value.mask.any():
         value = value.tolist()
-    data = np.asarray(value.detach() if hasattr(type(value), "detach") else value)
+    data = np.asarray(_dense(value))
     if isinstance(value, SEQUENCES) and data.dtype.kind in "fU":
         data = np.array(value, object)  # NumPy has made floats of any integers among them, or text of any numbers
     data = data.squeeze()
@@ -47,6 +57,13 @@ def as_array(value: Any) -> Array:
         raise TypeError("complex numbers")
     plain_type = {"U": str, "S": str, "b": bool, "i": np.int64, "u": np.int64}.get(kind, float)
     return np.array(data.real if kind == "c" else data, plain_type)
+
+
+def _dense(value: Any) -> Any:
+    """A sparse matrix or a tensor as what NumPy can read."""
+    if is_sparse(value):
+        return value.toarray()
+    return value.detach().to_dense() if is_a(value, "Tensor") and hasattr(value, "to_dense") else value
 
 
 def _from_items(items: list[Any]) -> Array:
@@ -103,13 +120,17 @@ def as_flat(value: Any) -> Plain:
     if is_labelled(value):
         if not isinstance(value, dict) and not value.index.is_unique:
             return from_frame(value.to_frame(UNNAMED))
-        table = _table(list(value.items()))
-        table.source = "dict" if isinstance(value, dict) else "series"
-        return table
+        return by_label(value)
     if is_record(value):
         has_rows = isinstance(value[0], (list, tuple))
         return _table(list(enumerate(zip(*value, strict=True) if has_rows else value)))
     return as_array(value)
+
+
+def by_label(value: Any) -> Table:
+    table = _table(list(value.items()))
+    table.source = "dict" if isinstance(value, dict) else "series"
+    return table
 
 
 def _table(columns: list[tuple[Any, Any]]) -> Table:
@@ -198,8 +219,14 @@ def _as_builtin(value: Any) -> Any:
         return dict(value.items())
     if is_sympy(value) and is_a(value, "Tuple"):
         return list(value)
-    if hasattr(type(value), "__array__") and not isinstance(value, np.generic):
-        data = np.asarray(value)
+    if dataclasses.is_dataclass(value) and not isinstance(value, type):
+        return {each.name: getattr(value, each.name) for each in dataclasses.fields(value)}
+    if isinstance(value, (range, bytes, bytearray, KeysView, ValuesView, ItemsView)) and not is_set(value):
+        return list(value)
+    if isinstance(value, enum.Enum):
+        return value.name
+    if is_sparse(value) or (hasattr(type(value), "__array__") and not isinstance(value, np.generic)):
+        data = np.asarray(_dense(value))
         return list(data) if data.ndim else data[()]
     return value
 
@@ -218,7 +245,7 @@ def _single_structure(value: Any, found: list[Any], takes_any: bool) -> str:
             return "number"
     if not takes_any:
         raise TypeError(f"it holds a {type(value).__name__}")
-    return repr(value)
+    return f"{OBJECT}{type(value).__name__}{OBJECT}"
 
 
 def _key(key: Any) -> str:

@@ -4,7 +4,17 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 from typing import Any
 
-from grader.checks.values.converting import as_array, as_flat, as_labelled, as_plain, as_result, as_symbolic, from_frame
+from grader.checks.values.converting import (
+    as_array,
+    as_flat,
+    as_labelled,
+    as_plain,
+    as_result,
+    as_symbolic,
+    by_label,
+    from_frame,
+    object_in,
+)
 from grader.checks.values.entries import is_a
 from grader.checks.values.objects import DEPTH, SEQUENCES, is_frame, is_labelled, is_record, outline
 from grader.checks.values.plain import (
@@ -53,6 +63,7 @@ __all__ = [
     "is_frame",
     "is_labelled",
     "is_text",
+    "object_in",
     "outline",
     "preview",
     "row_count",
@@ -99,9 +110,11 @@ def _holds_complex(items: Collection[Any]) -> bool:
 def _tables(value: Any, wanted: Collection[Shape]) -> Iterator[Plain]:
     """Its own form first. A Series and a table with one column of values may stand for each other."""
     is_tabular = is_frame(value) or is_labelled(value) or is_record(value)
+    is_series = is_a(value, "Series")
+    if is_series and not is_tabular and (TABLE, 1) in wanted and len(value) <= MAX_SOUGHT:
+        yield by_label(value)  # its whole numbers may be labels, though its index has no name
     if not is_tabular or len(value) > MAX_ROWS:
         return
-    is_series = is_a(value, "Series")
     if not is_series or (TABLE, 1) in wanted or not value.index.is_unique:
         yield (table := as_flat(value))
     if len(value) == 1:  # then both forms have one shape, and the matcher reads one as the other

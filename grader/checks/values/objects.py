@@ -19,6 +19,10 @@ def is_frame(value: object) -> bool:
     return is_a(value, "DataFrame")
 
 
+def is_sparse(value: object) -> bool:
+    return type(value).__module__.startswith("scipy.sparse") and hasattr(value, "toarray")
+
+
 def is_labelled(value: Any) -> bool:
     """A dict, or a Series whose index says more than position."""
     if isinstance(value, dict):
@@ -46,7 +50,7 @@ def outline(value: Any, depth: int = DEPTH) -> Shape | None:
         if inner is None and len(value) and is_missing(value[0]):
             inner = ()
         return None if inner is None else (len(value), *inner)
-    if hasattr(kind, "__array__"):
+    if hasattr(kind, "__array__") or is_sparse(value):
         return tuple(np.shape(value))
     is_single = isinstance(value, complex) or hasattr(kind, "__float__") or is_wordlike(value)
     return () if is_single else None

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from grader.checks.values.entries import MISSING, TIME_MARK, as_label, is_missing, is_time
-from grader.checks.values.objects import DEPTH, SEQUENCES, is_frame, is_labelled
+from grader.checks.values.objects import DEPTH, SEQUENCES, is_frame, is_labelled, is_sparse
 from grader.checks.values.plain import NESTED, SET, TABLE, Table, shape_of
 from grader.checks.values.sampling import SYMBOLIC
 
@@ -50,6 +50,8 @@ def _spelt(value: Any, depth: int) -> str:
         value = {name: column.squeeze() for name, column in value.items()}
     if not depth:
         return "…"
+    if is_sparse(value) and math.prod(value.shape) < 10**6:
+        value = value.toarray()
     if callable(value) and hasattr(value, "__name__"):
         return str(value.__name__)
     if is_frame(value) or is_labelled(value):

@@ -1,8 +1,8 @@
-"""Hidden data: drawn from a secret by the author's `@hidden`, or else made by leaving rows out of the data files."""
+"""Hidden data: drawn from a secret by the author's `@hidden`, and made by leaving rows out of the other data."""
 
 import hashlib
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Hashable, Iterator, Sized
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -18,9 +18,11 @@ from grader.checks.requests import Solved
 from grader.checks.values.forms import Plain, outline, shape_of
 from grader.checks.values.search import search
 from grader.course.assignment import Assignment
-from grader.course.data.rows import Positions, thinned
+from grader.course.data.inputs import Data
+from grader.course.data.rows import sample_for
 from grader.course.references import Dataset, says_nothing
 from grader.errors import SolverFault
+from grader.execute.job import BUNDLED_DATA, Sample
 
 ATTEMPTS = 300  # calls of `@hidden` for one draw; if none is fair, the fault is the author's
 PATIENCE = 10  # fair attempts in search of new answers; no more, as a yes or no has only two answers to give
@@ -48,58 +50,112 @@ class Draws:
         self.functions = [check for check in checks if isinstance(check, FunctionCheck) and check.draws]
         self.made: list[Dataset] = []
         self.always_easy = 0  # answers that no draw could make hard
-        self.is_thinned = self.solver.draw is None
         self.solved: dict[Solved, References] = {}  # for the whole class
+        self._exports: dict[Hashable, dict[tuple[str, str], bytes]] = {}
+        self.thinnable = self._thinnable()
+        self.is_thinned = bool(self.thinnable) or self._has_free_data_set()
 
     def __getitem__(self, index: int) -> Dataset:
         while len(self.made) <= index:
             draw = len(self.made)
-            self.made.append(self._thinned(draw) if self.is_thinned else self._draw())
+            self.made.append(self._draw() if self.solver.draw else self._thinned(draw))
             self.solved[Solved(draw)] = self.made[-1].references
         return self.made[index]
 
     def solve(self, request: Solved) -> References:
+        data = self.assignment.published if request.draw is None else self[request.draw]
         if request.is_reversed:
-            data = self._on(self._only({name: rows[::-1] for name, rows in self._kept(request.draw).items()}))
-        else:
-            data = self.assignment.published if request.draw is None else self[request.draw]
+            data = self._leniently(self._with_rows(data, data.sample, is_reversed=True))
         self.solved[request] = data.references
         return data.references
 
-    def files(self, draw: int) -> dict[str, bytes]:
-        if self.is_thinned and not self[draw].files:
-            self[draw].files = self._only(self._kept(draw))
-        return self[draw].files
+    def data(self, draw: int) -> Data:
+        """For a student's run."""
+        if self.thinnable and not self[draw].files:
+            self[draw].files = self._with_rows(self.assignment.published, self[draw].sample).files
+        return self[draw]
+
+    def exports(self, key: Hashable, data: Data, seed: int = 0) -> dict[tuple[str, str], bytes]:
+        """The solution's answers on the data that `key` stands for, as they are bound in a repair run."""
+        if key not in self._exports:
+            self._exports[key] = self.solving.solution.export(data, seed)
+        return self._exports[key]
 
     def shuffle(self, rows: int) -> list[int]:
         return list(map(int, np.random.default_rng(self.seed).permutation(rows)))
 
-    def _kept(self, draw: int | None) -> dict[str, Positions]:
-        """By file, the rows that stay in a draw. None stands for the published data."""
-        tables = self.assignment.tables
-        whole: dict[str, Positions] = {name: range(len(table)) for name, table in tables.items()}
-        return whole if draw is None else whole | thinned(tables, draw, self.seed)
+    def drawn(self) -> Data:
+        """By one call of `@hidden`, and with no rows left out."""
+        assert self.solver.draw
+        published, where = self.assignment.published, self.solver.draw.where
+        scope = {"draw_number": len(self.made), **published.inputs, "rng": self.rng.spawn(1)[0]}
+        drawn = self.solver.call(self.solver.draw, scope)
+        if not isinstance(drawn, dict) or not drawn.keys() <= published.inputs.keys():
+            raise self.solver.fault(where, f"return a dict whose keys are among: {', '.join(published.inputs)}")
+        inputs, files = dict(published.inputs), dict(published.files)
+        for name, value in drawn.items():
+            entry = self.solver.inputs[name]
+            with self.solver.blamed(where):
+                is_only_typed = not (entry.file or entry.set_by) and any(name in each.inputs for each in self.values)
+                if is_only_typed and outline(value) != outline(inputs[name]):
+                    raise ValueError(f"{name} is drawn with shape {outline(value)}, not {outline(inputs[name])}")
+                if entry.file:  # the solver must see what students will read
+                    files[entry.file] = entry.write(value, published.files[entry.file])
+                    value = entry.read(files[entry.file])
+                elif isinstance(inputs[name], np.ndarray):
+                    value = np.asarray(value)
+                elif isinstance(value, np.ndarray | np.generic):
+                    value = value.tolist()
+                inputs[name] = value
+        return Data(inputs, files)
 
-    def _only(self, kept: Mapping[str, Positions]) -> dict[str, bytes]:
+    def _thinnable(self) -> dict[str, list[int]]:
+        """The files that lose rows, with those that must stay. None whose rows may go with what `@hidden` makes."""
         tables = self.assignment.tables
-        return self.assignment.published.files | {name: tables[name].only(rows) for name, rows in kept.items()}
+        if not self.solver.draw or not tables:
+            return self.assignment.rows_to_keep
+        published, drawn = self.assignment.published, self.drawn()
+        its = [
+            name
+            for name, value in drawn.inputs.items()
+            if value is not published.inputs[name] or name in self.solver.draw.needs
+        ]
+        lengths = {len(published.inputs[name]) for name in its if isinstance(published.inputs[name], Sized)}
+        lengths |= {len(tables[file]) for name in its if (file := self.solver.inputs[name].file) in tables}
+        return {name: rows for name, rows in self.assignment.rows_to_keep.items() if len(tables[name]) not in lengths}
+
+    def _has_free_data_set(self) -> bool:
+        """A variable that `@hidden` makes may hold its rows, and would then no longer fit the others."""
+        return BUNDLED_DATA in self.assignment.published.read and not self.solver.draw
+
+    def _with_rows(self, data: Data, sample: Sample | None, *, is_reversed: bool = False) -> Data:
+        files, inputs = self.assignment.published.files | data.files, dict(data.inputs)
+        for name, needed in self.thinnable.items():
+            table = self.assignment.tables[name]
+            rows = np.union1d(sample.of(len(table)), needed).astype(int) if sample else np.arange(len(table))
+            files[name] = table.only(rows[::-1] if is_reversed else rows)
+        for name, entry in self.solver.inputs.items():
+            if entry.is_parsed and entry.file in self.thinnable:
+                inputs[name] = entry.read(files[entry.file])
+        return Data(inputs, files, sample)
 
     def _thinned(self, draw: int) -> Dataset:
         """A draw beyond those that every student needs may only be looked at, so its files are not kept."""
-        is_needed = draw < max((check.draws for check in self.values), default=1)
-        data = self._on(self._only(self._kept(draw)), is_for_students=is_needed)
+        is_needed = draw < max((check.draws for check in self.values), default=1) or not self.thinnable
+        fewer = self._with_rows(self.assignment.published, sample_for(draw, self.seed))
+        data = self._leniently(fewer, is_for_students=is_needed)
         return data if is_needed else replace(data, files={})
 
-    def _on(self, files: dict[str, bytes], *, is_for_students: bool = False) -> Dataset:
+    def _leniently(self, given: Data, *, is_for_students: bool = False) -> Dataset:
         """Nobody promised that the solver copes with fewer rows. Where it does not, the draw says nothing."""
-        published = self.assignment.published
         with suppress(SolverFault):
-            data = self.solving.solve(self.solver.read_inputs(files), files, is_for_students=is_for_students)
+            data = self.solving.solve(given, is_for_students=is_for_students)
             self.solving.complete(data)
             for reference in data.references.values.values():
                 if says_nothing(reference.value):
                     reference.value = NOTHING
             return data
+        published = self.assignment.published
         values = {name: Reference(NOTHING, [], [], lambda _: None) for name in published.references.values}
         known = published.references
         return Dataset(published.inputs, published.files, references=References(values, known.calls, known.conditions))
@@ -111,8 +167,12 @@ class Draws:
         best: tuple[Weaknesses, Dataset] | None = None
         fair = 0
         for attempt in range(ATTEMPTS):
-            scope = {"draw_number": len(self.made), **self.assignment.published.inputs, "rng": self.rng.spawn(1)[0]}
-            data = self._solved(self.solver.call(self.solver.draw, scope), is_first=not attempt)
+            given = self.drawn()
+            if self.thinnable and objections.total() < PATIENCE:  # then fewer rows may be what is unfair
+                given = self._with_rows(given, sample_for(len(self.made), self.seed))
+            data = self.solving.solve(
+                given, is_for_students=not attempt
+            )  # the first is most often the one that is kept
             if objection := next(self._objections(data), None):
                 objections[objection] += 1
                 continue
@@ -136,29 +196,6 @@ class Draws:
             return fair_attempts >= PATIENCE_WITH_EASY
         return not least.repeats or fair_attempts >= PATIENCE
 
-    def _solved(self, drawn: Any, *, is_first: bool) -> Dataset:
-        """The first attempt is most often the one that is kept."""
-        assert self.solver.draw
-        published, where = self.assignment.published, self.solver.draw.where
-        if not isinstance(drawn, dict) or not drawn.keys() <= published.inputs.keys():
-            raise self.solver.fault(where, f"return a dict whose keys are among: {', '.join(published.inputs)}")
-        inputs, files = dict(published.inputs), dict(published.files)
-        for name, value in drawn.items():
-            entry = self.solver.inputs[name]
-            with self.solver.blamed(where):
-                stands_in_cells = not entry.file and any(name in each.inputs for each in self.values)
-                if stands_in_cells and outline(value) != outline(inputs[name]):
-                    raise ValueError(f"{name} is drawn with shape {outline(value)}, not {outline(inputs[name])}")
-                if entry.file:  # the solver must see what students will read
-                    files[entry.file] = entry.write(value, published.files[entry.file])
-                    value = entry.read(files[entry.file])
-                elif isinstance(inputs[name], np.ndarray):
-                    value = np.asarray(value)
-                elif isinstance(value, np.ndarray):
-                    value = value.tolist()
-                inputs[name] = value
-        return self.solving.solve(inputs, files, is_for_students=is_first)
-
     def _weaknesses(self, data: Dataset) -> Weaknesses:
         published = self.assignment.published
         easy = sum(self._has_shortcut(check, data) for check in self.values)
@@ -179,14 +216,14 @@ class Draws:
         self.solving.complete(data)
         inputs = {name: self._nudged(value) for name, value in data.inputs.items()}
         is_nudged = any(inputs[name] is not data.inputs[name] for name in inputs)
-        nudged = self.solving.solve(inputs, data.files) if is_nudged else data
+        nudged = self.solving.solve(Data(inputs, data.files, data.sample)) if is_nudged else data
         for check in self.values + self.functions:
             results, again = _results(check, data), _results(check, nudged)
             if not all(map(check.matcher.matches, again, results)):
                 yield f"{check.name} is unstable: rounding the inputs changes it"
             for index, mistake in enumerate(self.solver.declared[check.name].mistakes):
                 if is_blurred(check, data, index):
-                    yield f"the mistake on line {mistake.line} gives the right {check.name}"
+                    yield f"the mistake on line {mistake.where.rpartition(' ')[2]} gives the right {check.name}"
 
     def _has_shortcut(self, check: ValueCheck, data: Dataset) -> bool:
         """Whether the hidden answer is the published one, a part of an input, or follows from published answers."""

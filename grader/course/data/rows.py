@@ -3,7 +3,8 @@
 import csv
 import io
 import json
-from collections.abc import Callable, Iterator, Mapping, Sequence
+import re
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,6 +14,8 @@ from pathlib import PurePosixPath
 from typing import Any
 
 import numpy as np
+
+from grader.execute.job import Sample
 
 FEWEST_ROWS = 4  # a file with fewer has no quarter to leave out
 SNIFFED_LINES = 50  # in which the commonest delimiter is taken for the file's
@@ -34,7 +37,7 @@ class Rows:
     head: bytes  # a title, comments and the header
     starts: np.ndarray[Any, Any]
     ends: np.ndarray[Any, Any]
-    records: Callable[[], Iterator[list[str]]] = lambda: iter(())  # the fields of each regular row
+    records: Callable[[], Iterator[list[str]]] = lambda: iter(())  # the fields of each row
     width: int = 0
     separator: bytes = b""
     tail: bytes = b""
@@ -75,16 +78,35 @@ def read_rows(files: Mapping[str, bytes]) -> dict[str, Rows]:
     return found
 
 
-def thinned(tables: Mapping[str, Rows], draw: int, secret: int) -> dict[str, Positions]:
-    """The rows that stay. Files of one length lose the same ones, and a table that another refers to stays whole."""
-    part, parts = PARTS[draw % len(PARTS)]
+def sample_for(draw: int, secret: int) -> Sample:
     order = draw // len(PARTS), ORDERS[draw % len(PARTS)]
-    kept: dict[str, Positions] = {}
-    for name, table in tables.items():
-        if not any(_refers_to(other, table) for other in tables.values()):
-            shuffle = np.random.default_rng([secret, *order]).permutation(len(table))
-            kept[name] = np.flatnonzero(shuffle % parts != part)
-    return kept
+    return Sample(int(np.random.default_rng([secret, *order]).integers(2**63)), *PARTS[draw % len(PARTS)])
+
+
+def rows_to_keep(tables: Mapping[str, Rows], labels: Collection[str]) -> dict[str, list[int]]:
+    """By file that may lose rows: those that a look-up by one of these labels needs.
+
+    A table that another refers to stays whole. Files of one length keep the same rows.
+    """
+    needed = {name: _holding(table, labels) for name, table in tables.items()}
+    return {
+        name: [row for other, rows in needed.items() if len(tables[other]) == len(table) for row in rows]
+        for name, table in tables.items()
+        if not any(_refers_to(other, table) for other in tables.values())
+    }
+
+
+def _holding(table: Rows, labels: Collection[str]) -> list[int]:
+    """The first row with each combination of them."""
+    body = memoryview(table.content)[len(table.head) :]
+    spelt = {
+        label.encode().decode("latin-1") for label in labels if label and re.search(re.escape(label.encode()), body)
+    }
+    first: dict[frozenset[tuple[int, str]], int] = {}
+    for row, fields in enumerate(table.records() if spelt else ()):
+        if not spelt.isdisjoint(fields):
+            first.setdefault(frozenset(each for each in enumerate(fields) if each[1] in spelt), row)
+    return list(first.values())
 
 
 def _refers_to(table: Rows, lookup: Rows) -> bool:
@@ -134,11 +156,12 @@ def _text_rows(content: bytes, suffix: str) -> Rows | None:
     has_header = not _is_numbers(content[starts[first] : ends[first]].replace(delimiter.encode(), b" "))
     body = first + has_header + np.flatnonzero(widths[first + has_header :])
 
-    def regular() -> Iterator[list[str]]:
-        return (fields for fields in islice(records(lines()), first + has_header, None) if len(fields) == width)
+    def fields_by_row() -> Iterator[list[str]]:
+        rest = filter(None, islice(records(lines()), first + has_header, None))
+        return ((fields + [""] * width)[:width] for fields in rest)
 
     return Rows(
-        content, content[: ends[first] if has_header else starts[first]], starts[body], ends[body], regular, width
+        content, content[: ends[first] if has_header else starts[first]], starts[body], ends[body], fields_by_row, width
     )
 
 

@@ -38,7 +38,7 @@ class Replacement:
 def columns_of(value: Any) -> list[list[float]]:
     try:
         data = np.asarray(value.select_dtypes("number") if is_frame(value) else value)
-    except ValueError:  # rows of several lengths
+    except (ValueError, TypeError):  # rows of several lengths, or no array at all
         return []
     if data.dtype.kind not in "iuf" or data.size < SHORTEST_RUN:
         return []

@@ -17,7 +17,12 @@ from grader.course.handouts.literals import quoted
 from grader.course.handouts.readers import spelt
 from grader.words.language import gettext
 
-DETACH = 'value = value.detach() if hasattr(value, "detach") else value'
+# By a word of the lesson's code: a line that makes its library's values plain arrays.
+READING = {
+    "torch": 'value = value.detach() if hasattr(value, "detach") else value',
+    "sparse": 'value = value.toarray() if hasattr(value, "toarray") else value',
+    "Vectorizer": 'value = value.toarray() if hasattr(value, "toarray") else value',
+}
 
 
 def data_cell(files: Sequence[str]) -> str:
@@ -39,7 +44,7 @@ if missing := [file for file in files if not os.path.exists(file)]:
     return f"# {heading}\n{as_function([body])}\n\n\n{FUNCTION}()"
 
 
-def check_cell(check: Check, references: References, *, has_tensors: bool = False) -> str:
+def check_cell(check: Check, references: References, *, lesson_code: str = "") -> str:
     """The cell for any kind of check, or "" if it gets none."""
     imports = set[str]()
     if isinstance(check, TestCheck):
@@ -52,8 +57,8 @@ def check_cell(check: Check, references: References, *, has_tensors: bool = Fals
         parts = [fetch_value(check.name), say_unjudged(check.name, gettext("{name} is set."))]
     if not parts:
         return ""
-    if has_tensors:
-        parts = [re.sub(r"(?m)^ *(?=value = np\.array\()", rf"\g<0>{DETACH}\n\g<0>", part) for part in parts]
+    for line in dict.fromkeys(line for word, line in READING.items() if word in lesson_code):
+        parts = [re.sub(r"(?m)^ *(?=value = np\.array\()", rf"\g<0>{line}\n\g<0>", part) for part in parts]
     heading = gettext("Self-check of {name}. Run it after your answer. It does not count towards your grade.")
     function = as_function(parts, "name", imports, is_ours=not isinstance(check, TestCheck))
     return f"# {heading.format(name=check.name)}\n{function}\n\n\n{FUNCTION}({quoted(check.name)})"

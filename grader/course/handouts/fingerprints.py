@@ -198,7 +198,7 @@ def fits(entries, fingerprint):  # {WHY}
             steps = ["entry = int(entry) if isinstance(entry, numbers.Integral) else complex(entry + 0)", whole]
             lines += [f'if shift == "{EXACT}":', *(f"    {step}" for step in steps)] if has_near else steps
         if has_near:
-            lines.append("number = complex(entry + 0).real")
+            lines.append("number = complex(entry + 0).real if not complex(entry + 0).imag else None")
             lines.append(f"return round({self._scaled('number')} - int(shift, 36) / 36)")
         if self.kinds <= {"text", "gap"}:
             lines.append("return None")

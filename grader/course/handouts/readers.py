@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from grader.checks.comparing.classes import CLASS_CODES
+from grader.checks.comparing.classes import CLASS_CODES, NEGATION
 from grader.checks.matchers import Matcher, labels
 from grader.checks.values import forms
 from grader.checks.values.entries import TIME_MARK
@@ -24,7 +24,8 @@ SCORES = np.array([-0.5, 0.5])  # numbers that are no way of writing classes
 
 LABEL = """\
 def label(key):  # 1 and 1.0 are one label
-    return re.sub(r"\\.0\\b|[()']| 00:00:00", "", ", ".join(map(str, key)) if isinstance(key, tuple) else str(key))
+    text = ", ".join(map(str, key)) if isinstance(key, tuple) else str(key)
+    return re.sub(r"(?<![^ (])(-?\\d+)\\.0\\b|[()']| 00:00:00", r"\\1", text)
 """
 
 ORDER = f"""\
@@ -188,6 +189,7 @@ def class_lines(matcher: labels, reference: Array, name: str) -> str:
 classes = {spelt(classes)}
 words = [unicodedata.normalize("NFKC", entry).strip().casefold() for entry in value]
 found = [{{classes[key] for key in classes if key[1:] and key.isalpha() and key in word}} for word in words]
+found = [set() if re.search({spelt(NEGATION.pattern)}, word) else each for word, each in zip(words, found, strict=True)]
 sides = [classes.get(word, np.sum([*within])) for word, within in zip(words, found, strict=True)]"""
     is_named = "all(isinstance(entry, str) for entry in value)"
     refusal = spelt(difference(name, "other_coding"))

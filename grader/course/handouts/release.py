@@ -57,9 +57,9 @@ def released(assignment: Assignment, *, solved: bool = False) -> dict[str, list[
     notebooks = {}
     for name, lesson in lessons_of(assignment).items():
         checks = [check for check in assignment.automatic.values() if check.name in lesson.task_of]
-        has_tensors = any("torch" in cell.source for cell in lesson.solution)
+        code = "\n".join(cell.source for cell in lesson.solution if cell.kind == "code")
         with _with_own_texts(assignment):
-            sources = {check.name: check_cell(check, references, has_tensors=has_tensors) for check in checks}
+            sources = {check.name: check_cell(check, references, lesson_code=code) for check in checks}
         handout = [_prompting(cell) if cell.number in lesson.tasks else cell for cell in lesson.handout]
         notebooks[name] = with_self_checks(lesson, lesson.solution if solved else handout, first, sources)
     return notebooks

@@ -1,19 +1,22 @@
 """Which statements of a solution notebook declare its checks, and so are the instructor's alone."""
 
 import ast
+import copy
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 from grader.checks.source import bindings
 from grader.checks.source.code import Code, Statement, parse
 from grader.intake.notebook import Cell
 
-CALLS = {"check", "marked", "Limits"}
+CALLS = {"check", "marked", "mistake", "Limits"}
 DECORATORS = {"test", "hidden", "fair", "figure", "answer", "function"}
 METHODS = {"mistake", "shown_by"}
 WITH_POINTS = {"check", "marked", "test", "answer", "function"}  # a lesson's own `check(x)` has none
-UNPARSED = re.compile(r"(?m)^\s*(@hidden\b|(@test|check)\(.*points)")
+MISTAKE = "_mistake"  # the variable that gets a known mistake's value
+UNPARSED = re.compile(r"(?m)^\s*(@hidden\b|(@test|check)\(.*points|mistake\([\"'])")
 MARKER_WORDS = re.compile(r"(?i:SOLUTION|(BEGIN|END)[ _]+(HIDDEN|MARK|IGNORE))|HIDDEN|IGNORE|PROMPT")
 
 
@@ -51,11 +54,22 @@ class Declarations:
         return "\n".join(self.code.cells[statement.cell].split("\n")[span.start : span.stop])
 
     def to_run(self) -> list[Statement]:
-        """The declarations and what they use. A test's body is not run here, so it needs nothing."""
-        tests = [statement for statement in self.statements if is_test(statement)]
-        way = self.code.way_to(statement for statement in self.statements if statement not in tests)
+        """The declarations and what they use. A test's body and a mistake's value are not run here."""
+        elsewhere = [statement for statement in self.statements if is_test(statement) or _wrong_value(statement)]
+        way = self.code.way_to(statement for statement in self.statements if statement not in elsewhere)
         is_python = (statement for statement in way if statement.parsed.nodes and "get_ipython" not in statement.reads)
-        return sorted({*is_python, *tests}, key=lambda statement: statement.index)
+        return sorted({*is_python, *elsewhere}, key=lambda statement: statement.index)
+
+    def as_run_here(self, statement: Statement) -> ast.stmt:
+        """A mistake gets code in place of its value: that is run with the solution, on each set of data."""
+        if statement not in self.statements or not (value := _wrong_value(statement)):
+            return statement.parsed.nodes[0]
+        helpers = [self.text_of(each) for each in self.used_by(statement) if each in self.helpers]
+        node: Any = copy.deepcopy(statement.parsed.nodes[0])
+        node.value.args[1] = ast.copy_location(
+            ast.Constant("\n".join([*helpers, f"{MISTAKE} = {ast.unparse(value)}"])), value
+        )
+        return node  # type: ignore[no-any-return]
 
     def used_by(self, test: Statement) -> list[Statement]:
         """The helpers and imports that a test brings along. All else that it names is the student's."""
@@ -104,6 +118,13 @@ def is_test(statement: Statement) -> bool:
     return any(isinstance(each, ast.Call) and bindings.last_name(each.func) == "test" for each in decorators)
 
 
+def _wrong_value(statement: Statement) -> ast.expr | None:
+    match statement.parsed.nodes[0]:
+        case ast.Expr(ast.Call(ast.Name("mistake"), [_, value, *_])):
+            return value
+    return None
+
+
 def _declares(node: ast.stmt, taken: set[str]) -> bool:
     if isinstance(node, ast.FunctionDef):
         return any(_is_ours(each, DECORATORS - taken) or _is_method(each) for each in node.decorator_list)
@@ -116,6 +137,8 @@ def _is_ours(node: ast.expr, names: set[str]) -> bool:
     if not isinstance(called, ast.Name) or called.id not in names:
         return False
     keywords = {keyword.arg for keyword in getattr(node, "keywords", [])}
+    if called.id == "mistake":
+        return isinstance(node, ast.Call) and len(node.args) > 1 and isinstance(node.args[0], ast.Constant)
     return called.id not in WITH_POINTS or "points" in keywords
 
 

@@ -8,9 +8,27 @@ from typing import Literal
 
 from grader.checks.kinds.marked import MarkedCheck
 from grader.checks.kinds.test import TestCheck
+from grader.checks.source.code import Statement
 from grader.checks.source.selfcheck import PASSED_OVER
 from grader.course.lessons.declared_cells import Declarations
 from grader.intake.notebook import Cell, code_of
+
+
+@dataclass(frozen=True)
+class Step:
+    """The work that a check judges."""
+
+    task: int  # the last of the students' cells that it comes from; 0 if there is none
+    end: int  # the cell after which its answers stand
+    answers: tuple[str, ...]  # the names that a repair run binds if it fails
+    sources: tuple[str, ...] = ()  # the earlier checks that the solution computes it from
+    way: tuple[Statement, ...] = ()  # the solution's statements that lead to it
+    is_test: bool = False
+    handed_on: tuple[str, ...] = ()  # what its task makes on the way to the answer, and later tasks use
+
+    @property
+    def all_names(self) -> tuple[str, ...]:
+        return self.answers + self.handed_on
 
 
 @dataclass(kw_only=True)
@@ -22,6 +40,7 @@ class Lesson:
     declarations: Declarations = field(default_factory=Declarations)
     imported: list[TestCheck | MarkedCheck] = field(default_factory=list)  # checks in another tool's form
     task_of: dict[str, int] = field(default_factory=dict)  # by automatic check: the cell after which it is judged
+    steps: dict[str, Step] = field(default_factory=dict)  # by check of ours; another tool's have none
     answer_of: dict[str, int] = field(default_factory=dict)  # by question for a person: the cell of its answer
     keeps_modules: bool = False  # the course's .py files run, and not the student's copies
     tool: Literal["", "nbgrader", "otter"] = ""  # in whose format it is written, if not in ours

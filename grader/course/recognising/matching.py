@@ -36,7 +36,7 @@ def given_and_tasks(lesson: Lesson, cells: list[Cell], code: Code) -> tuple[froz
     regions = {task: _region(task, lesson, twins, self_checks, written_in, len(cells)) for task in tasks}
     for task, region in regions.items():
         given |= _unchanged(lesson.handout[task - 1], region, code)
-    return frozenset(given), {name: _task(regions[lesson.task_of[name]], code) for name in held}
+    return frozenset(given), {name: _task(name, lesson, regions, code) for name in held}
 
 
 def _held_tasks(lesson: Lesson, twins: dict[int, int], self_checks: dict[int, str]) -> list[str]:
@@ -100,6 +100,9 @@ def _unchanged(original: Cell, numbers: range | list[int], code: Code) -> set[St
     return {each for number in numbers for each in code.in_cell.get(number, []) if each.parsed.text in texts}
 
 
-def _task(region: range, code: Code) -> Task:
-    own = [number for number in code.cells if number in region]
-    return Task(frozenset(own), own[-1] if own else 0)
+def _task(name: str, lesson: Lesson, regions: dict[int, range], code: Code) -> Task:
+    def cells_in(task: int) -> list[int]:
+        return [number for number in code.cells if number in regions.get(task, ())]
+
+    own, answering = cells_in(lesson.task_of[name]), cells_in(lesson.steps[name].end if name in lesson.steps else 0)
+    return Task(frozenset(own), own[-1] if own else 0, answering[-1] if answering else 0)

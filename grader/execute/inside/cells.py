@@ -4,6 +4,7 @@ import ast
 import builtins
 import functools
 import os
+import pickle
 import signal
 import sys
 import time
@@ -19,13 +20,13 @@ from grader.checks.source import bindings
 from grader.checks.source.selfcheck import PASSED_OVER
 from grader.execute.inside import failures
 from grader.execute.inside.channel import Channel, Stopped, Stream
-from grader.execute.inside.patches import self_checks
+from grader.execute.inside.patches import randomness, self_checks
 from grader.execute.inside.private_files import PrivateFiles
 from grader.execute.inside.probe import Probe
 from grader.execute.inside.rewriting import PROBE, AddSites, site_after
 from grader.execute.inside.shell import Shell
 from grader.execute.inside.testing import Tester
-from grader.execute.job import Job
+from grader.execute.job import AFTER_THE_CELL, Job
 from grader.execute.protocol import RunFiles
 
 MAX_ERRORS = 20  # for one cell
@@ -97,6 +98,8 @@ class CellRunner(Shell):
             tests[test.after].append((number, test))
         self._run_tests(tests[0], private)
         for position, (number, source) in enumerate(job.cells.items(), 1):
+            if job.reseeding and position == job.reseeding.after + 1:
+                randomness.vary(job.reseeding.seed, self.user_ns, unrounded=job.reseeding.unrounded)
             if position > job.shared:
                 self._as_cell(number, functools.partial(self._run_own_cell, source))
             if position >= job.shared:
@@ -138,7 +141,17 @@ class CellRunner(Shell):
 
     def _after_cell(self, *, is_last: bool) -> None:
         self.channel.step += 1
+        self._bind(AFTER_THE_CELL)
         self.probe.after_cell(is_last=is_last)
+        for name in (name for cell, name in self.job.exports if cell == self.channel.cell):
+            import cloudpickle  # which, unlike pickle, takes a notebook's functions and classes along
+
+            with suppress(Exception):  # it is unset, or such as a generator
+                self.channel.exported(name, cloudpickle.dumps(self.user_ns[name]))
+
+    def _bind(self, step: int) -> None:
+        for name, pickled in self.job.bindings.get((self.channel.cell, step), {}).items():
+            self.user_ns[name] = pickle.loads(pickled)
 
     def _make_calls(self, calls: Calls, variables: dict[str, Any]) -> None:
         self.user_ns.clear()
@@ -196,6 +209,7 @@ class CellRunner(Shell):
             failed = await super().run_ast_nodes([statement], cell_name, mode, compiler, result)
             if os.getpid() != channel.pid:  # the notebook forked
                 os._exit(0)
+            self._bind(channel.step)
             self._after_statement(statement, failed=failed)
             if failed and not self._goes_on(result.error_in_exec):
                 return True

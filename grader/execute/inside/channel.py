@@ -82,6 +82,11 @@ class Channel:
     def tested(self, result: TestResult) -> None:
         os.write(self.report, _line("Tested", vars(result)))
 
+    def exported(self, name: str, pickled: bytes) -> None:
+        line = _line("Exported", {"name": name, "pickled": base64.b64encode(pickled).decode()})
+        if os.fstat(self.report).st_size + len(line) < self.limits.report_bytes - MB:
+            os.write(self.report, line)
+
     def at(self, cell: int, step: int) -> None:
         if cell != self.cell:
             self.printed, self.shown, self.recent = 0, 0, []

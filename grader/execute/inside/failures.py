@@ -5,6 +5,7 @@ import re
 import sys
 import traceback
 import types
+from collections.abc import Container
 from typing import Any
 
 from grader.checks.observations import Failure
@@ -74,6 +75,13 @@ def _is_library(module: str) -> bool:
     """Neither the notebook, nor a module beside it, nor Python's own types."""
     file = str(getattr(sys.modules.get(module), "__file__", ""))
     return module not in ("__main__", "builtins") and not file.startswith(os.environ.get("HOME", os.devnull))
+
+
+def own_line(error: BaseException, namespace: dict[str, Any], other_code: Container[str] = ()) -> str:
+    """The last line of the student's own that led to it."""
+    own = (entry for entry in traceback.walk_tb(error.__traceback__) if entry[0].f_globals is namespace)
+    lines = [frame.line for frame in traceback.StackSummary.extract(own) if frame.line and frame.line not in other_code]
+    return encodable(lines[-1], 200) if lines else ""
 
 
 def describe(error: BaseException, cell: int, step: int, namespace: dict[str, Any], *, went_on: bool) -> Failure:

@@ -26,6 +26,7 @@ def prepare(shell: Any) -> None:
     on_import.patch_with("matplotlib.pyplot", f"{PATCHES}.fonts", f"{PATCHES}.plots", f"{PATCHES}.lines")
     for library in ("tqdm.notebook", "tqdm.autonotebook"):
         on_import.patch_with(library, f"{PATCHES}.progress_bars")
+    on_import.patch_with("sklearn.datasets", f"{PATCHES}.data_sets")
     self_checks.install(shell)
     os.environ["MPLBACKEND"] = "module://matplotlib_inline.backend_inline"
     if "fork" in multiprocessing.get_all_start_methods():
@@ -41,8 +42,6 @@ def rehearse(module: str) -> None:
 def begin(shell: Any) -> None:
     """In the run's own process, once the shell has its job."""
     randomness.seed()
-    if shell.job.seed:
-        randomness.vary(shell.job.seed)
     prompts.install(shell)
     signals.install(shell.channel)
     event_loop.install(shell)

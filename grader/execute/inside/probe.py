@@ -14,7 +14,19 @@ import numpy as np
 
 from grader.checks.needs import Calls, Needs, Shape
 from grader.checks.observations import NOTHING, Place, Seen
-from grader.checks.values.forms import MAX_ROWS, Array, Plain, as_plain, as_result, forms_of, outline, preview, shape_of
+from grader.checks.values.forms import (
+    MAX_ROWS,
+    Array,
+    Plain,
+    as_plain,
+    as_result,
+    forms_of,
+    is_frame,
+    is_labelled,
+    outline,
+    preview,
+    shape_of,
+)
 from grader.checks.values.search import MANY, Path, as_fraction, pairs, search
 from grader.execute.inside import failures
 from grader.execute.inside.channel import Channel, Packed, encodable, packed
@@ -133,13 +145,15 @@ class Probe:
 
     def _forms(self, value: Any) -> list[Plain]:
         """What a check's own name holds is reported even where it cannot be the answer, to say so."""
+        forms: list[Plain] = []
         with suppress(Exception):  # a student's object may raise anything
             shape = outline(value)
-            if forms := list(forms_of(value, shape, self.needs.forms)):
-                return forms
-            if math.prod(shape or ()) <= MAX_ROWS and sys.getsizeof(value) < 10 * MAX_ROWS:
-                return [as_plain(value)]
-        return [NOTHING]
+            forms = list(forms_of(value, shape, self.needs.forms))
+            is_small = math.prod(shape or ()) <= MAX_ROWS and sys.getsizeof(value) < 10 * MAX_ROWS
+            if is_small and (not forms or is_frame(value) or is_labelled(value)):
+                own = as_plain(value)  # first, as a message describes that and not what another check wants
+                return [own, *(each for each in forms if shape_of(each) != shape_of(own))]
+        return forms or [NOTHING]
 
     def _recent_fractions(self, changed: Iterable[str]) -> dict[str, float]:
         for name in changed if (2,) in self.needs.shapes else ():
@@ -187,15 +201,18 @@ class Probe:
         function = self.namespace.get(calls.name)
         self.open[:] = [False] * len(self.open)
         for index, arguments in enumerate(calls.arguments if callable(function) else []):
+            line = ""
             try:
                 result = function(*copy.deepcopy(arguments))  # type: ignore[misc]
                 data, text, raised, lack = as_result(result), _preview(result), False, None
             except (Exception, SystemExit) as error:
                 data = as_plain([kind.__name__ for kind in type(error).__mro__])
                 text, raised = ": ".join(filter(None, [type(error).__name__, str(error)])), True
-                lack = failures.lack(error, self.namespace)
+                lack, line = failures.lack(error, self.namespace), failures.own_line(error, self.namespace)
             place = Place(calls.cell, 0, "called", calls.name, site=calls.draw, visit=index)
-            self.channel.value(place, packed(data), is_named=True, text=encodable(text, 300), raised=raised, lack=lack)
+            self.channel.value(
+                place, packed(data), is_named=True, text=encodable(text, 300), raised=raised, lack=lack, line=line
+            )
 
 
 def _preview(value: object) -> str:

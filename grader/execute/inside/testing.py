@@ -31,6 +31,7 @@ class Tester:
     def __init__(self, shell: Any) -> None:
         self.shell, self.guard = shell, Guard()
         self.lack: Cause | None = None  # of a doctest, which catches its errors
+        self.line = ""  # the student's, if their code raised
 
     def watched(self, tree: ast.AST) -> Any:
         return ast.fix_missing_locations(AddGuards().visit(tree))
@@ -50,10 +51,11 @@ class Tester:
             except BaseException as raised:
                 score, error, exposed = None, self._described(raised, test.source), None
                 lack = failures.lack(raised, self.shell.user_ns)
+                self.line = failures.own_line(raised, self.shell.user_ns, set(map(str.strip, test.source.splitlines())))
         if test.style == "cell" and not error and complaints.getvalue():
             error = f"It wrote to standard error: {complaints.getvalue()}"
         if error:
-            return TestResult(test.key, "failed", error=encodable(error, SHOWN_ERROR), lack=lack)
+            return TestResult(test.key, "failed", error=encodable(error, SHOWN_ERROR), lack=lack, line=self.line)
         return TestResult(test.key, exposed or "passed", score)
 
     def _as_cell(self, source: str) -> tuple[float | None, str]:

@@ -1,6 +1,6 @@
 """Which of the grader's comparisons a self-check can repeat, and how much of them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeGuard
 
 import numpy as np
@@ -14,6 +14,7 @@ from grader.course.handouts import readers
 from grader.words.language import gettext
 
 ELEMENTWISE = (exact, close, by_kind)
+DECIMALS = range(7)  # to which students round
 MAX_RTOL = 0.5  # steps on a logarithmic scale cannot follow a much wider tolerance
 
 
@@ -26,6 +27,31 @@ def is_reproducible(matcher: Matcher, reference: Plain) -> bool:
     if type(matcher) is labels:
         return not isinstance(reference, Table) and not gaps(reference).any()
     return type(matcher) in ELEMENTWISE and getattr(matcher, "rtol", 0) <= MAX_RTOL
+
+
+def as_strict_as(matcher: Matcher, reference: Plain) -> Matcher:
+    """The default forgives only a lone word its case and spaces."""
+    is_lone = not isinstance(reference, Table) and not reference.ndim
+    return replace(matcher, strict=True) if type(matcher) is by_kind and not is_lone else matcher
+
+
+def roundings(reference: Plain, matcher: Matcher) -> list[Plain]:
+    """The ways to round it that pass only as roundings."""
+
+    def rounded(column: Array, decimals: int) -> Array:
+        return np.asarray(column.round(decimals)) if column.dtype.kind == "f" else column
+
+    found, unrounded = list[Plain](), matcher.unrounded()
+    for decimals in DECIMALS if unrounded != matcher else ():
+        if isinstance(reference, Table):
+            value: Plain = reference.holding({name: rounded(column, decimals) for name, column in reference.items()})
+        else:
+            value = rounded(reference, decimals)
+        if matcher.matches(value, reference) and not any(
+            unrounded.matches(value, each) for each in [reference, *found]
+        ):
+            found.append(value)
+    return found
 
 
 def is_plain(value: Plain) -> bool:

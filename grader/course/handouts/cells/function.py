@@ -12,7 +12,14 @@ from grader.checks.references import Call
 from grader.checks.values.forms import SET, TABLE, Plain, Table, has, shape_of
 from grader.checks.values.sampling import SYMBOLIC
 from grader.course.handouts import readers
-from grader.course.handouts.cells.comparable import ELEMENTWISE, has_opaque, has_ties, is_plain, is_reproducible
+from grader.course.handouts.cells.comparable import (
+    ELEMENTWISE,
+    has_opaque,
+    has_ties,
+    is_plain,
+    is_reproducible,
+    roundings,
+)
 from grader.course.handouts.cells.writing import (
     MODULES,
     WIDTH,
@@ -94,11 +101,14 @@ def _comparing(name: str, calls: list[Call], expected: Expected) -> list[str]:
         assertion(f"not all(map(fits, map(entries_of, results), {_listed(each)}))", f"{name}: {hint}")
         for hint, each in expected.mistakes
     ]
+    is_right = "fits(entries_of(result), answer)"
+    if any("|" in each for each in expected.right):
+        is_right = 'any(fits(entries_of(result), each) for each in answer.split("|"))'
     said = gettext("{name}({arguments}) gave {result}, which is not right.")
     if_wrong.append(f"raise AssertionError({f_string(said, **_CALL, result='result!r:.200')})")
     lines.append(f"answers = {_listed(expected.right)}")
     lines.append("for arguments, result, answer in zip(calls, results, answers, strict=True):")
-    lines.append(indented("if not fits(entries_of(result), answer):\n" + indented("\n".join(if_wrong))))
+    lines.append(indented(f"if not {is_right}:\n" + indented("\n".join(if_wrong))))
     return lines
 
 
@@ -135,16 +145,20 @@ def _expected(check: FunctionCheck, calls: list[Call], prints: Fingerprints) -> 
             entries = readers.defined(reader, "entries_of")(result)
         if not all(isinstance(entry, str | int | float) for entry in entries):
             raise ValueError("it holds an object")
-        return quoted(prints.of(entries, is_answer=is_answer))
+        return prints.of(entries, is_answer=is_answer)
+
+    def with_roundings(call: Call) -> str:
+        rounded = (of(each, call, is_answer=False) for each in roundings(call.value, matcher))
+        return quoted("|".join([of(call.value, call, is_answer=True), *rounded]))
 
     try:
-        right = [of(call.value, call, is_answer=True) for call in calls]
+        right = [with_roundings(call) for call in calls]
     except ValueError:
         return None
     mistakes = []
     for index, mistake in enumerate(check.mistakes):
         with suppress(ValueError):
-            fingerprints = [of(call.mistakes[index], call, is_answer=False) for call in calls]
+            fingerprints = [quoted(of(call.mistakes[index], call, is_answer=False)) for call in calls]
             mistakes.append((translated(mistake.hint), fingerprints))
     return Expected(reader, right, mistakes)
 

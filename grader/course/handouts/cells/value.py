@@ -21,11 +21,13 @@ from grader.checks.values.forms import SET, TABLE, Plain, Table, as_floats, shap
 from grader.course.handouts import readers
 from grader.course.handouts.cells.comparable import (
     ELEMENTWISE,
+    as_strict_as,
     compared_columns,
     comparison_for,
     has_opaque,
     is_numbers,
     is_plain,
+    roundings,
 )
 from grader.course.handouts.cells.writing import assertion, fetch_value, say, say_right, say_unjudged, say_unread
 from grader.course.handouts.fingerprints import FITS_CLASSES, Fingerprints, Near, of_classes, with_tolerances
@@ -63,7 +65,7 @@ def value_parts(check: ValueCheck, reference: Reference) -> list[str]:
     can_tell_form = type(matcher) in STRICT_IN_SHAPE and is_plain(right)
     if not comparison and not can_tell_form:
         return [fetch_value(name), say_unjudged(name, gettext("{name} is set."))]
-    prints = Fingerprints(comparison.matcher if comparison else UNMISTAKABLE)
+    prints = Fingerprints(as_strict_as(comparison.matcher, right) if comparison else UNMISTAKABLE)
     is_sorted = bool(comparison and comparison.is_sorted)
     is_floats = _is_floats(right, prints.matcher) and type(matcher) is not classes
     lines.append(_reading(name, right, prints.matcher, is_floats=is_floats, is_sorted=is_sorted))
@@ -77,7 +79,14 @@ def value_parts(check: ValueCheck, reference: Reference) -> list[str]:
 
     is_mistake = _fits(right, prints.matcher, "mistake") if mistakes else ""
     if comparison:
-        is_right = _fits(right, prints.matcher, _fingerprint(right, prints, is_sorted=is_sorted))
+        exact = _fingerprint(right, prints, is_sorted=is_sorted)
+        is_right = _fits(right, prints.matcher, exact)
+        if rounded := [
+            _fingerprint(each, prints, is_sorted=is_sorted, is_answer=False)
+            for each in roundings(right, comparison.matcher)
+        ]:
+            lines += ["answers = [", *(f"    {each}," for each in [exact, *rounded]), "]"]
+            is_right = f"any({_fits(right, prints.matcher, 'answer')} for answer in answers)"
         lines += _refusing_wrong_values(name, is_right, is_mistake)
         lines.append(_success(check, prints, comparison.leaves_out))
     else:
@@ -163,6 +172,7 @@ def _reading(name: str, reference: Plain, matcher: Matcher, *, is_floats: bool, 
     if is_sorted:
         lines.append("value = np.array(sorted(value.flat, key=order), object)")
     if is_floats:
+        lines.append(assertion("not value.astype(complex).imag.any()", difference(name, "other_value")))
         lines.append("value = value.astype(complex).real.ravel()")
         lines.append(assertion("np.isfinite(value).all()", difference(name, "not_finite")))
     elif len(shape) != 1:

@@ -6,7 +6,7 @@ Module                  Changes
 redirect                open, os.stat, listdir, scandir, mkdir, chdir, urlopen: the student's paths lead to the data
 renaming                os.rename, os.replace: they work between folders at Landlock version 1
 prompts                 input, getpass, sys.stdin: the replies that the student typed
-randomness              random, numpy.random: seeded
+randomness              random, numpy.random: seeded, or given other seeds
 signals                 os.kill: reaches the run's own processes on old kernels
 event_loop              asyncio.create_task, get_running_loop: one loop lasts from cell to cell
 magics                  !command, x = !command, %pip and other installers, Colab's magics
@@ -15,7 +15,8 @@ plots                   draw_idle, matplotlib.use, the PNG formatter: inline, an
 fonts                   Matplotlib's font search and mathtext: Japanese in any font, and beside mathematics
 lines                   Axes.plot, axline, contour and their like: report the straight lines that they draw
 progress_bars           tqdm.notebook, tqdm.auto: need no widgets
-on_import               sys.meta_path: applies the last four when their library is imported
+data_sets               sklearn.datasets.load_wine and its like: leave rows out on hidden data
+on_import               sys.meta_path: applies the last five when their library is imported
 
 standins/ is first on the path of every Python of a run:
 sitecustomize           os.cpu_count, os.path.exists, multiprocessing's locks and heap, psutil; finds lent packages;
