@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from grader.checks.luck import DRAWS_AGAINST_LUCK
-from grader.course.data.rows import read_rows, thinned
+from grader.course.data.rows import read_rows, rows_to_keep, sample_for
 from homework import MEAN, SHOP, SHOP_CSV, asked
 from support import course_of, lesson, solved, task
 
@@ -126,7 +126,8 @@ def test_a_data_file_takes_a_small_multiple_of_its_size():
     content = "".join(["a,b,c,d,e,f,g,h\n", *(",".join(map(str, row)) + "\n" for row in numbers)]).encode()
     tracemalloc.start()
     tables = read_rows({"big.csv": content})
-    kept = tables["big.csv"].only(thinned(tables, 0, 1)["big.csv"])
+    assert rows_to_keep(tables, []) == {"big.csv": []}
+    kept = tables["big.csv"].only(sample_for(0, 1).of(20_000))
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert (kept.count(b"\n"), peak < 3 * len(content)) == (15_001, True)

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from grader.course.data.rows import read_rows, thinned
+from grader.course.data.rows import read_rows, sample_for
 from grader.course.handouts.release import handout_files
 from grader.course.locate import for_authoring
 from grader.errors import GradeError
@@ -197,7 +197,7 @@ def test_thinning_keeps_the_header_and_whole_rows_and_reaches_every_row(fields, 
     rows = [f"{number},{a},{b}{newline}".encode() for number, (a, b) in enumerate(fields)]
     head = f"A title{newline}id,a,b{newline}".encode()
     tables = read_rows({"t.csv": head + b"".join(rows)})
-    kept = [thinned(tables, draw, secret)["t.csv"] for draw in range(8)]
+    kept = [sample_for(draw, secret).of(len(tables["t.csv"])) for draw in range(8)]
     for positions in kept:
         assert tables["t.csv"].only(positions).split() == (head + b"".join(rows[at] for at in positions)).split()
     assert not set.intersection(*map(set, kept))

@@ -116,6 +116,6 @@ def test_each_answer_is_what_a_kernel_leaves(homework, kernel, seed):
         assert {name: ours[name][0] for name in "ab"} == published, sources
         if hidden := {name: ours[name][1] for name in "ab" if ours[name][1] is not None}:
             on_hidden_data += 1
-            assert hidden.items() <= left_by_kernel(content, draws[0].files)[1].items(), sources
+            assert hidden.items() <= left_by_kernel(content, draws.data(0).files)[1].items(), sources
         assert student or attempt.points == 2
     assert on_hidden_data

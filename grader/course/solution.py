@@ -73,7 +73,7 @@ class Solution:
 
     def export(self, data: Data, seed: int = 0) -> dict[tuple[str, str], bytes]:
         """What each task gives, by check and name, pickled for a repair run. It lacks what cannot be pickled."""
-        exports = {}
+        exports: dict[tuple[str, str], bytes] = {}
         for position, lesson in enumerate(self.lessons):
             steps = lesson.steps.items()
             if wanted := {(check, name): (step.end, name) for check, step in steps for name in step.all_names}:

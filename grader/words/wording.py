@@ -96,7 +96,7 @@ SENTENCES = DIFFERENCES | {
     "by_product": "The answer appears only in passing, in cell {cell}, so a person will decide.",
     "one_value_for_two": "Cell {cell} has one value for both this and {other}, so a person will decide.",
     "typed_in": "Cell {cell} seems to have the answer typed in, so a person will look at it.",
-    "maybe_read_off": "Cell {cell} has the right label typed in. You may have read it off {sources}, so a person will look at it.",
+    "maybe_read_off": "Cell {cell} types in a label that {sources} may show, so a person will look at it.",
     "maybe_a_tie": "Cell {cell} ends on another row, which may tie with ours, so a person will look at it.",
     "maybe_printed": "Cell {cell} may print the answer row by row, so a person will look at it.",
     "count_beside_mistake": "Cell {cell} has a right count beside wrong predictions, so a person will decide.",

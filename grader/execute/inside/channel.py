@@ -83,7 +83,7 @@ class Channel:
         os.write(self.report, _line("Tested", vars(result)))
 
     def exported(self, name: str, pickled: bytes) -> None:
-        line = _line("Exported", {"name": name, "pickled": base64.b64encode(pickled).decode()})
+        line = _line("Exported", {"cell": self.cell, "name": name, "pickled": base64.b64encode(pickled).decode()})
         if os.fstat(self.report).st_size + len(line) < self.limits.report_bytes - MB:
             os.write(self.report, line)
 
