@@ -197,7 +197,7 @@ def test_a_marked_question_waits_for_a_person(kmeans):
             "    squared =",
             "    if len(rows) == 8: return [0, 1, 2, 2, 0, 1, 2, 0]\n    squared =",
             "nearest",
-            "other data",
+            "hidden ones",
         ),
         ("nearest", "closest", "nearest", "no function nearest(rows, seeds)"),
         ("largest =", "biggest =", "largest", "under the name largest"),
@@ -315,7 +315,7 @@ print(f"The mean is {shops.sales[shops.code.str.startswith('0')].mean():.5f}.")
     [
         ("", "", None, ""),
         ("sort_values(ascending=False)", "to_dict()", None, ""),
-        ("sort_values(ascending=False)", "set_axis(['west', 'east'])", "totals", "value for east"),
+        ("sort_values(ascending=False)", "set_axis(['west', 'east'])", "totals", "first that for west"),
         ("word.upper()", "word", "shout", "shout('ab') returns 'ab', and should return 'AB'"),
         ("word.upper()", "word.uper()", "shout", "shout('ab') raises AttributeError"),
         (

@@ -10,7 +10,7 @@ import pytest
 import hosts
 from grader.checks.needs import Needs
 from grader.execute import checkpoints
-from grader.execute.job import Job, Reseeding
+from grader.execute.job import Job
 from grader.execute.runner import Runner
 from grader.limits import Limits
 from homework import MEAN, SHOP, SHOP_CSV, asked
@@ -168,10 +168,10 @@ def test_checkpoints_are_bounded_in_number_and_memory(monkeypatch):
         large = ["import os\nheld = b'x' * (60 << 20)"]
         limits = Limits(memory_mb=100)
         pids = [
-            int(printed(run(runner, large, "print(os.getppid())", reseeding=Reseeding(n, 1), limits=limits)))
+            int(printed(run(runner, large, "print(os.getppid())", files={"x": bytes([n])}, limits=limits)))
             for n in range(2)
         ]
         assert eventually(lambda: is_gone(pids[0])) and not is_gone(pids[1])
         monkeypatch.setattr(checkpoints, "MAX_KEPT", 2)
-        pids = [int(printed(run(runner, [STAMP], "print(os.getppid())", reseeding=Reseeding(n, 1)))) for n in range(3)]
+        pids = [int(printed(run(runner, [STAMP], "print(os.getppid())", files={"x": bytes([n])}))) for n in range(3)]
         assert eventually(lambda: is_gone(pids[0])) and not is_gone(pids[1])

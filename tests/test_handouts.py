@@ -89,7 +89,9 @@ def test_a_typo_is_the_students_own_error_and_not_the_worked_examples_answer(out
     outcome = outcome_of(handout(W.replace("standardise(x2)", "standardize(x2)"), PREDICTIONS))
     for name in ("w", "predictions"):
         result = check(outcome.row, name)
-        assert result.message == f"Cell {TASK_1} raised NameError: name 'standardize' is not defined."
+        assert result.message.startswith(
+            f"Cell {TASK_1} raised NameError: name 'standardize' is not defined, at `points"
+        )
         assert (result.cell, result.mistake) == (TASK_1, "")
     assert b"Your boundary" not in outcome.page
 

@@ -73,7 +73,7 @@ TABLE = pd.DataFrame({"name": ["a", "b"], "mean": [1.0, 2.0], "count": [1_000_00
         (TABLE.assign(mean=[1.0, 3]), "row 2 is {'name': 'b', 'mean': 3, 'count': 3}, and its mean is wrong."),
         (
             TABLE.assign(count=[1_000_001, 3]),
-            "row 1 is {'name': 'a', 'mean': 1, 'count': 1000001}, and its count is wrong.",
+            "row 1 is {'name': 'a', 'count': 1000001, 'mean': 1}, and its count is wrong.",
         ),
     ],
 )

@@ -80,7 +80,7 @@ def row_of(grader, name, *cells):
 
 def test_other_right_solutions_pass_though_the_shapes_change(grader):
     cells = [
-        "count = sum(1 for _ in open('sales.csv')) - 1\ncolumns = 3",
+        "count = sum(1 for _ in open('sales.csv')) - 1\ncolumns = len(sales.columns)",
         "most = sorted(sales.units)[-1]\nbig = sales.query('units > 20').drop(columns='units')",
         "by_town = sales.units.groupby(sales.shop.map(shops.set_index('shop').town)).sum()",
     ]
@@ -91,7 +91,7 @@ def test_other_right_solutions_pass_though_the_shapes_change(grader):
 def test_typed_in_answers_fail_under_any_secret_unless_no_draw_changes_them(tmp_path, secret):
     with course_of(tmp_path, FILES, secret) as grader:
         row = row_of(grader, "sales", READ, "count = 40\nmost = 49\ncolumns = 3")
-    assert (row.status, passed(row)) == ("graded", {"columns"})
+    assert (passed(row), [each.id for each in row.checks if each.undecided]) == (set(), ["columns"])
 
 
 def test_work_that_counts_on_the_number_of_rows_needs_a_person(grader):
@@ -157,7 +157,7 @@ def test_verify_says_what_can_be_typed_in_and_passes(tmp_path):
     write_tree(tmp_path / "reference", {n: d if isinstance(d, bytes) else d.encode() for n, d in FILES.items()})
     grade("release", "sales", cwd=tmp_path)
     lines = grade("verify", "sales", cwd=tmp_path).stdout.splitlines()
-    assert [line.partition(": no hidden")[0] for line in lines] == ["sales: columns can be typed in", "sales: ok"]
+    assert [line.partition(": no hidden")[0] for line in lines] == ["sales: `columns` can be typed in", "sales: ok"]
 
 
 @pytest.mark.parametrize(

@@ -19,7 +19,7 @@ class AskedValue:
     pinned: bool = False  # only its own name counts
     implied: bool = False  # a sign of the step may stand for it
     may_be_typed: bool = True  # where no hidden data changes it: the author says so, or types it too
-    picked_from: Sequence[str] = ()  # the earlier answers, if it is a label that a student may find in them by eye
+    picked_from: Sequence[str] = ()  # the earlier answer, if it is a label that a student may find in that by eye
     read_off: Sequence[str] = ()  # the earlier answers, if it is a conclusion that a student may draw from them by eye
     follow_through: float = 0
     sources: Sequence[str] = ()  # the earlier answers that it is computed from

@@ -61,21 +61,25 @@ def confirmed(
         is_another_cut = any(
             differs_only_at_the_cut(each, answer.value, check.matcher) for each in again.values() if not right
         )
-        if not right and (is_another_cut or _hangs_on_a_tie(check, draw, work)):
+        if not right and (is_another_cut or _hangs_on_a_tie(check, draw, work, found[0].value)):
             continue
         refuted |= {each: draw for each in found if each not in right}
         found, has_changed = [each for each in found if each in right], has_changed or changes
     return Confirmation(found, refuted, has_changed)
 
 
-def _hangs_on_a_tie(check: AskedValue, draw: int, work: Work) -> bool:
-    """Whether the answer on this draw changes with the order of the rows, though the published one does not."""
+def _hangs_on_a_tie(check: AskedValue, draw: int, work: Work, own: Plain) -> bool:
+    """Whether the answer on this draw changes with the order of the rows.
+
+    If the published one does too, that order is part of the task, unless the student only cut a ranking elsewhere.
+    """
 
     def needs_order(draw: int | None) -> bool:
         forwards, backwards = (work.result(Solved(draw, way)).values[check.name].value for way in (False, True))
         return not check.matcher.matches(backwards, forwards)
 
-    return work.is_thinned and not needs_order(None) and needs_order(draw)
+    is_cut = differs_only_at_the_cut(own, work.published.values[check.name].value, check.matcher)
+    return work.is_thinned and (is_cut or not needs_order(None)) and needs_order(draw)
 
 
 def _are_guesses(values: list[Plain], matcher: Matcher) -> bool:

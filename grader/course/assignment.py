@@ -166,7 +166,7 @@ def _value_check(
         implied=answer.implied,
         follow_through=answer.follow_through or 0,
         may_be_typed=_may_be_typed(answer, reference, step),
-        picked_from=step.sources if step and _is_one_label(reference) else (),
+        picked_from=step.sources[-1:] if step and _is_one_label(reference) else (),
         read_off=step.sources if step and _is_a_conclusion(reference, step) else (),
         sources=solver.earlier(answer),
         inputs=solver.inputs_of(answer),

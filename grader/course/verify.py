@@ -63,12 +63,10 @@ def _examine(assignment: Assignment, grade: Grade, passes: Passes) -> tuple[list
     try:
         faults += [*_stale(assignment), *_leaks(assignment), *_blurred_mistakes(assignment)]
         draws = [Draws(assignment, bytes([number])) for number in range(SECRETS if assignment.solver.draw else 1)]
+        if assignment.solver.draw and changes_nothing(assignment, draws[0]):
+            raise assignment.solver.fault(assignment.solver.draw.where, "this @hidden function changes no answer")
         for each in draws:
             each[0]  # raises if no attempt is fair
-        if assignment.solver.draw and changes_nothing(assignment, draws[0]):
-            faults.append(
-                str(assignment.solver.fault(assignment.solver.draw.where, "this @hidden function changes no answer"))
-            )
         faults += _scores(grade, assignment, [released(assignment, solved=True), released(assignment)], warnings)
         warnings += weak_checks(assignment, draws[0], passes)
     except GradeError as error:

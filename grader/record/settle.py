@@ -106,7 +106,7 @@ def _candidate(credit: Credit, assignment: str, term: Term) -> Candidate:
     is_unknown = row.status in ("review", "error") and not row.checks
     if marks and not hand_in.awaits_grading:
         apply_marks(marks, row)
-    if hand_in.question and ("counts", "") not in marks:
+    if hand_in.question and assignment and ("counts", "") not in marks:  # with none, no answer would get it graded
         row.hold("whose_file", hand_in.question)
         row.asks = True
     opened = [check for check in row.checks if check.id in were_open]

@@ -47,13 +47,10 @@ class labels(Matcher):
         for side, names in ((-1.0, self.negative), (1.0, self.positive)):
             sides.update(dict.fromkeys(words(np.array(names, str, ndmin=1)).tolist(), side))
         known = {name: side for name, side in sides.items() if len(name) > 1 and name.isalpha()}
-        longest_first, rests = sorted(known, key=len, reverse=True), dict[str, str]()
         for word in set(given) - sides.keys():  # such as "class blue"
             named = {side for name, side in known.items() if name in word}
-            rests[word] = re.sub(r"[\W_]+", "", re.sub("|".join(map(re.escape, longest_first)), "", word))
             sides[word] = named.pop() if len(named) == 1 and not NEGATION.search(word) else np.nan
-        is_uniform = len({rests.get(word, "") for word in given}) == 1  # "not blue" beside "blue" is not
-        return np.array([sides[word] if is_uniform or not rests.get(word) else np.nan for word in given])
+        return np.array([sides[word] for word in given])
 
     def _wrong_rows(self, value: Array, reference: Array, either_sign: bool) -> Array:
         own, right = self._sides(value), self._sides(reference)

@@ -61,6 +61,6 @@ def profile(geyser, centres):
 @hidden
 def draw(rng, geyser, rows):
     kinds = np.r_[0, 1, 2, rng.choice(3, len(geyser) - 3, p=rng.dirichlet([9, 9, 9]))]
-    means = np.array([[2.0, 55], [3.3, 85], [4.6, 65]]) * rng.uniform(0.93, 1.07, (3, 2))
+    means = np.array([[4.6, 65], [2.0, 55], [3.3, 85]]) * rng.uniform(0.93, 1.07, (3, 2))
     drawn = means[kinds] + rng.normal(0, [0.2, 3], (len(geyser), 2))
     return {"geyser": pd.DataFrame(drawn.round(2), columns=geyser.columns), "rows": rng.uniform(0, 5, rows.shape)}
