@@ -87,12 +87,9 @@ def test_the_answer_stands_where_its_task_ends_or_else_where_the_notebook_does(o
 
 def test_a_typo_is_the_students_own_error_and_not_the_worked_examples_answer(outcome_of):
     outcome = outcome_of(handout(W.replace("standardise(x2)", "standardize(x2)"), PREDICTIONS))
-    for name in ("w", "predictions"):
-        result = check(outcome.row, name)
-        assert result.message.startswith(
-            f"Cell {TASK_1} raised NameError: name 'standardize' is not defined, at `points"
-        )
-        assert (result.cell, result.mistake) == (TASK_1, "")
+    result = check(outcome.row, "w")
+    assert result.message.startswith(f"Cell {TASK_1} raised NameError: name 'standardize' is not defined, at `points")
+    assert (result.cell, result.mistake, outcome.row.score) == (TASK_1, "", 4)
     assert b"Your boundary" not in outcome.page
 
 

@@ -100,7 +100,15 @@ def test_from_an_empty_page_labels_are_read_as_they_are_meant(tmp_path):
         assert row("p = np.where(x > 5, 'Malignant', 'Benign')").score == 1
         assert row("p = np.where(x > 5, 'malignant (M)', 'benign (B)')").score == 1
         assert row("p = np.where(x > 5, 'not malignant', 'not benign')").score == 0
-        assert row("for v in x:\n    print(v, 'malignant' if v > 5 else 'benign')").score in (1, None)
+
+
+WEIGHTS = FILES, DESCEND.partition("predictions")[0], FACTORISE.partition("predictions")[0]
+
+
+def test_predictions_that_are_printed_row_by_row_get_no_final_zero(grader):
+    printing = 'for n, row in enumerate(X_val):\n    print(f\'{n}: {"sick" if row @ w_qr >= 0 else "well"}\')'
+    result = check(grader.grade(task(lesson(*WEIGHTS, printing), "breast_cancer")).row, "predictions_qr")
+    assert result.passed or result.undecided
 
 
 def test_wrong_predictions_made_in_a_loop_do_not_pass_by_their_count(grader):
@@ -109,7 +117,7 @@ def test_wrong_predictions_made_in_a_loop_do_not_pass_by_their_count(grader):
             predicted = np.where(X_val @ w >= 0, -1, 1)
             print((predicted == y_val).sum())
     """
-    row = grader.grade(task(lesson(FILES, DESCEND, FACTORISE, loop), "breast_cancer")).row
+    row = grader.grade(task(lesson(*WEIGHTS, loop), "breast_cancer")).row
     assert passed(row) == {"w_descent", "w_qr"}
 
 
