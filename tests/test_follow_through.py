@@ -40,6 +40,14 @@ def test_what_a_task_makes_beside_its_answer_is_repaired_too(homework):
     assert hw.score(split.replace("10", "12"), "spread = rest.var()") == 0
 
 
+def test_work_from_the_students_own_by_product_goes_to_a_person(homework):
+    cheap = "cheap = shop[shop.price < 10]\nlow = cheap.price.mean()"
+    hw = homework(SHOP, asked("low", cheap), asked("spread", "spread = cheap.price.std()"), files=SHOP_CSV)
+    own = "few = shop[shop.price < 15]\nlow = few.price.mean()"
+    assert hw.score(own, "spread = few.price.std()") == "may_follow"
+    assert hw.score(own, "spread = shop.price.std()") == 0
+
+
 def test_a_repair_never_binds_what_a_later_task_makes_of_the_same_name(homework):
     first = solved("shop = shop[shop.price > 5]") + "@test(points=1)\ndef filtered(): assert shop.price.min() > 5"
     second = (

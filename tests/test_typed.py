@@ -41,3 +41,12 @@ def test_data_in_a_comment_or_with_a_slip_is_not_found():
 def test_hostile_text_is_scanned_once():
     for source in ("1" * 300_000 + "a", "'\\" * 300_000, "17, " * 300_000):
         assert replace_typed({1: source}, {"points": OLD}, {"points": OLD + 1}).cells == {1: source}
+
+
+@given(st.integers(0, 999))
+def test_a_table_of_few_values_is_replaced_and_the_code_after_it_stays(seed):
+    rng = np.random.default_rng(seed)
+    old, new = rng.integers(0, 4, (2, 6, 6))
+    after = f"\nx = sorted(v)[{old[0, 2]}] + W[{old[1, 2]}, {old[2, 2]}]"
+    result = replace_typed({1: f"W = {old.tolist()}{after}"}, {"W": old}, {"W": new})
+    assert (result.cells[1], result.found) == (f"W = {new.tolist()}{after}", {"W"})

@@ -66,6 +66,7 @@ def _examine(assignment: Assignment, grade: Grade, passes: Passes) -> tuple[list
         if assignment.solver.draw and changes_nothing(assignment, draws[0]):
             raise assignment.solver.fault(assignment.solver.draw.where, "this @hidden function changes no answer")
         for each in draws:
+            each.always_easy = draws[0].always_easy  # one search in vain is enough
             each[0]  # raises if no attempt is fair
         faults += _scores(grade, assignment, [released(assignment, solved=True), released(assignment)], warnings)
         warnings += weak_checks(assignment, draws[0], passes)

@@ -15,7 +15,7 @@ from grader.course.recognising.restoring import with_given_cells_restored
 from grader.execute.job import Job
 from grader.intake.notebook import Cell, code_of
 from grader.judge.plan import Plan
-from grader.judge.repair import Moments, followed_through, repairs_for, unrepairable
+from grader.judge.repair import Moments, bypasses, followed_through, repairs_for, unrepairable
 from grader.judge.scheduler import Scheduler
 from grader.limits import Limits
 
@@ -69,7 +69,8 @@ class Attempts:
         for name, step in assignment.steps.items():
             share = assignment.solver.declared[name].follow_through
             share = 1 if share is None else share
-            for repair in repairs_for(name, assignment.steps, verdicts, notebook):
+            repairs = repairs_for(name, assignment.steps, verdicts, notebook)
+            for repair in repairs:
                 if (
                     verdicts[name].outcome == "passed"
                     or verdicts[name].points >= share * assignment.checks[name].points
@@ -79,7 +80,9 @@ class Attempts:
                 repaired = self._verdicts_by(plan)[name]
                 verdicts[name] = followed_through(verdicts[name], repaired, repair, share, verdicts, notebook)
                 wanted = {each for names in repair.moments.values() for _, each in names if each in step.sources}
-                if repaired.outcome == "failed" and wanted.difference(*plan.published.bindings.values()):
+                is_unbound = wanted.difference(*plan.published.bindings.values())
+                goes_around = repair is repairs[-1] and verdicts[name].own and bypasses(repair, verdicts, notebook)
+                if repaired.outcome == "failed" and (is_unbound or goes_around):
                     verdicts[name] = unrepairable(verdicts[name], repair)
 
     def passes(self, cells: list[Cell], names: Collection[str]) -> bool:

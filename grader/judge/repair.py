@@ -46,7 +46,7 @@ def repairs_for(
             for moment in _moments(answer, end, notebook, is_earlier=is_earlier):
                 moments[moment].append((other, answer))
                 wider[moment].append((other, answer))
-        for each in step.handed_on if is_earlier and end else ():
+        for each in sorted(_read_after(end, notebook).intersection(step.by_products)) if is_earlier and end else ():
             wider[end, AFTER_THE_CELL].append((other, each))
     return [Repair(name, sources, dict(each)) for each in ([moments, wider] if wider != moments else [moments]) if each]
 
@@ -56,6 +56,11 @@ def _is_attempted(name: str, step: Step, notebook: Notebook) -> bool:
     if step.is_test or step.end != step.task:
         return bool(step.task)
     return bool(notebook.last_setting(name)) and any(each.cell in notebook.tasks[name].cells for each in notebook.own)
+
+
+def _read_after(end: int, notebook: Notebook) -> set[str]:
+    position = notebook.code.position
+    return {name for each in notebook.code.statements if position[each.cell] > position[end] for name in each.reads}
 
 
 def _moments(answer: str, end: int, notebook: Notebook, *, is_earlier: bool) -> list[tuple[int, int]]:
@@ -93,8 +98,21 @@ def followed_through(
     return failed(*reasons, cell=verdict.cell, own=verdict.own, points=points, mistake=repaired.mistake)
 
 
+def bypasses(repair: Repair, verdicts: Mapping[str, Verdict], notebook: Notebook) -> bool:
+    """Whether the work seems to use a variable of the student's own from a failed task, which no repair can bind."""
+    wrong = [name for name in repair.sources if name in notebook.tasks and verdicts[name].outcome == "failed"]
+    cells = {cell for name in wrong for cell in notebook.tasks[name].cells} - set(notebook.tasks[repair.check].cells)
+    bound = {name for names in repair.moments.values() for _, name in names}
+    made = {name for each in notebook.own if each.cell in cells and not each.is_import for name in each.parsed.binds}
+    way = [
+        each for each in blame.way_to_task(repair.check, notebook) if each.cell in notebook.tasks[repair.check].cells
+    ]
+    used = {name for each in way for name in each.reads}.difference(*(each.parsed.binds for each in way))
+    return bool(made & used - bound - verdicts.keys())
+
+
 def unrepairable(verdict: Verdict, repair: Repair) -> Verdict:
-    """The right earlier answer is too large to bind, or cannot be pickled."""
+    """What it builds on cannot be bound: it is too large, cannot be pickled, or has a name of the student's own."""
     doubt = doubt_for(because("may_follow", sources=", ".join(repair.sources)))
     return verdict.unless(replace(doubt, follows=True)) if verdict.outcome == "failed" else verdict
 

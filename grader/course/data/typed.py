@@ -92,7 +92,7 @@ def _rewritten(source: str, edits: list[tuple[re.Match[str], float]]) -> str:
 
 
 def _locate(stream: Sequence[float | None], columns: list[list[float]]) -> Claims:
-    """The surest reading first: whole columns, then whole rows, then columns in pieces."""
+    """The surest reading first: the whole table, then whole columns, then whole rows, then columns in pieces."""
     values = {value for column in columns for value in column}
     positions = defaultdict(list)
     for position, value in enumerate(stream):
@@ -124,6 +124,8 @@ def _locate(stream: Sequence[float | None], columns: list[list[float]]) -> Claim
                 del claims[place]
 
     indices = range(len(columns))
+    # Else, in a table of few values, one column's numbers are found among the others' and in the code that follows.
+    claim_if_complete([([(column, row) for row in range(length) for column in indices], 1)], length * len(columns))
     if length >= SHORTEST_RUN:
         for order in _row_orders(stream, positions, columns):
             for column in indices:

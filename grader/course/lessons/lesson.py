@@ -24,11 +24,11 @@ class Step:
     sources: tuple[str, ...] = ()  # the earlier checks that the solution computes it from
     way: tuple[Statement, ...] = ()  # the solution's statements that lead to it
     is_test: bool = False
-    handed_on: tuple[str, ...] = ()  # what its task makes on the way to the answer, and later tasks use
+    by_products: tuple[str, ...] = ()  # what else its task makes on the way to the answer
 
     @property
     def all_names(self) -> tuple[str, ...]:
-        return self.answers + self.handed_on
+        return self.answers + self.by_products
 
 
 @dataclass(kw_only=True)

@@ -23,17 +23,14 @@ def steps_of(lesson: Lesson, tests: Mapping[str, str]) -> dict[str, Step]:
             steps[name] = Step(task, task, tuple(sorted(answers)), is_test=True)
         elif setting:
             sources = [other for other in steps if any(each.sets(other) for each in way[:-1])]
-            steps[name] = Step(
-                task, cell, (name,), tuple(sources), tuple(way), handed_on=_handed_on(way, task, code, lesson)
-            )
+            steps[name] = Step(task, cell, (name,), tuple(sources), tuple(way), by_products=_made(way, task, lesson))
     return steps
 
 
-def _handed_on(way: list[Statement], task: int, code: Code, lesson: Lesson) -> tuple[str, ...]:
+def _made(way: list[Statement], task: int, lesson: Lesson) -> tuple[str, ...]:
     """Such as the fitted model beside its checked predictions."""
     made = {name for each in way if each.cell == task and not each.is_import for name in each.parsed.sets}
-    used = {name for each in code.statements if each.cell > task for name in each.reads}
-    return tuple(sorted(made & used - lesson.task_of.keys()))
+    return tuple(sorted(made - lesson.task_of.keys()))
 
 
 def _in_tasks(statements: list[Statement], lesson: Lesson) -> list[Statement]:
