@@ -1,11 +1,13 @@
-from contextlib import ExitStack, closing
+from contextlib import closing
+from unittest.mock import patch
 
 import pytest
 from hypothesis import settings
 
 from corpus import as_bytes
 from grader.batch.grading import Grader, Settings
-from support import CHROMIUM, QUIET, ROOT, course_of, lesson, task
+from grader.files import write_tree
+from support import CHROMIUM, QUIET, ROOT, lesson, task
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=150, database=None)
 settings.load_profile("seeded")
@@ -36,19 +38,25 @@ def kernel():
         yield kernel
 
 
+@pytest.fixture(scope="session")
+def homework_runner():
+    with closing(Grader(Settings(course=ROOT, secret=b"tests"))) as grader:
+        yield grader.runner
+
+
 @pytest.fixture
-def homework(tmp_path, request):
-    """Makes the assignment `hw` from a solution's cells."""
+def homework(tmp_path, request, homework_runner):
+    """Makes the assignment `hw` from a solution's cells. All share one warm process, which saves its imports."""
     from homework import Homework
 
-    with ExitStack() as stack:
+    def make(*cells, files=None):
+        reference = {name: text if isinstance(text, bytes) else text.encode() for name, text in (files or {}).items()}
+        write_tree(tmp_path / "reference/hw", reference | {"solution.ipynb": lesson(*cells)})
+        with patch("grader.batch.grading.Runner", return_value=homework_runner):
+            grader = Grader(Settings(course=tmp_path, secret=b"tests"))
+        return Homework(grader, lambda: request.getfixturevalue("kernel"))
 
-        def make(*cells, files=None):
-            reference = {f"hw/{name}": content for name, content in (files or {}).items()}
-            grader = stack.enter_context(course_of(tmp_path, reference | {"hw/solution.ipynb": lesson(*cells)}))
-            return Homework(grader, lambda: request.getfixturevalue("kernel"))
-
-        yield make
+    return make
 
 
 @pytest.fixture(scope="module")

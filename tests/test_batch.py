@@ -159,7 +159,10 @@ def test_two_runs_on_one_folder_at_any_number_of_jobs(tmp_path):
 
 @pytest.mark.parametrize(
     ("how", "whole_group"),
-    [(signal.SIGINT, True), (signal.SIGKILL, False), pytest.param(signal.SIGKILL, True, marks=pytest.mark.slow)],
+    [
+        (signal.SIGKILL, False),
+        *(pytest.param(how, True, marks=pytest.mark.slow) for how in (signal.SIGINT, signal.SIGKILL)),
+    ],
 )
 def test_a_stopped_run_leaves_nothing_behind_and_carries_on(tmp_path, how, whole_group):
     expected = write_class(tmp_path / "in", 8, "!sleep 0.05")

@@ -59,6 +59,7 @@ def test_a_cluster_gives_the_local_grades_though_a_worker_is_killed(tmp_path, cl
     assert len(list(tmp_path.rglob("chapter8/solver.py"))) == 1  # the killed worker's, until Dask clears it
 
 
+@pytest.mark.slow
 def test_it_says_so_when_the_last_worker_is_lost(tmp_path, cluster):
     for number in range(8):
         save(tmp_path / f"in/s{number}/chapter8.ipynb", [f"!sleep 0.2  # {number}", *RIGHT])

@@ -153,6 +153,7 @@ def test_a_handout_holds_no_declaration_helper_or_label(grader):
         assert [word for word in ("points=", "is_root", "def draw", "id;kind", "hidden_calls") if word in text] == []
 
 
+@pytest.mark.slow
 def test_verify_says_what_can_be_typed_in_and_passes(tmp_path):
     write_tree(tmp_path / "reference", {n: d if isinstance(d, bytes) else d.encode() for n, d in FILES.items()})
     grade("release", "sales", cwd=tmp_path)

@@ -90,7 +90,7 @@ def observed(attempt, name):
     return float(found.value), hidden and float(hidden.at(found.place, found.value))
 
 
-@pytest.mark.parametrize("seed", [pytest.param(seed, marks=[pytest.mark.slow] * (seed >= 2)) for seed in range(50)])
+@pytest.mark.parametrize("seed", [pytest.param(seed, marks=[pytest.mark.slow] * (seed >= 1)) for seed in range(50)])
 def test_each_answer_is_what_a_kernel_leaves(homework, kernel, seed):
     rng = random.Random(seed)
     right = [answer("a", rng), answer("b", rng)]
