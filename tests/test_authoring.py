@@ -44,6 +44,7 @@ def load_assignment(folder):
         return course.load(folder.name)
 
 
+@pytest.mark.slow
 def test_empty_folder_to_graded_class_in_three_commands(tmp_path):
     grade("new", "hw1", cwd=tmp_path)
     grade("release", "--zip", cwd=tmp_path)

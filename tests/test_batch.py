@@ -145,6 +145,7 @@ def test_the_next_assignment_under_the_same_file_name_loses_no_grade(tmp_path):
     ]
 
 
+@pytest.mark.slow
 def test_two_runs_on_one_folder_at_any_number_of_jobs(tmp_path):
     expected = write_class(tmp_path / "a", 6)
     save(tmp_path / "b/other/chapter8.ipynb", RIGHT)
@@ -184,6 +185,7 @@ def is_alive(process):
         return False
 
 
+@pytest.mark.slow
 def test_a_fault_of_ours_is_an_error_and_is_tried_again(tmp_path):
     save(tmp_path / "in/a/chapter8.ipynb", ["!sleep 0.5", *RIGHT])
     save(tmp_path / "in/b/chapter8.ipynb", RIGHT)
@@ -197,6 +199,7 @@ def test_a_fault_of_ours_is_an_error_and_is_tried_again(tmp_path):
 
 
 @pytest.mark.parametrize("full", ["out", "tmp"])
+@pytest.mark.slow
 def test_a_full_disk_loses_nothing(tmp_path, full):
     expected = write_class(tmp_path / "in", 12)
     (disk := tmp_path / full).mkdir()

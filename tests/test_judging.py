@@ -353,6 +353,7 @@ def test_each_upload_gives_the_file_that_the_student_chose(grader):
     assert passed(grader.grade(task(json.dumps(document).encode(), "breast_cancer")).row) >= {"w_descent", "w_qr"}
 
 
+@pytest.mark.slow
 def test_four_thousand_cells_are_within_every_limit(row_of):
     filler = [f"v{number} = A[{number % 300}] * 2" for number in range(4000)]
     assert row_of("breast_cancer", LOAD, *filler, DESCENT, QR).score == 10

@@ -27,6 +27,7 @@ def test_it_says_what_it_found(tmp_path):
     assert "cell 5" not in said
 
 
+@pytest.mark.slow
 def test_it_fails_if_a_hidden_function_changes_nothing(tmp_path):
     cells = (
         "rates = [0.1, 0.2, 0.7]",
