@@ -16,7 +16,8 @@ def open_anew() -> None:
     for descriptor in map(int, os.listdir("/proc/self/fd")):
         with suppress(OSError):  # that of the listing is closed by now
             if is_only_read(descriptor):
+                position = os.lseek(descriptor, 0, os.SEEK_CUR)  # first, as a namespace has none
                 own = os.open(f"/proc/self/fd/{descriptor}", os.O_RDONLY)
-                os.lseek(own, os.lseek(descriptor, 0, os.SEEK_CUR), os.SEEK_SET)
+                os.lseek(own, position, os.SEEK_SET)
                 os.dup2(own, descriptor, inheritable=False)
                 os.close(own)
