@@ -47,5 +47,8 @@ def set_environment(scratch: Scratch, setup: Setup) -> None:
 
 def clear_home(scratch: Scratch) -> None:
     cleanup.empty(scratch.home)
-    scratch.work.mkdir()
-    scratch.temporary.mkdir()
+    home = scratch.home.stat()
+    for folder in (scratch.work, scratch.temporary):
+        folder.mkdir()
+        if folder.stat().st_uid != home.st_uid:  # in a chroot, where a checkpoint's fork is no longer root
+            os.chown(folder, home.st_uid, home.st_gid, follow_symlinks=False)
