@@ -100,7 +100,7 @@ COMMANDS = [
     Command(
         "import",
         help="Take an assignment over from nbgrader or otter.\n\n"
-        "SOURCE is an nbgrader source folder, or an otter master notebook.",
+        "SOURCE is an nbgrader source folder, or otter's master notebook, folder with tests/, or autograder.zip.",
         callback=commands.import_,
         params=[Argument(["source"], type=Path), COURSE],
     ),
@@ -112,6 +112,7 @@ COMMANDS = [
             NAMES,
             Option(["--zip", "with_zip"], is_flag=True, help="Also write dist/NAME.zip to give out."),
             COURSE,
+            PYTHON,
             LANGUAGE,
         ],
     ),
@@ -254,7 +255,8 @@ def _one_line(error: Exception) -> str:
 
 
 def main() -> int:
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the cores are shared out by notebook
+    for name in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"):  # the cores are shared out by notebook, among forks
+        os.environ.setdefault(name, "1")
     gc.set_threshold(50_000)  # most of what we allocate is imports, which are never garbage
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     return run(sys.argv[1:])

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, TypedDict, Unpack
 if TYPE_CHECKING:
     from grader.batch.run import Batch
     from grader.intake.layout import Reading
+    from grader.record.evidence import Evidence
+    from grader.record.rows import Row
 
 DONE = 0
 FELL_SHORT = 1  # a score under --fail-under, or a course that does not verify
@@ -64,7 +66,7 @@ def _batch(paths: list[Path], out: Path, options: RunOptions) -> "Batch":
     return Batch(
         paths=paths,
         out=out,
-        course=Course(find_course(options["course"])),
+        course=Course(find_course(options["course"]), python=options["python"]),
         timeout=options["timeout"],
         confined=not options["no_sandbox"],
         python=options["python"],
@@ -160,24 +162,27 @@ def new(*, name: str, course: Path | None) -> int:
 
 
 def import_(*, source: Path, course: Path | None) -> int:
-    from grader.course.importing import import_assignment
+    from grader.course.importing.command import import_assignment
     from grader.course.locate import nearest_course
 
     print(*import_assignment(source, course or nearest_course() or Path()), sep="\n")
     return DONE
 
 
-def release(*, names: Sequence[str], with_zip: bool, course: Path | None, language: str | None) -> int:
-    from grader.course.handouts.release import release, release_zip
+def release(
+    *, names: Sequence[str], with_zip: bool, course: Path | None, python: str | None, language: str | None
+) -> int:
+    from grader.course.handouts.release import NO_HANDOUT, release
     from grader.course.locate import for_authoring, own_course
     from grader.words.language import chosen_language, speaking
 
     folder = own_course(course)
-    with for_authoring(folder) as opened, speaking(chosen_language(language, folder)):
-        for assignment in opened.chosen(names):
-            print(f"Wrote {release(assignment)}")
-            if with_zip:
-                print(f"Wrote {release_zip(assignment)}")
+    with for_authoring(folder, python) as opened, speaking(chosen_language(language, folder)):
+        assignments = opened.chosen(names)
+        for path in release([each for each in assignments if each.has_handout], with_zip=with_zip):
+            print(f"Wrote {path}")
+    for name in (each.name for each in assignments if not each.has_handout):
+        print(f"{name}: {NO_HANDOUT}")
     return DONE
 
 
@@ -193,9 +198,12 @@ def verify(
     settings = Settings(course=folder, secret=b"verify", confined=not no_sandbox, python=python)
     status = DONE
     with closing(Grader(settings)) as grader, speaking(chosen_language(language, folder)):
-        findings = verify(
-            grader.course, names, lambda notebooks, name: grader.grade(Task(notebooks, name)).row, grader.judge.passes
-        )
+
+        def grade_one(notebooks: dict[str, bytes], name: str, files: dict[str, bytes]) -> tuple["Row", "Evidence"]:
+            outcome = grader.grade(Task(notebooks, name, files))
+            return outcome.row, outcome.judged.evidence
+
+        findings = verify(grader.course, names, grade_one, grader.judge.passes, grader.runner.environment)
         for name, faults, warnings in findings:
             for line in [*warnings, *(faults or ["ok"])]:
                 print(f"{name}: {line}", flush=True)

@@ -15,6 +15,7 @@ from typing import Any
 from grader import files
 from grader.batch.grading import OUT_OF_MEMORY
 from grader.batch.run import Batch
+from grader.checks.kinds.test import TestCheck
 from grader.checks.reason import because
 from grader.course.handouts.release import write_zip
 from grader.course.locate import Course
@@ -31,6 +32,7 @@ from grader.record.database import Record
 from grader.record.rows import CheckResult, Row
 from grader.words.language import COURSE_SETTINGS, ENGLISH, assignment_texts, chosen_language, joined, speaking
 from grader.words.language import gettext as _
+from grader.words.wording import SENTENCES
 
 PACKAGE = Path(__file__).parent
 DEFAULT_MINUTES = 10  # Gradescope's own, which it does not tell an autograder
@@ -71,9 +73,8 @@ def run(root: Path, *, confined: bool) -> dict[str, Any]:
 
 
 def _run(root: Path, course: Course, assignment: Outline, *, confined: bool) -> dict[str, Any]:
-    if not any(path.is_file() for path in (root / "submission").rglob("*.[iI][pP][yY][nN][bB]*")) and not any(
-        (root / "submission").rglob("*.zip")
-    ):
+    patterns = ["*.[iI][pP][yY][nN][bB]*", "*.zip", *(["*.py"] if assignment.needs_no_notebook else [])]
+    if not any(path.is_file() for pattern in patterns for path in (root / "submission").rglob(pattern)):
         return {"score": 0, "output": _provisional(_("It holds no .ipynb file."))}
     with tempfile.TemporaryDirectory() as out:
         files.replace(Record(Path(out)).secret_path, (root / "source" / "secret").read_bytes(), mode=0o600)
@@ -90,13 +91,13 @@ def _run(root: Path, course: Course, assignment: Outline, *, confined: bool) -> 
             with _time_limit():
                 rows = batch.run().submissions
         except OutOfTime:
-            return _cut_short(publish(batch.record).submissions, _("Grading ran out of time."))
+            return _cut_short(publish(batch.record).submissions, assignment, _("Grading ran out of time."))
     errors = [row for row in rows if row.status == "error"]
     if fault := next((row for row in errors if row.message != OUT_OF_MEMORY), None):
         raise GradeError(fault.message)  # Gradescope then shows a failed autograder, and no score
     if errors:
-        return _cut_short(rows, _("Grading ran out of memory."))
-    return _results(_best(rows))
+        return _cut_short(rows, assignment, _("Grading ran out of memory."))
+    return _results(_best(rows), assignment)
 
 
 @contextmanager
@@ -119,13 +120,13 @@ def _best(rows: list[Row]) -> Row:
     return for_student(max(rows, key=lambda row: (row.percent, bool(row.checks))))
 
 
-def _cut_short(rows: list[Row], why: str) -> dict[str, Any]:
+def _cut_short(rows: list[Row], assignment: Outline, why: str) -> dict[str, Any]:
     """The points that are certain. They are final only if no other notebook could have earned more."""
     best = _best(rows)
     checks = _automatic(best)
     if checks and all(check.passed for check in checks):
-        return _results(best)
-    return _results(best) | {"output": _provisional(why)}
+        return _results(best, assignment)
+    return _results(best, assignment) | {"output": _provisional(why)}
 
 
 def _automatic(row: Row) -> list[CheckResult]:
@@ -137,14 +138,15 @@ def _provisional(why: str) -> str:
     return joined([_("NOT A FINAL GRADE: a person must look at this submission."), why])
 
 
-def _results(row: Row) -> dict[str, Any]:
-    checks = _automatic(row)
-    is_settled = bool(checks) and not any(check.undecided for check in checks)
-    return {
-        "score": sum(check.points for check in checks),
-        "output": _("Graded {file}.").format(file=row.file) if is_settled else _provisional(row.message),
-        "output_format": "text",
-        "tests": [
+def _results(row: Row, assignment: Outline) -> dict[str, Any]:
+    """Gradescope hides the total too, for as long as it hides a test."""
+    imported = (check for lesson in assignment.lessons.values() for check in lesson.imported)
+    hidden = {check.name for check in imported if isinstance(check, TestCheck) and check.has_hidden_part}
+    checks, tests = _automatic(row), []
+    for check in checks:
+        if check.id in hidden:  # or students could probe them, by handing in again and again
+            tests.append(_shown_part(check))
+        tests.append(
             {
                 "name": f"{check.id}: {check.label}",
                 "score": check.points,
@@ -152,10 +154,27 @@ def _results(row: Row) -> dict[str, Any]:
                 "status": "passed" if check.passed else "failed",
                 "output": check.message,
                 "output_format": "text",
-                "visibility": "visible",
+                "visibility": "after_published" if check.id in hidden else "visible",
             }
-            for check in checks
-        ],
+        )
+    is_settled = bool(checks) and not any(check.undecided for check in checks)
+    return {
+        "score": sum(check.points for check in checks),
+        "output": _("Graded {file}.").format(file=row.file) if is_settled else _provisional(row.message),
+        "output_format": "text",
+        "tests": tests,
+    }
+
+
+def _shown_part(check: CheckResult) -> dict[str, Any]:
+    """It is the same whether the hidden cases pass or fail."""
+    errors = [_(SENTENCES[each.key]).format_map(each.arguments) for each in check.reasons if each.key == "test_failed"]
+    return {
+        "name": _("{name}: the tests that you have").format(name=check.id),
+        "status": "failed" if errors else "passed",
+        "output": joined(errors) or _("The hidden tests are shown when grades are published."),
+        "output_format": "text",
+        "visibility": "visible",
     }
 
 

@@ -56,7 +56,7 @@ def spelt(node):
 def our_texts():
     texts = {*SENTENCES.values(), *PATTERNS, *writing.COMMENTS, writing.CANNOT_TELL} - {"{hint}"}
     texts |= {*retelling.PRINTED_NOTES, writing.HIDDEN_TOO, writing.UNREAD}
-    texts |= {release.INSTRUCTIONS, release.DATA_STEP, release.CODE_PROMPT, markers.TEXT_STUB}
+    texts |= {release.INSTRUCTIONS, release.DATA_STEP, release.MODULE_STEP, release.CODE_PROMPT, markers.TEXT_STUB}
     texts |= {spelt(node.args[0]) for node in nodes("**/*.py") if called(node) in ("gettext", "_") and node.args}
     for name in ("feedback.html", "notebook.html", "cell.html"):
         source = (PACKAGE / "pages/templates" / name).read_text("utf-8")

@@ -427,7 +427,7 @@ def test_a_task_ends_at_its_self_check_even_within_the_cell(row_of):
 
 def test_ids_are_those_of_earlier_handouts_and_blank_cells_are_left_out():
     cells = [Cell(1, "markdown", "Text"), Cell(2, "code", " \n"), Cell(3, "code", "x = 1"), Cell(4, "code", "y = 1")]
-    lesson = Lesson(solution=cells, handout=cells, tasks={3}, task_of={"x": 3, "q": 3}, secret_lines=[])
+    lesson = Lesson(solution=cells, handout=cells, tasks={3}, task_of={"x": 3, "q": 3})
     assert handout_ids(lesson) == {1: "cell-1", 2: "cell-3", 3: "cell-4", 4: "cell-7"}
     notebook = json.loads(notebook_bytes(with_self_checks(lesson, cells, "", {"x": "check"})))
     assert [cell["id"] for cell in notebook["cells"]] == ["cell-1", "cell-4", "cell-5", "cell-7"]

@@ -10,7 +10,7 @@ from functools import cached_property
 from grader.course.locate import Course
 from grader.course.recognising import identify
 from grader.errors import Unreadable
-from grader.intake.attachments import attached
+from grader.intake.attachments import all_of, attached
 from grader.intake.entries import escaped
 from grader.intake.names import is_part
 from grader.intake.notebook import read_notebook, too_large
@@ -76,16 +76,28 @@ class Filing:
             late=owner.late,
         )
         try:
-            content = self._content(submission, hand_in)
-            hand_in.notebooks = {submission.own_path[-1]: self.record.store(content)}
-            hand_in.files = {
-                name: self.record.store(data) for name, data in attached(content, submission.beside).items()
-            }
-            hand_in.assignment = named or self._assignment_of(content, hand_in)
+            if not self._take_lone_modules(submission, hand_in):
+                content = self._content(submission, hand_in)
+                hand_in.notebooks = {submission.own_path[-1]: self.record.store(content)}
+                beside = attached(content, submission.beside)
+                hand_in.files = {name: self.record.store(data) for name, data in beside.items()}
+                hand_in.assignment = named or self._assignment_of(content, hand_in)
         except Unreadable as error:
             hand_in.problem = str(error)
         hand_in.digest = _digest(hand_in)
         return Arrival(submission, hand_in)
+
+    def _take_lone_modules(self, submission: Submission, hand_in: HandIn) -> bool:
+        """Whether they are the whole hand-in, for an assignment that has all its tasks in modules."""
+        possible = [each for each in self.course.working() if each.needs_no_notebook] if submission.lone_modules else []
+        if not possible:
+            return False
+        modules = all_of(submission.lone_modules)
+        name = identify.by_definitions([each for each in possible if hand_in.assignment in ("", each.name)], modules)
+        if name:
+            hand_in.assignment, hand_in.files = name, {each: self.record.store(modules[each]) for each in modules}
+            hand_in.sha256 = next(iter(hand_in.files.values()))
+        return bool(name)
 
     def _content(self, submission: Submission, hand_in: HandIn) -> bytes:
         """Sets the hash also of what cannot be graded, so that a change to it is noticed."""
@@ -253,7 +265,7 @@ class Filing:
             old.file, old.origin, old.root = new.file, new.origin, new.root
         if new.assignment and not old.assignment:
             old.assignment, old.problem = new.assignment, new.problem
-        if new.notebooks and not old.notebooks:  # a result from format 1, or one that was over a limit
+        if new.is_stored and not old.is_stored:  # a result from format 1, or one that was over a limit
             old.notebooks, old.files, old.problem = new.notebooks, new.files, new.problem
         if new.attempt > old.attempt or (new.handed_in and old.upload != new.upload):
             old.attempt = new.attempt

@@ -18,7 +18,7 @@ from grader.execute.preloads import modules_for
 from grader.execute.requirements import environment_for
 from grader.execute.runner import Runner
 from grader.files import read_tree
-from grader.intake.notebook import code_of, read_notebook
+from grader.intake.notebook import code_of
 from grader.judge.judging import Judge, Judged
 from grader.record.rows import Row
 from grader.words.language import ENGLISH, assignment_texts, speaking
@@ -44,7 +44,7 @@ class Settings:
 
 @dataclass
 class Task:
-    notebooks: dict[str, bytes]  # by name
+    notebooks: dict[str, bytes]  # by name; with none, the handout's run on the student's modules
     assignment: str
     files: dict[str, bytes] = field(default_factory=dict)  # the student's modules and data
 
@@ -95,7 +95,7 @@ class Grader:
         self.settings = settings
         private = [settings.course / "reference", bundled_course() / "reference", *settings.private]
         self.runner = Runner(confined=settings.confined, private=private, environment=settings.environment())
-        self.course = course or Course(settings.course)
+        self.course = course or Course(settings.course, python=settings.python)
         self.course.execute = self.runner.run
         self.judge = Judge(self.runner, self.course, settings.secret, settings.timeout)
 
@@ -142,11 +142,10 @@ class Grader:
         return outcome
 
     def _grade(self, assignment: Assignment, task: Task) -> Outcome:
-        notebooks = {name: read_notebook(content, assignment.limits) for name, content in task.notebooks.items()}
         row = Row(student="", file="", sandbox=self.sandbox, versions=versions(self.runner.environment))
         memory_kills = machine.memory_kills()
         with speaking(self.settings.language, assignment_texts(assignment.folder, self.settings.language)):
-            judged = self.judge.grade(row, assignment, notebooks, task.files)
+            judged = self.judge.grade(row, assignment, task.notebooks, task.files)
         if machine.memory_kills() > memory_kills:
             _doubt_failures(row)
         return Outcome(row, judged)

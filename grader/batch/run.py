@@ -156,7 +156,7 @@ class Batch:
                 self._adopt(name, term, is_needed=name in in_this_run)
         for hand_in in term.hand_ins.values():
             result = term.results.get(hand_in.id)
-            if hand_in.problem or not hand_in.notebooks or hand_in.assignment not in versions:
+            if hand_in.problem or not hand_in.is_stored or hand_in.assignment not in versions:
                 continue
             is_outdated = result is None or result.version != versions[hand_in.assignment]
             is_seen_anew = result and hand_in.id in self.touched and result.conditions != self._conditions
@@ -181,7 +181,7 @@ class Batch:
         shape = list(assignment.points.items())
         for hand_in in term.hand_ins.values():
             result = term.results.get(hand_in.id)
-            if result and hand_in.assignment == name and not hand_in.notebooks:
+            if result and hand_in.assignment == name and not hand_in.is_stored:
                 # Format 1 did not say which solver graded it. One with the same checks and points is taken as this.
                 has_same_checks = [(check.id, check.max_points) for check in result.row.checks] == shape
                 hand_in.stands_for = self.course.version(name) if has_same_checks else ""

@@ -63,7 +63,7 @@ def _cost_work(failure: Failure, notebook: Notebook) -> bool:
 def describe(failure: Failure) -> Reason:
     if failure.kind == "Stopped":
         return because("cell_stopped", cell=failure.cell, limit=failure.message)
-    if failure.kind == "NotImplementedError":
+    if failure.kind == "NotImplementedError" and not failure.line.endswith(".py"):  # or the stub is a module's
         return because("cell_unfinished", cell=failure.cell)
     if failure.line:
         return because("line_raised", cell=failure.cell, error=spelt(failure), code=failure.line)

@@ -18,7 +18,7 @@ def weighed(verdict: Verdict, name: str, work: Work, *, is_right_as_published: b
     """The verdict, or a review of it. The first piece of evidence that fits decides."""
     if verdict.outcome == "passed" or work.is_altered:
         return verdict
-    doubt = _unseen_error(name, work) or _incomplete(work)
+    doubt = _lacking_module(name, work.notebook) or _unseen_error(name, work) or _incomplete(work)
     if doubt and verdict.outcome == "review":  # it says so already, but this is the cause
         return Verdict("review", verdict.points, doubt.reasons, own=verdict.own).unless(doubt)
     if doubt or verdict.outcome == "review" or is_right_as_published:
@@ -44,6 +44,15 @@ def _horizon(name: str, notebook: Notebook) -> int:
     elsewhere, is_set = notebook.cells_of_other_tasks(name), notebook.sets(name)
     later = [each for each in notebook.own if (name in each.changes if is_set else each.cell not in elsewhere)]
     return max(position[cell] for cell in [task.end, *(each.cell for each in later)])
+
+
+def _lacking_module(name: str, notebook: Notebook) -> Doubt | None:
+    """Its stub ran in its place. Only a self-check that failed for the student too rules out that they forgot it."""
+    self_check = notebook.self_checks.get(name)
+    if not notebook.lacking or (self_check and not self_check.has_passed):
+        return None
+    files = ", ".join(notebook.lacking)
+    return Doubt(Cause("module_missing", files), (because("module_missing", file=files),))
 
 
 def _unseen_error(name: str, work: Work) -> Doubt | None:

@@ -50,6 +50,7 @@ class Notebook:
     tests_after: Mapping[str, int] = field(default_factory=dict)  # by check, where another tool fixes its place
     self_checks: Mapping[str, SelfCheck] = field(default_factory=dict)  # by check
     elsewhere: frozenset[str] = frozenset()  # the checks of the assignment's other notebooks
+    lacking: tuple[str, ...] = ()  # the modules that students write, where the hand-in has none
     before_each_cell: str = ""  # code that sets seeds
     retried: frozenset[str] = frozenset()  # the checks that are also tried where the notebook ends
 

@@ -33,12 +33,15 @@ class Rules:
     def __bool__(self) -> bool:
         return bool(self.forbid or self.require)
 
-    def broken_by(self, way: list[Statement], code: Code, answer: Place | None = None) -> Reason | None:
-        """`answer` is where a value was seen. What is only printed counts only if that is the answer."""
+    def broken_by(
+        self, way: list[Statement], code: Code, answer: Place | None = None, function: str = ""
+    ) -> Reason | None:
+        """`answer` is where a value was seen, or else `function` names it. What is printed counts only as an answer."""
         reuses_display = any("_" in statement.reads for statement in way)  # IPython's name for the last output
         if not reuses_display:
             way = [statement for statement in way if not statement.only_looks or statement is way[-1]]
-        uses = _with_modules(set(_uses(way, code, answer)), code.modules)
+        named = _uses(Code.of_module(function).statements, code, None)  # it may be a module's
+        uses = _with_modules({*_uses(way, code, answer), *named}, code.modules) if self else set()
 
         def is_used(rule: str) -> bool:
             return any(_is_use_of(each, use) for each in rule.split("|") for use in uses)
@@ -56,15 +59,26 @@ class Rules:
 
 def _with_modules(uses: set[Use], modules: Mapping[str, str]) -> set[Use]:
     """Also what the functions of the student's own modules use."""
-    sources = {_module_name(file): text for file, text in modules.items()}
+    codes = {_module_name(file): Code.of_module(text) for file, text in modules.items()}
+
+    def homes(use: Use) -> list[Code]:
+        """An import may be relative, or bring in every name."""
+        module = use.module.removesuffix(".*")
+        return [code for name, code in codes.items() if module and f".{name}".endswith(f".{module}")]
+
     pending = list(uses)
     while pending:
-        if (use := pending.pop()).module in sources:
-            code = Code({1: sources[use.module]})
-            inner = set(_uses(code.way_to_name(use.name, 1), code, None)) - uses
+        use = pending.pop()
+        for code in homes(use):
+            way = [*code.way_to_name(use.name, 1), *Code.of_module(use.name).statements]
+            inner = set(_uses(way, code, None)) - uses
             uses |= inner
             pending += inner
-    return {replace(use, is_own=True) if use.module in sources else use for use in uses}
+    return {replace(use, is_own=True) if _is_defined(use.name, homes(use)) else use for use in uses}
+
+
+def _is_defined(name: str, modules: list[Code]) -> bool:
+    return any(name in each.parsed.binds for code in modules for each in code.statements)
 
 
 def _module_name(file: str) -> str:

@@ -1,5 +1,6 @@
 """An assignment, solved on its published data: its checks, with their references."""
 
+import pickle
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -30,6 +31,7 @@ from grader.course.outline import Outline
 from grader.course.references import Dataset, Solving, says_nothing
 from grader.course.solution import Execute, Solution
 from grader.course.solver import Solver
+from grader.execute import portable
 from grader.execute.job import BUNDLED_DATA
 from grader.files import read_tree
 from grader.intake.notebook import code_of
@@ -66,7 +68,10 @@ class Assignment(Outline):
 
 def load_assignment(outline: Outline, execute: Execute) -> Assignment:
     solver = outline.solver
-    solution = Solution(execute, list(outline.lessons.values()), solver.limits, solver.inputs, outline.data_files)
+    for function in solver.functions.values():
+        _check_arguments(function, solver)
+    lessons = list(outline.lessons.values())
+    solution = Solution(execute, lessons, outline.limits, solver.inputs, outline.data_files, outline.solved_modules)
     solving = Solving(solver, solution)
     published = solving.solve(
         Data(solver.read_inputs(solver.files), solver.files), is_hidden=False, is_for_students=True
@@ -88,6 +93,14 @@ def load_assignment(outline: Outline, execute: Execute) -> Assignment:
     return Assignment(
         **vars(outline), checks=checks, published=published, solving=solving, tables=tables, private=private
     )
+
+
+def _check_arguments(function: Function, solver: Solver) -> None:
+    try:
+        portable.dumps([function.calls, function.hidden_calls])
+    except (pickle.PicklingError, TypeError, ValueError) as error:
+        advice = "Make such an object in a @test"
+        raise solver.fault(function.where, f"an argument cannot be sent to a notebook: {error}. {advice}") from None
 
 
 def _check(

@@ -266,8 +266,10 @@ def check(
 ) -> Declared:
     """A variable or function of the notebook, judged by what the solution's own gives."""
     _check_points(points)
-    if not isinstance(name, str) or not name.isidentifier():
+    if not isinstance(name, str) or not all(part.isidentifier() for part in name.split(".")):
         raise ValueError('check takes the name of a variable in quotes, as in check("total", points=1)')
+    if "." in name and not (calls or hidden_calls):
+        raise ValueError(f"a name such as {name} must be a function, with calls=. Store a value in a variable")
     bars = [bar for bar in (at_least, at_most) if bar is not None]
     ways = {"score": score, "satisfies": satisfies, "simulated": simulated, "calls": calls or hidden_calls}
     ways["at_most" if at_least is None else "at_least"] = bars and not score

@@ -76,13 +76,13 @@ def _once(load: Callable[[str], T]) -> Callable[[str], T]:
 class Course:
     """Its assignments are loaded when they are first needed, so that a slip in one solver stops no other."""
 
-    def __init__(self, folder: Path, execute: Execute | None = None) -> None:
+    def __init__(self, folder: Path, execute: Execute | None = None, *, python: str | None = None) -> None:
         """`execute` runs solution notebooks. Without it, one that has to be run gives only its outline."""
         self.folder, self.execute = folder, execute
         self.homes = {home.name: home for home in sorted(folder.glob("reference/*/")) if is_assignment(home)}
         self.names = list(self.homes)
         self.version = functools.cache(self._version)
-        self._read = _once(lambda name: read_outline(self.homes[name]))
+        self._read = _once(lambda name: read_outline(self.homes[name], python))
         self.load = _once(self._load)
 
     def outline(self, name: str) -> Outline:
@@ -130,12 +130,12 @@ class Course:
 
 
 @contextmanager
-def for_authoring(folder: Path) -> Iterator[Course]:
+def for_authoring(folder: Path, python: str | None = None) -> Iterator[Course]:
     """Its solutions run unconfined, as they are the instructor's own. The runner starts only if one has to."""
     with ExitStack() as stack:
 
         @functools.cache
         def runner() -> Runner:
-            return stack.enter_context(closing(Runner(confined=False, environment=environment_for(folder, None))))
+            return stack.enter_context(closing(Runner(confined=False, environment=environment_for(folder, python))))
 
-        yield Course(folder, lambda job: runner().run(job))
+        yield Course(folder, lambda job: runner().run(job), python=python)

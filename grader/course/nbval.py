@@ -1,5 +1,7 @@
 """Trying a solution and its handout on a real kernel."""
 
+import json
+import os
 import re
 import subprocess
 import sys
@@ -12,26 +14,42 @@ from grader.checks.source.selfcheck import checked_name
 from grader.course.assignment import Assignment
 from grader.course.handouts.checkcells import can_tell
 from grader.course.handouts.release import notebook_bytes
+from grader.execute.environment import Environment
 from grader.files import write_tree
 from grader.intake.notebook import Cell
 
+KERNEL = "course"
 NO_CODE = 5  # pytest's status where there is nothing to run, as in a notebook of essays
 
 
-def under_nbval(assignment: Assignment, solution: list[Cell], handout: list[Cell]) -> Iterator[str]:
+def under_nbval(
+    assignment: Assignment, solution: list[Cell], handout: list[Cell], environment: Environment
+) -> Iterator[str]:
     """The instructor's own notebooks on a real kernel, by the command that students use."""
+    python = environment.python if "ipykernel" in environment.installed else sys.executable
+    kernel = {"argv": [python, "-m", "ipykernel_launcher", "-f", "{connection_file}"], "display_name": KERNEL}
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         for what, cells in (("solution", solution), ("handout", handout)):
             write_tree(folder / what, {**assignment.published.files, f"{what}.ipynb": notebook_bytes(cells)})
-        (folder / "pytest.ini").touch()
-        command = [sys.executable, "-m", "pytest", "--nbval-lax", "--nbval-current-env", "--junitxml=report.xml"]
+        write_tree(folder / "solution", assignment.solved_modules)
+        write_tree(folder, {"pytest.ini": b"", f"kernels/{KERNEL}/kernel.json": json.dumps(kernel).encode()})
+        command = [
+            sys.executable,
+            "-m",
+            "pytest",
+            "--nbval-lax",
+            f"--nbval-kernel-name={KERNEL}",
+            "--junitxml=report.xml",
+        ]
         command += [
             f"--nbval-cell-timeout={assignment.limits.notebook_seconds}",
             "solution/solution.ipynb",
             "handout/handout.ipynb",
         ]
-        done = subprocess.run(command, cwd=folder, capture_output=True, check=False)
+        done = subprocess.run(
+            command, cwd=folder, env=os.environ | {"JUPYTER_PATH": name}, capture_output=True, check=False
+        )
         if done.returncode not in (0, 1, NO_CODE) or not (folder / "report.xml").exists():
             yield f"nbval did not run: {(done.stdout + done.stderr).decode(errors='replace').strip()[-300:]}"
             return

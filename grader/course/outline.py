@@ -7,8 +7,11 @@ from pathlib import Path
 from grader.checks.source.code import parse
 from grader.course.declarations import Test
 from grader.course.lessons.lesson import Lesson, Step
+from grader.course.lessons.modules import Module, read_modules
 from grader.course.lessons.reading import read_lessons
 from grader.course.lessons.steps import steps_of
+from grader.course.libraries import Libraries
+from grader.course.settings import Settings, read_settings
 from grader.course.solver import SOLVER, Solver
 from grader.errors import GradeError
 from grader.files import read_tree
@@ -24,8 +27,33 @@ class Outline:
     title: str
     folder: Path
     lessons: dict[str, Lesson]  # by the name of each handout; none if a solver's solution cannot be read
+    modules: dict[str, Module]  # by file
+    shared: frozenset[str]  # files that every run has, but no handout: students have them from elsewhere
+    settings: Settings
     solver: Solver
     limits: Limits
+
+    @property
+    def has_solution(self) -> bool:
+        return all(lesson.origin == "solution" for lesson in self.lessons.values())
+
+    @property
+    def has_handout(self) -> bool:
+        return all(lesson.origin != "unknown" for lesson in self.lessons.values())
+
+    @property
+    def solved_modules(self) -> dict[str, bytes]:
+        """Only the solution's runs get these. Every other set of files has the stubs."""
+        return {name: module.solution.encode() for name, module in self.modules.items()}
+
+    @property
+    def modules_to_write(self) -> list[str]:
+        return [name for name, module in self.modules.items() if module.parts.is_task]
+
+    @property
+    def needs_no_notebook(self) -> bool:
+        """Whether all the students' work is in modules."""
+        return bool(self.modules_to_write) and not any(lesson.tasks for lesson in self.lessons.values())
 
     @property
     def points(self) -> dict[str, float]:
@@ -61,7 +89,8 @@ def solutions_in(folder: Path) -> dict[str, Path]:
     return parts or {f"{folder.name}.ipynb": folder / SOLUTION}
 
 
-def read_outline(folder: Path) -> Outline:
+def read_outline(folder: Path, python: str | None = None) -> Outline:
+    """`python` is an existing one that its notebooks run on."""
     paths = solutions_in(folder)
     try:
         lessons = read_lessons(paths)
@@ -70,14 +99,31 @@ def read_outline(folder: Path) -> Outline:
         if not has_all:
             raise
         lessons = {}  # `release` and `verify` say why; a solver can grade without them
-    solver = Solver(folder, {paths[name]: lesson for name, lesson in lessons.items()}, read_tree(folder / "data"))
-    if any(lesson.tasks for lesson in lessons.values()) or solver.runs_solution:
-        _place_checks(solver, list(lessons.values()))
+    data = read_tree(folder / "data")
+    modules = read_modules(folder / "data", data)
+    shared, settings = read_tree(folder / "shared"), read_settings(folder)
+    given = shared | data | {name: module.stub.encode() for name, module in modules.items()}
+    libraries = Libraries(folder.parents[1], python, {name: modules[name].solution.encode() for name in modules})
+    solver = Solver(folder, {paths[name]: lesson for name, lesson in lessons.items()}, given, libraries)
+    in_modules = [(file, name) for file, module in modules.items() for name in module.tasks]
+    if in_modules or any(lesson.tasks for lesson in lessons.values()) or solver.runs_solution:
+        _place_checks(solver, list(lessons.values()), has_modules=bool(in_modules))
     tests = {name: solver.source_of(each) for name, each in solver.declared.items() if isinstance(each, Test)}
     for lesson in lessons.values():
-        lesson.steps = {name: step for name, step in steps_of(lesson, tests).items() if name in solver.declared}
+        steps = steps_of(lesson, tests, in_modules)
+        lesson.steps = {name: step for name, step in steps.items() if name in solver.declared}
     title = solver.title or _heading(lessons) or folder.name
-    return Outline(name=folder.name, title=title, folder=folder, lessons=lessons, solver=solver, limits=solver.limits)
+    return Outline(
+        name=folder.name,
+        title=title,
+        folder=folder,
+        lessons=lessons,
+        modules=modules,
+        shared=frozenset(shared.keys() - data.keys()),
+        settings=settings,
+        solver=solver,
+        limits=solver.limits.with_timeout(settings.timeout),
+    )
 
 
 def _may_declare(path: Path) -> bool:
@@ -90,7 +136,7 @@ def _heading(lessons: dict[str, Lesson]) -> str:
     return heading[1].strip() if heading else ""
 
 
-def _place_checks(solver: Solver, lessons: list[Lesson]) -> None:
+def _place_checks(solver: Solver, lessons: list[Lesson], *, has_modules: bool) -> None:
     """Each check goes to the last cell above its declaration that sets its name, or else to the last task."""
     cells = [(lesson, cell) for lesson in lessons for cell in lesson.solution if cell.source.strip()]
 
@@ -101,14 +147,19 @@ def _place_checks(solver: Solver, lessons: list[Lesson]) -> None:
     for name, declared in solver.declared.items():
         code = [pair for pair in above(declared.where) if pair[1].kind == "code"]
         tasks = [(lesson, cell) for lesson, cell in code if cell.number in lesson.tasks]
-        if solver.home(declared.where):
-            places = code if isinstance(declared, Test) else _setting(name, code)
+        variable, home = name.partition(".")[0], solver.home(declared.where)
+        if (isinstance(declared, Test) and home) or _may_be_imported(variable, code):
+            places = code
+        elif home:
+            places = _setting(variable, code)
         else:
             places = _setting(name, tasks) or _setting(name, code) or tasks
         if not places and (declared.from_solution or isinstance(declared, Test)):
-            raise solver.fault(declared.where, f"no cell above this sets {name}")
+            raise solver.fault(declared.where, f"no cell above this sets {variable}")
         for lesson, cell in places[-1:]:
             lesson.task_of[name] = cell.number
+            if has_modules and home and home[0] is lesson:  # text may set the task, with no code cell below it
+                lesson.shown_after[name] = home[1]
     essays = [(lesson, cell) for lesson, cell in cells if cell.number in lesson.tasks and cell.kind != "code"]
     for index, (name, question) in enumerate(solver.questions.items()):
         if solver.home(question.where):
@@ -117,6 +168,13 @@ def _place_checks(solver: Solver, lessons: list[Lesson]) -> None:
             places = [essays[index]] if len(essays) == len(solver.questions) else []
         for lesson, cell in places[-1:]:
             lesson.answer_of[name] = cell.number
+
+
+def _may_be_imported(name: str, cells: list[tuple[Lesson, Cell]]) -> bool:
+    """Then no cell is its task. Whether an `import *` brings it, only a run can tell."""
+    statements = [each for _, cell in cells for each in parse(cell.source)]
+    setting = [each for each in statements if name in each.sets]
+    return name in setting[-1].imports if setting else any("*" in each.imports for each in statements)
 
 
 def _setting(name: str, cells: list[tuple[Lesson, Cell]]) -> list[tuple[Lesson, Cell]]:

@@ -67,7 +67,7 @@ def scaffold(course: Path, name: str) -> list[Path]:
     new |= course_files(course)
     write_tree(course, new)
     with for_authoring(course) as opened:
-        return [*(course / path for path in new), release(opened.load(name))]
+        return [*(course / path for path in new), *release([opened.load(name)])]
 
 
 def course_files(course: Path) -> dict[str, bytes]:

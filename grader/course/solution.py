@@ -37,6 +37,7 @@ class Solution:
     limits: Limits
     inputs: Mapping[str, Input]
     uploads: list[str]  # its data files
+    modules: dict[str, bytes]  # in place of their stubs
     published: dict[int, Run] = field(default_factory=dict)  # by the lesson's position: its first run
 
     def observe(
@@ -109,7 +110,7 @@ class Solution:
         job = Job(
             cells=data_check | placed.cells,
             shared=given if is_shared or seed else 0,
-            files=data.files,
+            files=data.files | self.modules,
             sample=data.sample,
             bindings=placed.bindings,
             uploads=self.uploads,
@@ -140,5 +141,8 @@ def _note(observed: Observed, run: Run, ends: Mapping[str, int], notebook: Noteb
         way = {each for each in notebook.code.way_to(setting[-1:]) if not each.only_looks}
         # A given cell may raise on purpose. The code that students must write does not, whatever it seems to touch.
         in_a_task = (each for each in failures if each.cell in lesson.tasks and each.cell <= end)
-        if failure := blame.first_on(way, failures, notebook) or next(in_a_task, None):
+        failure = blame.first_on(way, failures, notebook) or next(in_a_task, None)
+        if failure or name not in observed.values.keys() | observed.calls.keys():  # a failed import explains the rest
+            failure = next((each for each in failures if each.lack and each.cell <= end), failure)
+        if failure:
             observed.errors[name] = f"cell {failure.cell} raised {blame.spelt(failure)}"

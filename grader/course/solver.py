@@ -6,11 +6,10 @@ import linecache
 import math
 import re
 import sys
-import tempfile
 import traceback
 import types
 from collections.abc import Iterator, Mapping
-from contextlib import chdir, contextmanager, redirect_stdout
+from contextlib import contextmanager, redirect_stdout
 from pathlib import Path, PurePosixPath
 from typing import Any, TypeVar
 
@@ -22,10 +21,10 @@ from grader.checks.source.code import Statement
 from grader.course import declarations
 from grader.course.data.typed import replace_typed
 from grader.course.declarations import Answer, Declared, Function, Input, Recipe, Satisfying, Test, marked
-from grader.course.lessons.declared_cells import CALLS, DECORATORS, Declarations, find_declarations
+from grader.course.lessons.declared_cells import CALLS, DECORATORS, Declarations, find_declarations, is_test
 from grader.course.lessons.lesson import Lesson
+from grader.course.libraries import Libraries, Seeds
 from grader.errors import GradeError, SolverFault
-from grader.files import write_tree
 from grader.limits import Limits
 
 T = TypeVar("T")
@@ -35,8 +34,10 @@ CELL = re.compile(r"(?P<path>.*), cell (?P<cell>\d+), line \d+")
 
 
 class Solver:
-    def __init__(self, folder: Path, lessons: Mapping[Path, Lesson], files: dict[str, bytes]) -> None:
-        self.folder, self.lessons, self.files = folder, lessons, files
+    def __init__(
+        self, folder: Path, lessons: Mapping[Path, Lesson], files: dict[str, bytes], libraries: Libraries
+    ) -> None:
+        self.folder, self.lessons, self.files, self.libraries = folder, lessons, files, libraries
         self.path = folder / SOLVER if (folder / SOLVER).exists() else next(iter(lessons), folder)
         module = types.ModuleType(f"solver of {folder.name}")
         sys.modules[module.__name__] = module  # dataclasses and inspect look modules up by name
@@ -85,10 +86,14 @@ class Solver:
 
     def _run(self, path: Path, found: Declarations, statements: list[Statement], scope: dict[str, Any]) -> None:
         """Statements of a notebook, with its data beside them."""
-        with tempfile.TemporaryDirectory() as folder, chdir(folder), redirect_stdout(None), self.blamed():
-            texts = " ".join(statement.parsed.text for statement in statements)
-            write_tree(Path(folder), {name: self.files[name] for name in self._files_in(texts)})
+        texts = " ".join(statement.parsed.text for statement in statements)
+        files = {name: self.files[name] for name in [*self._files_in(texts), *self._modules]}
+        here = (each for each in statements if not is_test(each))
+        self.libraries.borrow(name for each in here for name in each.parsed.imports.values())
+        with self.libraries.beside(files), redirect_stdout(None), self.blamed():
+            seeds = Seeds()
             for statement in statements:
+                seeds.keep_up()
                 name, lines = f"{path}, cell {statement.cell}", found.code.cells[statement.cell].splitlines(True)
                 if statement in found.statements:  # the lesson may have a variable `test` or `hidden`
                     node = statement.parsed.nodes[0]
@@ -96,6 +101,10 @@ class Solver:
                     scope |= {word: getattr(grader, word) for word in OURS.intersection(heads)}
                 linecache.cache[name] = 0, None, lines, name
                 exec(compile(ast.Module([found.as_run_here(statement)], []), name, "exec"), scope)
+
+    @property
+    def _modules(self) -> list[str]:
+        return [name for name in self.files if name.endswith(".py")]
 
     def _all(self, kind: type[T]) -> dict[str, T]:
         return {name: value for name, value in self._members.items() if isinstance(value, kind)}
@@ -159,7 +168,9 @@ class Solver:
     def _infer_inputs(self) -> None:
         """A notebook need not declare its inputs: a parameter may name a data file's stem, or one of its variables."""
         statements = {path: lesson.declarations.code.statements for path, lesson in self.lessons.items()}
-        read = self._files_in(" ".join(each.parsed.text for some in statements.values() for each in some))
+        texts = [each.parsed.text for some in statements.values() for each in some]
+        modules = (self.libraries.solved_modules.get(name, self.files[name]) for name in self._modules)
+        read = self._files_in(" ".join([*texts, *(each.decode(errors="replace") for each in modules)]))
         stems = {re.sub(r"\W", "_", PurePosixPath(name).stem): name for name in read}
         drawn = self.draw.needs if self.draw else []
         for name in dict.fromkeys([*drawn, *(need for recipe in self._recipes() for need in recipe.needs)]):

@@ -1,39 +1,47 @@
 """`grade verify`: everything that must hold before a handout goes out."""
 
-import re
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import ExitStack
 
 from grader.course.assignment import Assignment
 from grader.course.data.draws import Draws, is_blurred
-from grader.course.handouts.release import handout_files, handout_folder, lessons_of, notebook_bytes, released
+from grader.course.handouts.release import (
+    NO_HANDOUT,
+    handout_files,
+    handout_folder,
+    notebook_bytes,
+    released,
+)
 from grader.course.locate import Course
 from grader.course.nbval import under_nbval
 from grader.course.weak_checks import Passes, changes_nothing, weak_checks
-from grader.errors import GradeError, Unreadable
+from grader.errors import GradeError
+from grader.execute.environment import Environment
 from grader.execute.pool import cores
 from grader.files import read_tree
-from grader.intake.notebook import Cell, read_notebook
+from grader.record.evidence import Answer, Evidence
 from grader.record.rows import Row
 
-Grade = Callable[[dict[str, bytes], str], Row]  # of notebooks by name, for an assignment
+Grade = Callable[[dict[str, bytes], str, dict[str, bytes]], tuple[Row, Evidence]]  # notebooks, assignment, modules
 
 SECRETS = 10  # under each of which `@hidden` must give a fair draw
-TELLING_LINE = 16  # characters; a shorter line of a solution may well stand elsewhere by chance
+NUMPY_2 = (
+    "NumPy 2 prints such a value in another way. List numpy<2 in reference/requirements.txt, or save the test anew."
+)
 
 
 def verify(
-    course: Course, names: Sequence[str], grade: Grade, passes: Passes
+    course: Course, names: Sequence[str], grade: Grade, passes: Passes, environment: Environment
 ) -> Iterator[tuple[str, list[str], list[str]]]:
     """Each assignment with its faults, and with warnings that do not stop it from going out."""
     assignments = course.chosen(names)
     with ExitStack() as stack:
         kernels = ThreadPoolExecutor(cores())  # they take most of the time, so they run while the rest is checked
         stack.callback(kernels.shutdown, cancel_futures=True)
-        on_kernels = [_start_nbval(assignment, kernels) for assignment in assignments]
+        on_kernels = [_start_nbval(assignment, kernels, environment) for assignment in assignments]
         for assignment, pending in zip(assignments, on_kernels, strict=True):
-            faults, warnings = _examine(assignment, grade, passes)
+            faults, warnings = _examine(assignment, grade, passes) if assignment.has_handout else ([], [NO_HANDOUT])
             for name, lesson in assignment.lessons.items():
                 found = pending[name].result() if pending else []
                 # Another tool's notebook may use nose or otter, raise on purpose, or read the history that nbval lacks.
@@ -49,26 +57,31 @@ def verify(
             yield folder.name, [f"assignments/{folder.name} has no reference/{folder.name}."], []
 
 
-def _start_nbval(assignment: Assignment, kernels: Executor) -> dict[str, Future[list[str]]]:
+def _start_nbval(assignment: Assignment, kernels: Executor, environment: Environment) -> dict[str, Future[list[str]]]:
     """The faults to come, by notebook. It is empty if they cannot be released, which `_examine` reports."""
+    if not assignment.has_solution:
+        return {}
     try:
         solutions, handouts = released(assignment, solved=True), released(assignment)
     except GradeError:
         return {}
-    return {name: kernels.submit(list, under_nbval(assignment, solutions[name], handouts[name])) for name in handouts}
+    return {
+        name: kernels.submit(list, under_nbval(assignment, solutions[name], handouts[name], environment))
+        for name in handouts
+    }
 
 
 def _examine(assignment: Assignment, grade: Grade, passes: Passes) -> tuple[list[str], list[str]]:
     faults, warnings = list[str](), list[str]()
     try:
-        faults += [*_stale(assignment), *_leaks(assignment), *_blurred_mistakes(assignment)]
+        faults += [*_stale(assignment), *_blurred_mistakes(assignment)]
         draws = [Draws(assignment, bytes([number])) for number in range(SECRETS if assignment.solver.draw else 1)]
         if assignment.solver.draw and changes_nothing(assignment, draws[0]):
             raise assignment.solver.fault(assignment.solver.draw.where, "this @hidden function changes no answer")
         for each in draws:
             each.always_easy = draws[0].always_easy  # one search in vain is enough
             each[0]  # raises if no attempt is fair
-        faults += _scores(grade, assignment, [released(assignment, solved=True), released(assignment)], warnings)
+        faults += [*_solution_score(grade, assignment, warnings), *_handout_score(grade, assignment, warnings)]
         warnings += weak_checks(assignment, draws[0], passes)
     except GradeError as error:
         faults.append(str(error))
@@ -85,24 +98,6 @@ def _stale(assignment: Assignment) -> Iterator[str]:
             yield f"{path} is out of date. Run `grade release`."
 
 
-def _leaks(assignment: Assignment) -> Iterator[str]:
-    secret_lines = [line for lesson in lessons_of(assignment).values() for line in lesson.secret_lines]
-    telling = [line.strip() for line in secret_lines if len(line.strip()) >= TELLING_LINE]
-    secret = [line for line in telling if not line.startswith(("#", "import ", "from ", "print(", "plt."))]
-    for name, content in read_tree(handout_folder(assignment)).items():
-        text = content.decode(errors="replace")
-        if name.lower().endswith(".ipynb"):
-            try:
-                cells = read_notebook(content, assignment.limits)
-            except Unreadable:
-                cells = [Cell(0, "raw", text)]
-            text = "\n".join(cell.source for cell in cells)
-            if any(cell.has_output for cell in cells):
-                yield f"assignments/{assignment.name}/{name} holds saved outputs, which may be the solution's."
-        if leaked := next((line for line in secret if re.search(rf"(?<!\w){re.escape(line)}(?!\w)", text)), None):
-            yield f"assignments/{assignment.name}/{name} holds a line of the solution: {leaked}"
-
-
 def _blurred_mistakes(assignment: Assignment) -> Iterator[str]:
     for name, check in assignment.compared.items():
         for index, mistake in enumerate(assignment.solver.declared[name].mistakes):
@@ -110,25 +105,42 @@ def _blurred_mistakes(assignment: Assignment) -> Iterator[str]:
                 yield str(assignment.solver.fault(mistake.where, f"this mistake cannot be told from the right {name}"))
 
 
-def _scores(
-    grade: Grade, assignment: Assignment, versions: Sequence[dict[str, list[Cell]]], warnings: list[str]
-) -> Iterator[str]:
-    imported = {check.name for lesson in assignment.lessons.values() for check in lesson.imported}
-    solution, handout = (
-        grade({name: notebook_bytes(cells) for name, cells in notebooks.items()}, assignment.name)
-        for notebooks in versions
-    )
-    for what, row in (("solution", solution), ("handout", handout)):
-        if not row.checks:
-            yield f"The {what} could not be graded. {row.message}"
-    for check in solution.checks:
-        fails_at_no_cost = not check.passed and not check.undecided and check.points == check.max_points
-        if check.id in imported and fails_at_no_cost:
-            warnings.append(f"The solution fails a test that has no points. {check.id}: {check.message}")
-        elif check.id in assignment.automatic and not check.passed:
-            yield f"The solution does not score in full. {check.id}: {check.message}"
-    for check in handout.checks:
-        if check.id in imported and check.points:  # as it did in its own tool
+def _graded(grade: Grade, assignment: Assignment, *, solved: bool) -> tuple[Row, Evidence]:
+    notebooks = {name: notebook_bytes(cells) for name, cells in released(assignment, solved=solved).items()}
+    stubs = {name: assignment.published.files[name] for name in assignment.modules}
+    return grade(notebooks, assignment.name, assignment.solved_modules if solved else stubs)
+
+
+def _solution_score(grade: Grade, assignment: Assignment, warnings: list[str]) -> Iterator[str]:
+    if not assignment.has_solution:
+        warnings.append("It has no solution, so nothing shows that its tests can be passed.")
+        return
+    row, evidence = _graded(grade, assignment, solved=True)
+    if not row.checks:
+        yield f"The solution could not be graded. {row.message}"
+    for check in (each for each in row.checks if each.id in assignment.automatic and not each.passed):
+        told = " ".join([f"{check.id}: {check.message}", *_first_failed_test(evidence.answers[check.id])])
+        if check.id not in assignment.solver.declared and not check.undecided and check.points == check.max_points:
+            warnings.append(f"The solution fails a test that has no points. {told}")
+        else:
+            yield f"The solution does not score in full. {told}"
+
+
+def _first_failed_test(answer: Answer) -> Iterator[str]:
+    """Which a student would not be told."""
+    for look in [each for each in answer.hidden if not each.agrees][:1]:
+        yield f"{look.title}: {look.own}"
+        if "gives np." in look.own:
+            yield NUMPY_2
+
+
+def _handout_score(grade: Grade, assignment: Assignment, warnings: list[str]) -> Iterator[str]:
+    row, _ = _graded(grade, assignment, solved=False)
+    if not row.checks:
+        yield f"The handout could not be graded. {row.message}"
+    for check in row.checks:
+        is_imported = check.id not in assignment.solver.declared
+        if is_imported and check.points:  # as it did in its own tool
             warnings.append(f"The untouched handout earns {check.points:g} for {check.id}.")
-        elif check.id not in imported and (check.passed or check.points):
+        elif not is_imported and (check.passed or check.points):
             yield f"The untouched handout does not score 0. {check.id}: {check.message}"

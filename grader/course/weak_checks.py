@@ -20,11 +20,12 @@ from grader.checks.work import Check
 from grader.course.assignment import Assignment
 from grader.course.data.draws import Draws
 from grader.course.handouts.release import released
-from grader.course.variants import variants_of
-from grader.intake.notebook import Cell, code_of
+from grader.course.lessons.modules import Module, definitions_in
+from grader.course.variants import Variant, variants_of
+from grader.intake.notebook import Cell, code_of, numbered
 
-# Whether a notebook passes all of these checks, with so many seconds for each cell.
-Passes = Callable[[Assignment, list[Cell], Collection[str], float], bool]
+# Whether a notebook and its modules pass all of these checks, with so many seconds for each cell.
+Passes = Callable[[Assignment, list[Cell], dict[str, bytes], Collection[str], float], bool]
 
 TRIES = 3  # calls of `@hidden`, of which one must change something
 PATIENCE = 0.2  # seconds that a variant's cell may take beyond the whole solution
@@ -55,26 +56,34 @@ def changes_nothing(assignment: Assignment, draws: Draws) -> bool:
 
 
 def _slips_that_pass(assignment: Assignment, passes: Passes) -> Iterator[str]:
-    """Each is judged by the checks of its own task."""
-    for (name, lesson), cells in zip(
-        assignment.lessons.items(), released(assignment, solved=True).values(), strict=True
-    ):
-        modules, began = Code(code_of(lesson.solution)).imports, time.monotonic()
-        if not lesson.steps or not passes(assignment, _numbered(cells), lesson.steps, assignment.limits.cell_seconds):
+    """One in a cell is judged by the checks of its own task, and one in a module by all."""
+    solutions, solved = released(assignment, solved=True), assignment.solved_modules
+    for name, lesson in assignment.lessons.items():
+        cells, began = solutions[name], time.monotonic()
+        if not lesson.steps or not passes(
+            assignment, numbered(cells), solved, lesson.steps, assignment.limits.cell_seconds
+        ):
             continue
         seconds = PATIENCE + time.monotonic() - began  # a slip may make a loop endless
+        imports = Code(code_of(lesson.solution)).imports
         for task in sorted({step.task for step in lesson.steps.values() if step.task}):
             checks = [check for check, step in lesson.steps.items() if step.task == task]
             where = f"cell {task} of {name}" if len(assignment.lessons) > 1 else f"cell {task}"
-            for variant in variants_of(lesson.solution[task - 1].source, lesson.secret_lines, modules):
+            secret = [line for parts in lesson.splits if parts.cell.number == task for line in parts.secret_lines]
+            for variant in variants_of(lesson.solution[task - 1].source, secret, imports):
                 slipped = [replace(cell, source=variant.source) if cell.number == task else cell for cell in cells]
-                if passes(assignment, _numbered(slipped), checks, seconds):
+                if passes(assignment, numbered(slipped), solved, checks, seconds):
                     yield f"{variant.slip}, {where} still earns full marks."
+        for file, defined in (each for step in lesson.steps.values() for each in step.definitions):
+            for variant in _variants_in(assignment.modules[file], defined):
+                if passes(assignment, numbered(cells), solved | {file: variant.source.encode()}, lesson.steps, seconds):
+                    yield f"{variant.slip}, {defined} in {file} still earns full marks."
 
 
-def _numbered(cells: list[Cell]) -> list[Cell]:
-    """As in a notebook. A released one has its lesson's numbers."""
-    return [replace(cell, number=number) for number, cell in enumerate(cells, 1)]
+def _variants_in(module: Module, name: str) -> list[Variant]:
+    lines, secret = module.solution.split("\n"), module.parts.secret_lines
+    own = [lines[index] for span in definitions_in(module.solution, [name]) for index in span if lines[index] in secret]
+    return variants_of(module.solution, own, Code.of_module(module.solution).imports)
 
 
 def _odd_tolerances(assignment: Assignment) -> Iterator[str]:

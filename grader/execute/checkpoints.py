@@ -103,6 +103,7 @@ def _opening(job: Job, cells: int) -> Job:
         uploads=job.uploads,
         needs=replace(job.needs, calls=(), tests=()) if is_search else Needs(),
         limits=job.limits,
+        environment=job.environment,
         before_each_cell=job.before_each_cell,
         sample=job.sample,
         bindings={

@@ -29,6 +29,7 @@ ANSWER_SECONDS = 60
 class Environment:
     python: str
     installed: dict[str, str]  # every library's version, and Python's
+    folders: list[str]  # that hold the libraries
     is_own: bool = False
     listed: frozenset[str] = frozenset()  # the libraries that the course names
 
@@ -40,7 +41,8 @@ class Environment:
 
 @cache
 def own_environment() -> Environment:
-    return Environment(sys.executable, _installed(platform.python_version(), package_folders()), is_own=True)
+    folders = package_folders()
+    return Environment(sys.executable, _installed(platform.python_version(), folders), folders, is_own=True)
 
 
 def existing_environment(python: str, title: str) -> Environment:
@@ -61,9 +63,10 @@ def existing_environment(python: str, title: str) -> Environment:
         executable, version, path = json.loads(done.stdout.splitlines()[-1])
     except (OSError, subprocess.SubprocessError, ValueError, IndexError, TypeError):
         raise GradeError(f"{python} does not run as a Python.") from None
-    installed = _installed(version, [entry for entry in path if Path(entry).name in PACKAGE_FOLDERS])
+    folders = [entry for entry in path if Path(entry).name in PACKAGE_FOLDERS]
+    installed = _installed(version, folders)
     _check(installed, title)
-    return Environment(executable, installed)
+    return Environment(executable, installed, folders)
 
 
 def interpreter_in(folder: Path) -> str:

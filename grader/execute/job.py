@@ -45,7 +45,12 @@ class Job:
     files: dict[str, bytes] = field(default_factory=dict)
     private: dict[str, bytes] = field(default_factory=dict)  # files that are there only while a test runs
     uploads: list[str] = field(default_factory=list)  # the files that Colab's upload dialog gives
+    own_modules: frozenset[str] = frozenset()  # of the files, those that the student wrote
+    # Files that are written only after any checkpoint, and variables of the environment: as another tool has them.
+    late_files: dict[str, bytes] = field(default_factory=dict)
+    environment: dict[str, str] = field(default_factory=dict)
     needs: Needs = field(default_factory=Needs)
+    arguments: tuple[bytes, ...] = ()  # of `needs.calls`, on their way. Loading them may import, and start threads
     transcripts: dict[int, str] = field(default_factory=dict)  # saved output, which holds replies and uploads
     limits: Limits = field(default_factory=Limits)
     before_each_cell: str = ""  # code

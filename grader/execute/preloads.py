@@ -19,6 +19,8 @@ PATTERNS = {
     "scipy.stats": ["scipy", "stats"],
     "seaborn": ["seaborn"],
     "sympy": ["sympy"],
+    "torch": ["torch"],
+    "torch._dynamo": ["torch", "optim"],  # which the first optimiser imports, and which takes as long as torch itself
     **{f"sklearn.{part}": ["sklearn", part] for part in SKLEARN.split()},
 }
 EVERY_PATTERN = {re.compile(pattern) for patterns in PATTERNS.values() for pattern in patterns}
@@ -35,7 +37,7 @@ LADDER = [
     [f"sklearn.{part}" for part in SKLEARN.split()],
 ]
 WITHOUT_PLOTS = 4  # up to pandas, a second ladder leaves Matplotlib out: it makes a fork half as slow again
-ASIDE = ["sympy"]  # heavy, and needs none of the others: it goes on top of any rung
+ASIDE = ["sympy", "torch", "torch._dynamo"]  # heavy, and need none of the others: they go on top of any rung
 
 
 def modules_for(cells: Iterable[str]) -> list[str]:
@@ -54,4 +56,4 @@ def rungs_for(modules: Collection[str]) -> list[list[str]]:
     rungs = LADDER[:height]
     if PLOTS[0] not in asked and height <= WITHOUT_PLOTS:
         rungs = [rung for rung in rungs if rung != PLOTS]
-    return [*rungs, ASIDE] if asked.intersection(ASIDE) else rungs
+    return rungs + [[module] for module in ASIDE if module in asked]

@@ -20,7 +20,7 @@ from grader.errors import GradeError
 from grader.execute.environment import Environment, existing_environment, interpreter_in, own_environment
 
 REQUIREMENTS = "reference/requirements.txt"
-NEEDED = ["ipython<10", "numpy"]  # the list's own versions of these win
+NEEDED = ["ipython<10", "numpy", "ipykernel"]  # the list's own versions of these win; `verify` needs the last
 PYTHON_LINE = re.compile(r"^#\s*python\W{0,4}(\d+\.\d+(?:\.\d+)?)\s*$", re.IGNORECASE | re.MULTILINE)
 NAME = re.compile(r"[A-Za-z0-9][\w.-]*")
 # What these lines name could change while the list stays the same, and would not reach a cluster or Gradescope.
@@ -36,7 +36,15 @@ def environment_for(course: Path, python: str | None) -> Environment:
     return own_environment()
 
 
-def built_environment(requirements: Path) -> Environment:
+def packages_for_our_python(course: Path, python: str | None) -> list[str]:
+    """The folders of the notebooks' libraries. For another Python than ours, the course's list is built once more."""
+    ours, environment = own_environment(), environment_for(course, python)
+    if environment.installed["python"].split(".")[:2] == ours.installed["python"].split(".")[:2]:
+        return environment.folders
+    return built_environment(course / REQUIREMENTS, on_ours=True).folders if (course / REQUIREMENTS).exists() else []
+
+
+def built_environment(requirements: Path, *, on_ours: bool = False) -> Environment:
     text = _read(requirements)
     lines = [line for raw in text.splitlines() if (line := re.sub(r"(^|\s)#.*", "", raw).strip())]
     names = frozenset(re.sub(r"[-.]", "_", name[0].lower()) for line in lines if (name := NAME.match(line)))
@@ -45,7 +53,7 @@ def built_environment(requirements: Path) -> Environment:
     if "python" in names:
         raise GradeError(f"In {REQUIREMENTS}, ask for a Python in a comment line, such as: # python 3.13")
     asked = PYTHON_LINE.search(text)
-    folder = _cached([*lines, *NEEDED], asked[1] if asked else None)
+    folder = _cached([*lines, *NEEDED], asked[1] if asked and not on_ours else None)
     return replace(existing_environment(str(folder), f"The environment of {REQUIREMENTS}"), listed=names)
 
 
@@ -89,6 +97,7 @@ def _build(folder: Path, lines: list[str], version: str | None) -> None:
     _uv(["venv", "--no-project", "--python", version or sys.executable, str(folder)], folder.parent, no_python)
     (folder / "requirements.txt").write_text("\n".join(lines), encoding="utf-8")
     install = ["pip", "install", "--python", interpreter_in(folder), "--requirement", "requirements.txt"]
+    install += ["--index-strategy", "unsafe-best-match"]  # as pip reads --extra-index-url, which PyTorch's needs
     install.append("--compile-bytecode")  # a notebook cannot save what it compiles
     _uv(install, folder, f"The libraries of {REQUIREMENTS} could not be installed.")
 

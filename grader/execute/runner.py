@@ -1,5 +1,6 @@
 """The trusted side of a run: hands jobs to a warm process, and reads what comes back."""
 
+import functools
 import json
 import socket
 from collections.abc import Sequence
@@ -126,8 +127,7 @@ class Runner:
         self, launcher: socket.socket | None, job: Job, seconds: float, *, is_checkpoint: bool = False
     ) -> tuple[Run, Ending]:
         scratch, limits = self._folder(), replace(job.limits, notebook_seconds=seconds)
-        # By file, so that no warm process ever holds it.
-        scratch.job.write_bytes(portable.dumps(job, same_libraries=self.environment.is_own))
+        scratch.job.write_bytes(self._pickled(job))  # by file, so that no warm process ever holds it
         self.warm.send(launcher, encode(Request(rungs_for(job.modules or []), limits, is_checkpoint)))
         try:
             ending = Ending(**json.loads(self.warm.receive(launcher)))
@@ -140,6 +140,12 @@ class Runner:
         with scratch.report.open("rb") as report:
             size = min(scratch.report.stat().st_size, limits.report_bytes)
             return read_report(report.read(size), limits), ending
+
+    def _pickled(self, job: Job) -> bytes:
+        """The arguments of calls are pickled apart, so that a run loads them only once it is confined."""
+        dumps = functools.partial(portable.dumps, same_libraries=self.environment.is_own)
+        needs = replace(job.needs, calls=tuple(replace(each, arguments=[]) for each in job.needs.calls))
+        return dumps(replace(job, needs=needs, arguments=tuple(dumps(each.arguments) for each in job.needs.calls)))
 
     def close(self) -> None:
         self._let_go()

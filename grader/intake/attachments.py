@@ -23,12 +23,21 @@ def attached(notebook: bytes, beside: Mapping[str, Entry]) -> dict[str, bytes]:
         for name, entry in beside.items():
             if name not in chosen and not entry.problem and _is_needed(PurePosixPath(name), text):
                 size += entry.size
-                if size > MAX_MB * MB or len(chosen) == MAX_FILES:
-                    raise Unreadable(f"The files that it uses are over the limit of {MAX_MB} MB or {MAX_FILES} files.")
+                _check_limits(size, len(chosen) + 1)
                 chosen[name] = entry.read(MAX_MB * MB)
                 if name.endswith(".py"):
                     unread.append(chosen[name])
     return dict(sorted(chosen.items()))
+
+
+def all_of(entries: Mapping[str, Entry]) -> dict[str, bytes]:
+    _check_limits(sum(entry.size for entry in entries.values()), len(entries))
+    return {name: entry.read(MAX_MB * MB) for name, entry in sorted(entries.items())}
+
+
+def _check_limits(size: int, count: int) -> None:
+    if size > MAX_MB * MB or count > MAX_FILES:
+        raise Unreadable(f"The files that it uses are over the limit of {MAX_MB} MB or {MAX_FILES} files.")
 
 
 def _is_needed(path: PurePosixPath, text: bytes) -> bool:

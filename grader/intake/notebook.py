@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from grader.errors import Unreadable
@@ -48,6 +48,11 @@ def read_notebook(content: bytes, limits: Limits) -> list[Cell]:
         raise Unreadable(f"The notebook has more than {MAX_CELLS} cells.")
     is_colabs = "colab" in _dict(document.get("metadata"))
     return [_cell(number, _dict(cell), is_colabs=is_colabs) for number, cell in enumerate(cells, 1)]
+
+
+def numbered(cells: list[Cell]) -> list[Cell]:
+    """From 1, as in a file."""
+    return [replace(cell, number=number) for number, cell in enumerate(cells, 1)]
 
 
 def code_of(cells: list[Cell]) -> dict[int, str]:

@@ -26,6 +26,7 @@ class Submission:
     root: Path  # the folder or zip that `entry.parts` start from
     given: Path  # the path that was named
     beside: dict[str, Entry] = field(default_factory=dict)  # the student's other files, by their path from it
+    lone_modules: dict[str, Entry] = field(default_factory=dict)  # by their own paths, where there is no notebook
 
     @property
     def file(self) -> str:
@@ -226,4 +227,6 @@ def _no_notebook(group: list[Submission]) -> Submission:
         what = "text or a link"
     else:
         what = ", ".join(names[:3])
-    return replace(group[0], entry=replace(group[0].entry, problem=f"No notebook was handed in, only {what}."))
+    modules = {"/".join(item.own_path): item.entry for item in group if item.own_path[-1].endswith(".py")}
+    entry = replace(group[0].entry, problem=f"No notebook was handed in, only {what}.")
+    return replace(group[0], entry=entry, lone_modules=modules)

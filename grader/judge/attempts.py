@@ -1,7 +1,7 @@
 """One notebook to its verdicts. What does not pass at first is tried again as the student may have meant it."""
 
 from collections.abc import Callable, Collection, Hashable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from grader.checks.notebook import Notebook
 from grader.checks.observations import SAVED, Output, Run
@@ -14,8 +14,9 @@ from grader.course.recognising.placing import place
 from grader.course.recognising.restoring import with_given_cells_restored
 from grader.execute.job import Job
 from grader.intake.notebook import Cell, code_of
+from grader.judge.own_files import own_modules
 from grader.judge.plan import Plan
-from grader.judge.repair import Moments, bypasses, followed_through, repairs_for, unrepairable
+from grader.judge.repair import Moments, followed_through, repairs_for, unless_unrepairable, with_definitions
 from grader.judge.scheduler import Scheduler
 from grader.limits import Limits
 
@@ -48,6 +49,7 @@ class Attempts:
     draws: Draws
     files: dict[str, bytes]  # the student's own
     limits: Limits
+    late_files: dict[str, bytes] = field(default_factory=dict)
 
     def best(self, cells: list[Cell]) -> Attempt:
         attempt = self._attempt(cells, code_of(cells))
@@ -61,32 +63,40 @@ class Attempts:
             for name, verdict in self._attempt(restored, code_of(restored)).verdicts.items():
                 if verdict.outcome == "passed" and attempt.verdicts[name].outcome != "passed":
                     attempt.verdicts[name] = passed(verdict.points, because("right_as_given"), None, verdict.own)
-        self._follow_through(attempt)
+        for name in self.draws.assignment.steps:
+            self._follow_through(name, attempt)
         return attempt
 
-    def _follow_through(self, attempt: Attempt) -> None:
+    def _follow_through(self, name: str, attempt: Attempt) -> None:
         assignment, notebook, verdicts = self.draws.assignment, attempt.notebook, attempt.verdicts
-        for name, step in assignment.steps.items():
-            share = assignment.solver.declared[name].follow_through
-            share = 1 if share is None else share
-            repairs = repairs_for(name, assignment.steps, verdicts, notebook)
-            for repair in repairs:
-                if (
-                    verdicts[name].outcome == "passed"
-                    or verdicts[name].points >= share * assignment.checks[name].points
-                ):
-                    break
-                plan = self._plan_for([name], notebook, repair.moments)
-                repaired = self._verdicts_by(plan)[name]
-                verdicts[name] = followed_through(verdicts[name], repaired, repair, share, verdicts, notebook)
-                wanted = {each for names in repair.moments.values() for _, each in names if each in step.sources}
-                is_unbound = wanted.difference(*plan.published.bindings.values())
-                goes_around = repair is repairs[-1] and verdicts[name].own and bypasses(repair, verdicts, notebook)
-                if repaired.outcome == "failed" and (is_unbound or goes_around):
-                    verdicts[name] = unrepairable(verdicts[name], repair)
+        share = assignment.solver.declared[name].follow_through
+        share = 1 if share is None else share
+
+        def is_settled() -> bool:
+            return verdicts[name].outcome == "passed" or verdicts[name].points >= share * assignment.checks[name].points
+
+        repairs = [] if is_settled() else repairs_for(name, assignment.steps, verdicts, notebook)
+        if not repairs:
+            return
+        for repair in repairs:
+            mended = replace(self, files=with_definitions(self.files, repair, assignment.modules))
+            plan = mended._plan_for([name], notebook, repair.moments)
+            repaired = self._verdicts_by(plan)[name]
+            verdicts[name] = followed_through(verdicts[name], repaired, repair, share, verdicts, notebook)
+            if is_settled():
+                return
+        if repaired.outcome == "failed":
+            step, bound = assignment.steps[name], plan.published.bindings
+            verdicts[name] = unless_unrepairable(verdicts, repair, step, bound, notebook)
+
+    def _placed(self, cells: list[Cell], order: dict[int, str]) -> Notebook:
+        assignment = self.draws.assignment
+        notebook = place(assignment.lessons, cells, order, own_modules(assignment, self.files))
+        notebook.lacking = tuple(name for name in assignment.modules_to_write if name not in notebook.code.modules)
+        return notebook
 
     def passes(self, cells: list[Cell], names: Collection[str]) -> bool:
-        notebook = place(self.draws.assignment.lessons, cells, code_of(cells), {})
+        notebook = self._placed(cells, code_of(cells))
         verdicts = self._verdicts_by(self._plan_for(names, notebook, {}))
         return all(verdicts[name].outcome == "passed" for name in names)
 
@@ -118,13 +128,20 @@ class Attempts:
     def _attempt(self, cells: list[Cell], order: dict[int, str]) -> Attempt:
         """First each check is judged where its task ends. Only one that does not pass there needs the later cells."""
         assignment = self.draws.assignment
-        modules = {name: text.decode(errors="replace") for name, text in self.files.items() if name.endswith(".py")}
-        notebook = place(assignment.lessons, cells, order, modules)
+        notebook = self._placed(cells, order)
         pictured, made = _pictured(cells, notebook), dict[Hashable, Run]()
         undrawn = pictured | _given_and_seen(cells, notebook)
 
         def scheduler_for(notebook: Notebook, *, may_stop_early: bool) -> Scheduler:
-            plan = Plan(self.draws, notebook, self.files, self.limits, undrawn=undrawn, may_stop_early=may_stop_early)
+            plan = Plan(
+                self.draws,
+                notebook,
+                self.files,
+                self.limits,
+                undrawn=undrawn,
+                may_stop_early=may_stop_early,
+                late_files=self.late_files,
+            )
             return Scheduler(plan, self.execute, made)
 
         expects_a_pass = all(each.has_passed for each in notebook.self_checks.values())

@@ -17,11 +17,12 @@ from grader.checks.verdict import Verdict
 from grader.checks.work import Check, Work
 from grader.course.assignment import Assignment
 from grader.course.lessons.lesson import Lesson
+from grader.course.lessons.modules import definitions_in
 from grader.execute.job import Job
 from grader.execute.runner import Runner
 from grader.intake.notebook import Cell, code_of
 from grader.judge.attempts import Attempt
-from grader.pages.notebook import cells_html
+from grader.pages.notebook import cells_html, modules_html
 from grader.record.evidence import Answer, HiddenLook
 from grader.words.language import gettext
 
@@ -29,8 +30,32 @@ MAX_LOOKS = 10
 MARKER = re.compile(r"(?im)^[^\w\n]*(BEGIN|END) SOLUTION[^\w\n]*$\n?")
 
 
-def answer_to(name: str, assignment: Assignment, attempt: Attempt) -> Answer:
-    """Without its model answer."""
+def answer_to(name: str, assignment: Assignment, attempt: Attempt, modules: dict[str, str]) -> Answer:
+    """Without its model answer. `modules` are those that the student wrote."""
+    answer = _in_cells(name, assignment, attempt)
+    if not modules or attempt.verdicts[name].outcome == "passed":
+        return answer
+    definitions = _definitions(name, assignment, modules)
+    answer.html = "".join([modules_html(definitions), answer.html, modules_html(modules, is_folded=True)])
+    if name in assignment.automatic or not answer.key:  # any of them may bear on it
+        answer.key, answer.is_blank = _hashed([answer.key, modules]), False
+    return answer
+
+
+def _definitions(name: str, assignment: Assignment, modules: dict[str, str]) -> dict[str, str]:
+    """By file, the text of those that the check judges."""
+    judged, texts = assignment.steps[name].definitions if name in assignment.steps else (), {}
+    for file, source in modules.items():
+        spans, lines = definitions_in(source, [each for home, each in judged if home == file]), source.splitlines()
+        texts[file] = "\n\n".join("\n".join(lines[span.start : span.stop]) for span in spans)
+    return {file: text for file, text in texts.items() if text}
+
+
+def _hashed(content: object) -> str:
+    return hashlib.sha256(ascii(content).encode()).hexdigest()[:20]
+
+
+def _in_cells(name: str, assignment: Assignment, attempt: Attempt) -> Answer:
     notebook, verdict, cells, work = attempt.notebook, attempt.verdicts[name], attempt.cells, attempt.works[name]
     if name in assignment.automatic:
         in_task = notebook.tasks[name].cells if name in notebook.tasks else ()
@@ -51,7 +76,7 @@ def answer_to(name: str, assignment: Assignment, attempt: Attempt) -> Answer:
     content = [] if is_blank else [_lines(chosen), shown, [cell.attachments for cell in chosen]]
     return Answer(
         html=html,
-        key=hashlib.sha256(ascii(content).encode()).hexdigest()[:20],
+        key=_hashed(content),
         is_blank=is_blank,
         hidden=list(_hidden_looks(assignment.checks[name], verdict, work))[:MAX_LOOKS],
     )
@@ -59,7 +84,8 @@ def answer_to(name: str, assignment: Assignment, attempt: Attempt) -> Answer:
 
 def model_answers(assignment: Assignment, runner: Runner) -> dict[str, str]:
     """As HTML, by check. The solution is run only if a person must mark some of its code."""
-    models = {}
+    models, files = {}, assignment.published.files | assignment.solved_modules
+    solved = {file: MARKER.sub("", module.solution) for file, module in assignment.modules.items()}
     for lesson in assignment.lessons.values():
         marked = [
             cell.number for name in lesson.answer_of for cell in _model_cells(name, lesson, True) if cell.kind == "code"
@@ -67,10 +93,10 @@ def model_answers(assignment: Assignment, runner: Runner) -> dict[str, str]:
         code = {
             number: source for number, source in code_of(lesson.solution).items() if number <= max(marked, default=0)
         }
-        run = runner.run(Job(cells=code, files=assignment.published.files, limits=assignment.limits)) if code else Run()
+        run = runner.run(Job(cells=code, files=files, limits=assignment.limits)) if code else Run()
         for name in [*lesson.task_of, *lesson.answer_of]:
             cells = [replace(cell, source=MARKER.sub("", cell.source)) for cell in _model_cells(name, lesson, True)]
-            models[name] = cells_html(cells, run)
+            models[name] = modules_html(_definitions(name, assignment, solved)) or cells_html(cells, run)
     return models
 
 

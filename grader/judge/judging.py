@@ -10,17 +10,19 @@ from dataclasses import dataclass, field, replace
 
 from grader.checks.observations import Run
 from grader.checks.requests import Solved
-from grader.checks.source.code import Code
+from grader.checks.source.code import Code, Statement
 from grader.checks.source.passages import Piece, pieces_of
 from grader.checks.source.selfcheck import FUNCTION, checked_name
 from grader.checks.verdict import Verdict
 from grader.course.assignment import Assignment
 from grader.course.data.draws import Draws
+from grader.course.handouts.release import released
 from grader.course.locate import Course
 from grader.course.recognising import identify
 from grader.execute.runner import Runner
-from grader.intake.notebook import Cell, code_of
+from grader.intake.notebook import Cell, code_of, numbered, read_notebook
 from grader.judge.attempts import Attempt, Attempts
+from grader.judge.own_files import own_modules, with_modules_placed
 from grader.record.evidence import Evidence
 from grader.record.rows import CheckResult, Row
 from grader.words.causes import OF_LIBRARIES, phrased
@@ -58,33 +60,47 @@ class Judge:
         for lesson in assignment.lessons.values():
             notebook_html(assignment, {}, lesson.handout, Run(), "")
 
-    def grade(
-        self, row: Row, assignment: Assignment, notebooks: dict[str, list[Cell]], files: dict[str, bytes]
-    ) -> Judged:
-        """Fills in the row."""
+    def grade(self, row: Row, assignment: Assignment, handed_in: dict[str, bytes], files: dict[str, bytes]) -> Judged:
+        """Fills in the row. `handed_in` are the notebooks, and `files` all the rest."""
         from grader.judge.evidence import answer_to
+        from grader.pages.notebook import modules_html
+
+        notebooks = {name: read_notebook(content, assignment.limits) for name, content in handed_in.items()}
+        notebooks = notebooks or {name: numbered(cells) for name, cells in released(assignment).items()}
+        files = with_modules_placed(assignment, files)
 
         shown = {name: name if len(notebooks) > 1 else "" for name in notebooks}  # a lone notebook needs no name
         limits = assignment.limits.with_timeout(self.timeout)
-        trying = Attempts(self.runner.run, self.draws(assignment.name), files, limits)
+        trying = Attempts(self.runner.run, self.draws(assignment.name), files, limits, _on_disk(assignment, handed_in))
         attempts = {shown[name]: trying.best(cells) for name, cells in notebooks.items()}
         deciding = {check: _deciding(check, attempts) for check in assignment.checks}
         self._fill_in(row, assignment, attempts, deciding)
-        judged = Judged("".join(_page(assignment, name, attempts[name], deciding) for name in attempts))
+        modules = own_modules(assignment, files)
+        written = {name: modules[name] for name in assignment.modules_to_write if name in modules}
+        pages = [_page(assignment, name, attempts[name], deciding) for name in attempts]
+        judged = Judged("".join([modules_html(written), *pages]))
         for check, name in deciding.items():
             attempt = attempts[name]
-            answer = answer_to(check, assignment, attempt)
+            answer = answer_to(check, assignment, attempt, written)
             judged.evidence.answers[check] = answer
             if model := self.models(assignment).get(check):
                 answer.model = hashlib.sha256(model).hexdigest()
                 judged.models[answer.model] = model
-        judged.pieces = [piece for attempt in attempts.values() for piece in self._pieces(assignment, attempt)]
+        judged.pieces = [
+            piece
+            for attempt in attempts.values()
+            for piece in self._pieces(assignment, attempt.notebook.own, attempt.notebook.code)
+        ]
+        for code in map(Code.of_module, written.values()):
+            judged.pieces += [replace(each, cell=0) for each in self._pieces(assignment, code.statements, code)]
         return judged
 
-    def passes(self, assignment: Assignment, cells: list[Cell], names: Collection[str], seconds: float) -> bool:
+    def passes(
+        self, assignment: Assignment, cells: list[Cell], files: dict[str, bytes], names: Collection[str], seconds: float
+    ) -> bool:
         """Whether a notebook passes these checks at the first attempt."""
         limits = assignment.limits.with_timeout(seconds)
-        return Attempts(self.runner.run, self.draws(assignment.name), {}, limits).passes(cells, names)
+        return Attempts(self.runner.run, self.draws(assignment.name), files, limits).passes(cells, names)
 
     def _fill_in(
         self, row: Row, assignment: Assignment, attempts: dict[str, Attempt], deciding: dict[str, str]
@@ -113,14 +129,22 @@ class Judge:
 
     def _idiom(self, assignment: Assignment) -> set[int]:
         codes = [Code(code_of(lesson.solution)) for lesson in assignment.lessons.values()]
+        codes += [Code.of_module(text) for each in assignment.modules.values() for text in (each.solution, each.stub)]
         pieces = (piece for code in codes for piece in pieces_of(code.statements, code.cells, code.imports))
         return {window for piece in pieces for window in piece.windows}
 
-    def _pieces(self, assignment: Assignment, attempt: Attempt) -> list[Piece]:
-        notebook, idiom = attempt.notebook, self.idiom(assignment)
-        pieces = pieces_of(notebook.own, notebook.code.cells, notebook.code.imports)
+    def _pieces(self, assignment: Assignment, statements: list[Statement], code: Code) -> list[Piece]:
+        pieces, idiom = pieces_of(statements, code.cells, code.imports), self.idiom(assignment)
         own = (replace(piece, windows=tuple(each for each in piece.windows if each not in idiom)) for piece in pieces)
         return [piece for piece in own if piece.windows]
+
+
+def _on_disk(assignment: Assignment, notebooks: dict[str, bytes]) -> dict[str, bytes]:
+    """A test of nbgrader or otter may read the notebook itself. A lone one has the handout's name."""
+    names = [name for name, lesson in assignment.lessons.items() if lesson.tool]
+    if len(names) == len(notebooks) == 1:
+        return dict(zip(names, notebooks.values(), strict=True))
+    return notebooks if names else {}
 
 
 def _deciding(check: str, attempts: dict[str, Attempt]) -> str:

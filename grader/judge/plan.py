@@ -43,6 +43,7 @@ class Plan:
         may_stop_early: bool,
         only: Collection[str] = (),
         repairs: Moments | None = None,
+        late_files: dict[str, bytes] | None = None,
     ) -> None:
         """With `may_stop_early`, the runs end after the last cell at which anything is judged.
 
@@ -65,13 +66,19 @@ class Plan:
         files = files_for_run(assignment, published.files, own_files)
         asks = any(word in source for source in self.cells.values() for word in ASKING)
         test_code = [case.source for test in self.tests for case in test.cases]
-        other_code = [*notebook.code.modules.values(), *_libraries_of(published.references), *test_code]
+        modules = [content.decode(errors="replace") for name, content in files.items() if name.endswith(".py")]
+        other_code = [*modules, *_libraries_of(published.references), *test_code]
         self.given = opening_given_cells(self.cells, assignment.lessons.values())
         self.published = Job(
             cells=self._until(self._judged_cells(needs)) if may_stop_early and not needs.shapes else self.cells,
             shared=self.given if files == published.files else 0,
             bindings=self._repaired({}, "published", published),
             files=files,
+            own_modules=frozenset(notebook.code.modules),
+            late_files=late_files or {},
+            environment={
+                name: value for each in assignment.lessons.values() for name, value in each.environment.items()
+            },
             uploads=assignment.data_files,
             needs=needs,
             transcripts={cell: saved.stdout[:MAX_TRANSCRIPT] for cell, saved in notebook.saved.items() if asks},

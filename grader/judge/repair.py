@@ -9,7 +9,8 @@ from grader.checks.notebook import Notebook
 from grader.checks.reason import because
 from grader.checks.verdict import Doubt, Verdict, doubt_for, failed, passed
 from grader.course.lessons.lesson import Step
-from grader.execute.job import AFTER_THE_CELL
+from grader.course.lessons.modules import Definition, Module, definitions_in
+from grader.execute.job import AFTER_THE_CELL, Bindings
 
 FOLLOWED = "followed_through"
 Moments = dict[tuple[int, int], list[tuple[str, str]]]  # which check's name to bind, by the cell and step after which
@@ -22,6 +23,7 @@ class Repair:
     check: str
     sources: list[str]  # the earlier checks that are repaired
     moments: Moments
+    definitions: tuple[Definition, ...]  # that take the place of the student's own in their modules
 
 
 def repairs_for(
@@ -33,13 +35,20 @@ def repairs_for(
     """
     if name not in steps or name not in notebook.tasks or not _is_attempted(name, steps[name], notebook):
         return []
-    sources, moments, wider = [], defaultdict(list), defaultdict(list)
+    sources, moments, wider, definitions = [], defaultdict(list), defaultdict(list), list[Definition]()
+    before = list(steps)[: list(steps).index(name)]
     for other, step in steps.items():
-        is_off = verdicts[other].outcome != "passed" or verdicts[other].is_rounded
+        if verdicts[other].outcome == "passed" and not verdicts[other].is_rounded:
+            continue
         end = notebook.tasks[other].answered if other in notebook.tasks else 0
         is_earlier = step.task < steps[name].task and step.end < steps[name].end
         is_above_in_its_cell = other in steps[name].sources and step.task == steps[name].task and notebook.sets(name)
-        if not is_off or not (is_earlier or is_above_in_its_cell):
+        is_earlier_in_a_module = other in before and bool(steps[name].definitions or step.cell < steps[name].task)
+        if step.definitions and is_earlier_in_a_module:
+            sources.append(other)
+            definitions += step.definitions
+            continue
+        if not (is_earlier or is_above_in_its_cell):
             continue
         sources.append(other)
         for answer in step.answers:
@@ -48,13 +57,28 @@ def repairs_for(
                 wider[moment].append((other, answer))
         for each in sorted(_read_after(end, notebook).intersection(step.by_products)) if is_earlier and end else ():
             wider[end, AFTER_THE_CELL].append((other, each))
-    return [Repair(name, sources, dict(each)) for each in ([moments, wider] if wider != moments else [moments]) if each]
+    tries = [moments, wider] if wider != moments else [moments]
+    return [Repair(name, sources, dict(each), tuple(definitions)) for each in tries if each or definitions]
+
+
+def with_definitions(files: dict[str, bytes], repair: Repair, modules: Mapping[str, Module]) -> dict[str, bytes]:
+    """The student's files, where each definition is followed by the solution's. That brings only what it uses."""
+    files = dict(files)
+    for file, name in (each for each in repair.definitions if each[0] in files):
+        old = files[file]
+        lines = old.decode(errors="replace").splitlines()
+        end = max((each.stop for each in definitions_in("\n".join(lines), [name])), default=len(lines))
+        lines.insert(
+            end, f"exec({modules[file].needed_for(name)!r}, _right := dict(globals())); {name} = _right[{name!r}]"
+        )
+        files |= {each: "\n".join(lines).encode() for each in files if files[each] == old}  # with its flat copy
+    return files
 
 
 def _is_attempted(name: str, step: Step, notebook: Notebook) -> bool:
     """A value that the task's own cell sets must be set by the student, and not be found among the repaired ones."""
     if step.is_test or step.end != step.task:
-        return bool(step.task)
+        return bool(step.task or step.definitions)
     return bool(notebook.last_setting(name)) and any(each.cell in notebook.tasks[name].cells for each in notebook.own)
 
 
@@ -98,10 +122,10 @@ def followed_through(
     return failed(*reasons, cell=verdict.cell, own=verdict.own, points=points, mistake=repaired.mistake)
 
 
-def bypasses(repair: Repair, verdicts: Mapping[str, Verdict], notebook: Notebook) -> bool:
+def _bypasses(repair: Repair, verdicts: Mapping[str, Verdict], notebook: Notebook) -> bool:
     """Whether the work seems to use a variable of the student's own from a failed task, which no repair can bind."""
     wrong = [name for name in repair.sources if name in notebook.tasks and verdicts[name].outcome == "failed"]
-    cells = {cell for name in wrong for cell in notebook.tasks[name].cells} - set(notebook.tasks[repair.check].cells)
+    cells = {cell for name in wrong for cell in notebook.tasks[name].cells} - notebook.tasks[repair.check].cells
     bound = {name for names in repair.moments.values() for _, name in names}
     made = {name for each in notebook.own if each.cell in cells and not each.is_import for name in each.parsed.binds}
     way = [
@@ -111,10 +135,18 @@ def bypasses(repair: Repair, verdicts: Mapping[str, Verdict], notebook: Notebook
     return bool(made & used - bound - verdicts.keys())
 
 
-def unrepairable(verdict: Verdict, repair: Repair) -> Verdict:
-    """What it builds on cannot be bound: it is too large, cannot be pickled, or has a name of the student's own."""
-    doubt = doubt_for(because("may_follow", sources=", ".join(repair.sources)))
-    return verdict.unless(replace(doubt, follows=True)) if verdict.outcome == "failed" else verdict
+def unless_unrepairable(
+    verdicts: Mapping[str, Verdict], repair: Repair, step: Step, bound: Bindings, notebook: Notebook
+) -> Verdict:
+    """For a check that fails after its last repair too. What it builds on may not have been bound.
+
+    That is too large, cannot be pickled, or has a name of the student's own.
+    """
+    verdict = verdicts[repair.check]
+    wanted = {each for names in repair.moments.values() for _, each in names if each in step.sources}
+    is_unbound = wanted.difference(*bound.values()) or (verdict.own and _bypasses(repair, verdicts, notebook))
+    doubt = replace(doubt_for(because("may_follow", sources=", ".join(repair.sources))), follows=True)
+    return verdict.unless(doubt) if is_unbound and verdict.outcome == "failed" else verdict
 
 
 def _at_fault(repair: Repair, verdicts: Mapping[str, Verdict], notebook: Notebook) -> list[str]:

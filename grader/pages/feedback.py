@@ -37,7 +37,7 @@ def adopt_language(language: str, course: "Course", record: Record, term: Term) 
     if (texts := {name: each for name, each in texts.items() if each}) != kept:
         files.replace(record.state / TEXTS, msgspec.json.encode(texts))
     for hand_in in term.hand_ins.values() if is_new else ():
-        is_gradable = hand_in.notebooks and not hand_in.problem and hand_in.assignment in course.names
+        is_gradable = hand_in.is_stored and not hand_in.problem and hand_in.assignment in course.names
         hand_in.awaits_grading |= bool(is_gradable)
     term.settings.language = language
 

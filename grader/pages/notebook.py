@@ -68,6 +68,12 @@ def cells_html(cells: list[Cell], run: Run) -> str:
     return render("cells.html", cells=_shown_cells(cells, run))
 
 
+def modules_html(modules: Mapping[str, str], *, is_folded: bool = False) -> str:
+    """Their code, by file."""
+    shown = {name: markup.code(source) for name, source in modules.items()}
+    return render("modules.html", modules=shown, is_folded=is_folded) if modules else ""
+
+
 def _shown_cells(cells: list[Cell], run: Run) -> list[ShownCell]:
     deadline = time.process_time() + PATIENCE
     outputs_of = outputs.by_cell(run.outputs)

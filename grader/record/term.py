@@ -70,6 +70,11 @@ class HandIn(msgspec.Struct, kw_only=True, omit_defaults=True):
     page: str = ""  # its feedback, where that has a name from format 1
 
     @property
+    def is_stored(self) -> bool:
+        """Not a result from format 1, nor a file that could not be read."""
+        return bool(self.notebooks or self.files)
+
+    @property
     def download_run(self) -> int:
         """0 if it came from no LMS."""
         return self.download[0]

@@ -8,6 +8,7 @@ PHRASES = {
     "library_name": "uses {subject}, which the library here lacks",
     "file": "opens {subject}, which is not here",
     "system": "asks for something that the sandbox refuses ({subject})",
+    "gpu": "asks for a GPU",
     "memory": "runs out of memory",
     "limit": "reaches a limit, such as that on time",
     "error": "raises {subject} here, and did not for the student",
@@ -35,6 +36,7 @@ PHRASES = {
     "one_value_for_two": "has one value for two answers",
     "to_be_marked": "has an answer to be marked",
     # The hand-in as a whole.
+    "module_missing": "came without {subject}",
     "whose_file": "may be another student's",
     "which_file": "is one of several that could count",
     "other_assignment": "seems to be for another assignment",

@@ -87,6 +87,7 @@ SENTENCES = DIFFERENCES | {
     "worked_for_you": "Your saved run shows no such error, so a person will compare the two.",
     "may_have_worked": "That may have worked on your machine, so a person will look at it.",
     "package_missing": "Cell {cell} needs {package}, which the grading machine lacks, so a person will look at it.",
+    "module_missing": "Your {file} is not among the files that were handed in, so a person will look at it.",
     "prints_differ": "Cell {cell} prints other values here than in your saved run, so a person will compare the two.",
     "self_check_passed": "Your saved self-check passed, so a person will look at it.",
     "lenient_comparison": "Your object gives one result whatever it is compared with, so a person will look at it.",

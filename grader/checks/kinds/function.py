@@ -91,7 +91,7 @@ class FunctionCheck:
         code = work.notebook.code
         way = code.way_to_name(self.name, end)
         cell = next((statement.cell for statement in reversed(way) if statement.sets(self.name)), None)
-        broken = self.rules.broken_by(way, code)
+        broken = self.rules.broken_by(way, code, function=self.name)
         if wrong := self._wrong_as_published(end, work):
             verdict = failed(*self._describe(wrong.call, wrong.result), cell=cell)
             if doubt := fault.doubt_about_call(wrong.lack, self.name, work.notebook):

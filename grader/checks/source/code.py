@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from grader.checks.source import bindings
 from grader.checks.source.selfcheck import FUNCTION, is_self_check
 
-MAX_PARSED = 50_000  # characters of a cell; parsing a hostile one could take minutes
+MAX_PARSED = 200_000  # characters of a cell or module; parsing a hostile one could take minutes
 RUNS_TEXT = {"run_cell_magic", "run_line_magic", "eval", "exec"}  # their last argument is code
 WRITTEN_MODULE = re.compile(r"\s*%%writefile +(?P<name>\S+\.py) *\n(?P<code>.*)", re.DOTALL)
 
@@ -140,6 +140,10 @@ class Code:
         for cell, source in cells.items():
             for step, parsed in enumerate(parse(source), 1):
                 self._add(cell, step, parsed)
+
+    @classmethod
+    def of_module(cls, source: str) -> "Code":
+        return cls({1: source})
 
     def _add(self, cell: int, step: int, parsed: Parsed) -> None:
         """Appends a statement, with what it reads and changes through the functions defined so far."""

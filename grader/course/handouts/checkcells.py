@@ -19,7 +19,7 @@ from grader.words.language import gettext
 
 # By a word of the lesson's code: a line that makes its library's values plain arrays.
 READING = {
-    "torch": 'value = value.detach() if hasattr(value, "detach") else value',
+    "torch": 'value = value.detach().numpy() if hasattr(value, "detach") else value',
     "sparse": 'value = value.toarray() if hasattr(value, "toarray") else value',
     "Vectorizer": 'value = value.toarray() if hasattr(value, "toarray") else value',
 }

@@ -44,6 +44,9 @@ class Speller:
         if isinstance(value, np.ndarray | np.generic | np.random.Generator):
             self.imports.add(NUMPY)
             return self._numpy(value)
+        if (torch := sys.modules.get("torch")) and torch.is_tensor(value):
+            options = f"dtype={value.dtype}" + ", requires_grad=True" * value.requires_grad
+            return self._from("torch", f"tensor({self.spell(value.tolist())}, {options})")
         if is_authors(value):
             return self._function(value)
         if home := home_of(value):

@@ -24,10 +24,10 @@ def cell_id(position: int) -> str:
 def _places(lesson: Lesson, cells: list[Cell], first: str, checks: Mapping[str, str]) -> Iterator[Cell]:
     """Ids count every place, filled or not. So they are those of earlier handouts, which had a cell in each."""
     first_code = next((cell for cell in cells if cell.kind == "code"), None)
-    whole = []
+    whole, after = [], lesson.task_of | lesson.shown_after
     for cell in cells:
         if cell is first_code:
             whole.append(Cell(0, "code", first))
         whole.append(cell)
-        whole += [Cell(0, "code", checks.get(name, "")) for name, task in lesson.task_of.items() if task == cell.number]
+        whole += [Cell(0, "code", checks.get(name, "")) for name, task in after.items() if task == cell.number]
     return (replace(cell, id=cell_id(position)) for position, cell in enumerate(whole, 1))

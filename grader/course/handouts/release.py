@@ -6,6 +6,7 @@ import re
 import shlex
 import unicodedata
 import zipfile
+from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from pathlib import Path
@@ -16,12 +17,13 @@ from grader import files
 from grader.course.assignment import Assignment
 from grader.course.handouts.checkcells import check_cell, data_cell
 from grader.course.handouts.positions import cell_id, with_self_checks
+from grader.course.leaks import leaks_in
 from grader.course.lessons.lesson import Lesson
 from grader.course.lessons.markers import TEXT_STUB
 from grader.course.lessons.reading import read_lessons
 from grader.course.outline import solutions_in
 from grader.errors import GradeError
-from grader.intake.notebook import Cell
+from grader.intake.notebook import Cell, code_of
 from grader.words.language import assignment_texts, gettext, speaking, spoken, translated
 
 INSTRUCTIONS = """\
@@ -30,13 +32,19 @@ INSTRUCTIONS = """\
 1. Open {listed} in Jupyter, or upload it to Colab.{data}
 2. Run the cells from the top, and replace each `YOUR CODE HERE` or `...`.
 3. The self-check cell after each task tells you whether it is right, and says what it cannot tell.
-4. Restart, run all cells, save with the outputs, and hand in the `.ipynb` file.
+4. Restart, run all cells, save with the outputs, and hand in the `.ipynb` file.{modules}
 
 Compute every answer from the data: the notebook may also be graded on other data of the same kind.
 
 To check from a terminal: `pip install nbval`, then `pytest --nbval-lax --nbval-current-env {spaced}`.
 """
 DATA_STEP = "\n   Keep the data files beside it. In Colab, click the folder icon on the left and upload them."
+MODULE_STEP = """
+
+Part of your work is in {files}. Write it there, and restart the kernel after each change, so that the notebook sees it.
+**Hand in {files} too**, under the same name. Changes to the other given files do not count."""
+NO_HANDOUT = "It has no notebook with stubs or solution markers, so go on giving out your old handout."
+KEPT_METADATA = ("nbgrader", "editable", "deletable", "tags")  # any other could hold an answer
 CODE_PROMPT = "# YOUR CODE HERE"
 
 
@@ -44,7 +52,8 @@ def lessons_of(assignment: Assignment) -> dict[str, Lesson]:
     """Reads them again where they could not be read, to raise the reason."""
     paths = solutions_in(assignment.folder)
     lessons = assignment.lessons or read_lessons(paths)
-    if assignment.solver.declared and not any(lesson.tasks for lesson in lessons.values()):
+    has_tasks = assignment.modules_to_write or any(lesson.tasks for lesson in lessons.values())
+    if assignment.solver.declared and not has_tasks:
         path = next(iter(paths.values()))
         raise GradeError(f"{path} has no ### BEGIN SOLUTION, so its handout would give the answers away.")
     return lessons
@@ -52,12 +61,12 @@ def lessons_of(assignment: Assignment) -> dict[str, Lesson]:
 
 def released(assignment: Assignment, *, solved: bool = False) -> dict[str, list[Cell]]:
     """Each handout's cells with the self-checks among them, or with `solved` those of its solution."""
-    first = data_cell(assignment.data_files)
+    first = data_cell([name for name in assignment.data_files if name not in assignment.shared])
     references = assignment.published.references
     notebooks = {}
     for name, lesson in lessons_of(assignment).items():
         checks = [check for check in assignment.automatic.values() if check.name in lesson.task_of]
-        code = "\n".join(cell.source for cell in lesson.solution if cell.kind == "code")
+        code = "\n".join([*code_of(lesson.solution).values(), *(each.solution for each in assignment.modules.values())])
         with _with_own_texts(assignment):
             sources = {check.name: check_cell(check, references, lesson_code=code) for check in checks}
         handout = [_prompting(cell) if cell.number in lesson.tasks else cell for cell in lesson.handout]
@@ -76,7 +85,7 @@ def _prompting(task: Cell) -> Cell:
 
 
 def notebook_bytes(cells: list[Cell]) -> bytes:
-    """With no outputs and none of the author's metadata but nbgrader's, as either could hold an answer."""
+    """With no outputs."""
     import nbformat
 
     kernel = {"display_name": "Python 3", "language": "python", "name": "python3"}
@@ -86,7 +95,7 @@ def notebook_bytes(cells: list[Cell]) -> bytes:
 
 
 def _node(cell: Cell, identifier: str) -> dict[str, Any]:
-    metadata = {key: value for key, value in cell.metadata.items() if key == "nbgrader"}
+    metadata = {key: value for key, value in cell.metadata.items() if key in KEPT_METADATA}
     node = {"cell_type": cell.kind, "id": identifier, "metadata": metadata, "source": cell.source}
     if cell.kind == "code":
         return node | {"execution_count": None, "outputs": []}
@@ -103,30 +112,50 @@ def _is_shown(attachment: str, text: str) -> bool:
 
 
 def handout_files(assignment: Assignment) -> dict[str, bytes]:
-    data = assignment.published.files
+    """Raises if one of them holds a solution or a hidden test."""
+    data = {name: content for name, content in assignment.published.files.items() if name not in assignment.shared}
     notebooks = {name: notebook_bytes(cells) for name, cells in released(assignment).items()}
-    listed, spaced = gettext(" and ").join(f"`{name}`" for name in notebooks), " ".join(map(shlex.quote, notebooks))
+    contents = {
+        "README.md": _instructions(assignment, list(notebooks), has_data=bool(data)).encode(),
+        **data,
+        **notebooks,
+    }
+    if leaks := list(leaks_in(assignment, contents)):
+        advice = "Take it out, or move the file from data/ to private/."
+        raise GradeError("\n".join([*(f"In the handout of {assignment.name}, {leak}" for leak in leaks), advice]))
+    return contents
+
+
+def _instructions(assignment: Assignment, notebooks: list[str], *, has_data: bool) -> str:
+    def listed(names: list[str]) -> str:
+        return gettext(" and ").join(f"`{name}`" for name in names)
+
+    modules = assignment.modules_to_write
     with _with_own_texts(assignment):
-        instructions = gettext(INSTRUCTIONS).format(
-            title=translated(assignment.title), listed=listed, spaced=spaced, data=gettext(DATA_STEP) if data else ""
+        return gettext(INSTRUCTIONS).format(
+            title=translated(assignment.title),
+            listed=listed(notebooks),
+            spaced=" ".join(map(shlex.quote, notebooks)),
+            data=gettext(DATA_STEP) if has_data else "",
+            modules=gettext(MODULE_STEP).format(files=listed(modules)) if modules else "",
         )
-    return {"README.md": instructions.encode(), **data, **notebooks}
 
 
 def handout_folder(assignment: Assignment) -> Path:
     return assignment.folder.parents[1] / "assignments" / assignment.name
 
 
-def release(assignment: Assignment) -> Path:
-    for name, content in handout_files(assignment).items():
-        files.replace(handout_folder(assignment) / name, content)
-    return handout_folder(assignment)
-
-
-def release_zip(assignment: Assignment) -> Path:
-    path = assignment.folder.parents[1] / "dist" / f"{assignment.name}.zip"
-    write_zip(path, {f"{assignment.name}/{name}": content for name, content in handout_files(assignment).items()})
-    return path
+def release(assignments: Sequence[Assignment], *, with_zip: bool = False) -> list[Path]:
+    """Returns what it wrote. That is nothing unless all of them can go out."""
+    written = []
+    for assignment, contents in [(each, handout_files(each)) for each in assignments]:
+        written.append(handout_folder(assignment))
+        for name, content in contents.items():
+            files.replace(handout_folder(assignment) / name, content)
+        if with_zip:
+            written.append(assignment.folder.parents[1] / "dist" / f"{assignment.name}.zip")
+            write_zip(written[-1], {f"{assignment.name}/{name}": content for name, content in contents.items()})
+    return written
 
 
 def write_zip(path: Path, members: dict[str, bytes]) -> None:

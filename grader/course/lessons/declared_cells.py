@@ -9,6 +9,7 @@ from typing import Any
 
 from grader.checks.source import bindings
 from grader.checks.source.code import Code, Statement, parse
+from grader.course.lessons.modules import lines_of
 from grader.intake.notebook import Cell
 
 CALLS = {"check", "marked", "mistake", "Limits"}
@@ -45,9 +46,7 @@ class Declarations:
 
     def lines_of(self, statement: Statement) -> range:
         """From 0, in its cell."""
-        node = statement.parsed.nodes[0]
-        first = min(part.lineno for part in [node, *getattr(node, "decorator_list", [])])
-        return range(first - 1, node.end_lineno or first)
+        return lines_of(statement.parsed.nodes[0])
 
     def text_of(self, statement: Statement) -> str:
         span = self.lines_of(statement)

@@ -31,6 +31,7 @@ LOOKS_LIKE_A_MARKER = re.compile(
     re.VERBOSE,
 )
 
+ANY_MARKER = re.compile(rf"\#.*{REGIONS}|\#\s*SOLUTION\b|{LOOKS_LIKE_A_MARKER.pattern}", re.VERBOSE)
 CODE_STUB = "# YOUR CODE HERE\nraise NotImplementedError"
 TEXT_STUB = "YOUR ANSWER HERE"
 
@@ -43,6 +44,7 @@ class MarkerFault(GradeError):
 
     def __init__(self, cell: Cell, fault: str) -> None:
         super().__init__(f"cell {cell.number}: {fault}")
+        self.fault = fault
 
 
 @dataclass
@@ -90,17 +92,24 @@ class Split:
             self.stubs[span.start] = "\n".join(indent + line for line in stub.split("\n"))
 
 
-def split(cell: Cell, code_stub: str = CODE_STUB, *, comments: bool = True) -> Split:
-    """Without `comments`, only regions count, as in nbgrader."""
+def has_marker(text: str) -> bool:
+    """Of a file. One that merely ends a line with `# solution` or `# SEED` has none."""
+    return any(ANY_MARKER.search(line) or IN_ANY_CASE.match(line) for line in text.splitlines())
+
+
+def split(
+    cell: Cell, code_stub: str = CODE_STUB, *, comments: bool = True, is_module: bool = False, is_lenient: bool = False
+) -> Split:
+    """Without `comments`, only regions count. `is_lenient` drops an END that closes nothing, as nbgrader does."""
     found = Split(cell)
     stub = code_stub if cell.kind == "code" else TEXT_STUB
     if cell.kind == "code" and (line := next(filter(AUTOTEST.match, found.lines), None)):
         raise MarkerFault(cell, f"nbgrader's AUTOTEST is not supported: {line.strip()}. Write it as an assert.")
     if comments and cell.kind == "code" and SECRET_CELL.match(cell.source.lstrip().partition("\n")[0]):
         return whole(cell, "private")
-    _hide_regions(found, stub)
+    _hide_regions(found, stub, is_lenient=is_lenient)
     if comments and cell.kind == "code":
-        _hide_commented(found, stub)
+        _hide_commented(found, stub, is_module=is_module)
     elif comments:
         _hide_under_heading(found)
     for index, line in enumerate(found.lines):
@@ -127,7 +136,7 @@ def _unquoted(cell: Cell, line: str) -> str:
     return QUOTED.sub("", line) if is_prose else line
 
 
-def _hide_regions(found: Split, stub: str) -> None:
+def _hide_regions(found: Split, stub: str, *, is_lenient: bool) -> None:
     cell, opened = found.cell, dict[str, int]()
     for index, line in enumerate(found.lines):
         marker = IN_CAPITALS.search(_unquoted(cell, line)) or IN_ANY_CASE.match(line)
@@ -143,6 +152,8 @@ def _hide_regions(found: Split, stub: str) -> None:
                 found.hide(span, "solution", "" if "NO PROMPT" in found.lines[span.start].upper() else stub)
             else:
                 found.hide(span, "private")
+        elif marker["edge"].upper() == "END" and region not in opened and is_lenient:
+            found.hide(range(index, index + 1), "withheld")
         else:
             raise MarkerFault(cell, f"{line.strip()} is out of place.")
     for region in opened:
@@ -155,7 +166,7 @@ def _hide_under_heading(found: Split) -> None:
             found.hide(range(index, len(found.lines)), "solution", TEXT_STUB)
 
 
-def _hide_commented(found: Split, stub: str) -> None:
+def _hide_commented(found: Split, stub: str, *, is_module: bool) -> None:
     """Otter's markers, which end a line."""
     for index, line in enumerate(found.lines):
         if index not in found.fates and PROMPT_EDGE.search(line):
@@ -176,7 +187,15 @@ def _hide_commented(found: Split, stub: str) -> None:
         elif not is_alone and SOLUTION_COMMENT.search(comment):
             _hide_statement(found, lines, index)
     for index in headings:
-        _hide_headed(found, index, stub)
+        if (
+            is_module
+            and index not in found.fates
+            and lines.code[index]
+            and not LOOKS_LIKE_A_MARKER.search(found.lines[index])
+        ):
+            found.hide(lines.rest_of_block(index), "solution", stub)
+        else:
+            _hide_headed(found, index, stub)
 
 
 def _hide_headed(found: Split, index: int, stub: str) -> None:

@@ -34,6 +34,11 @@ def is_released(cells: list[Cell]) -> bool:
     return bool(solutions) and has_checksums and all(is_stub) and not any(map(markers.opens_a_solution, solutions))
 
 
+def is_for_instructors(cell: Cell) -> bool:
+    """CoCalc has this kind of cell, which it keeps from students."""
+    return bool(_metadata(cell).get("remove"))
+
+
 def grade_id(cell: Cell) -> str:
     found = _metadata(cell).get("grade_id")
     return found if isinstance(found, str) else ""
@@ -45,25 +50,27 @@ def graded_ids(cells: list[Cell]) -> set[str]:
 
 def split(cell: Cell) -> Split:
     roles = _roles(cell)
+    if is_for_instructors(cell):
+        return markers.whole(cell, "private")
     if "solution" in roles and not markers.opens_a_solution(cell):
         return markers.whole(cell, "solution", CODE_STUB if cell.kind == "code" else markers.TEXT_STUB)
-    parts = markers.split(cell, CODE_STUB)
+    parts = markers.split(cell, CODE_STUB, is_lenient=True)
     if cell.kind != "code" or not roles or "solution" in roles:
         return parts
     # Everyone's run needs a locked cell whole, and a test has no solution: a comment that says otherwise is a mere one.
     is_test = "grade" in roles
     comments_are_markers = not parts.is_task if is_test else parts.is_task
-    return parts if comments_are_markers else markers.split(cell, CODE_STUB, comments=False)
+    return parts if comments_are_markers else markers.split(cell, CODE_STUB, comments=False, is_lenient=True)
 
 
 def read(cells: list[Cell], prefix: str, repeated: Collection[str]) -> Lesson:
     """An id in `repeated` is another notebook's too, so its check's name starts with `prefix`."""
     _check_metadata(cells)
-    lesson = Lesson(solution=[], handout=[], tasks=set(), secret_lines=[], tool="nbgrader", keeps_modules=True)
+    lesson = Lesson(tool="nbgrader", environment={"NBGRADER_EXECUTION": "autograde"})
     heading = ""
     for cell in cells:
         parts, roles = split(cell), _roles(cell)
-        lesson.add(parts.solution, parts.handout, parts.secret_lines, is_task=parts.is_task)
+        lesson.add(parts)
         if cell.kind == "markdown":
             headings = HEADING.findall(parts.handout.source)
             heading = headings[-1] if headings else heading
@@ -75,8 +82,8 @@ def read(cells: list[Cell], prefix: str, repeated: Collection[str]) -> Lesson:
             _add_test(lesson, parts, name, label)
         elif is_fixed_code and not parts.is_task:
             lesson.locked.add(cell.number)
-        elif roles & {"grade", "task"} and (points := _points(cell)):
-            lesson.imported.append(MarkedCheck(name=name, label=label, points=points))
+        elif roles & {"grade", "task"}:
+            lesson.imported.append(MarkedCheck(name=name, label=label, points=_points(cell)))
             lesson.answer_of[name] = cell.number
     return lesson
 
@@ -130,7 +137,7 @@ def _points(cell: Cell) -> float:
 
 
 def _roles(cell: Cell) -> set[str]:
-    return {role for role in ROLES if _metadata(cell).get(role)}
+    return set() if is_for_instructors(cell) else {role for role in ROLES if _metadata(cell).get(role)}
 
 
 def _metadata(cell: Cell) -> dict[str, Any]:

@@ -4,6 +4,7 @@ import ast
 import builtins
 import math
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -72,11 +73,15 @@ def as_check(head: Cell, question: dict[str, Any], tests: list[Test], *, doctest
     if not doctests:  # otter writes them into one file, where a function replaces its namesake
         tests = list({_function(test).name: test for test in tests}.values())
     cases = []
-    for test, points in zip(tests, _shares(head, stated, tests), strict=True):
-        source = _doctest(test) if doctests else _script(_function(test))
+    for test, points in zip(tests, shares(head, stated, [test.points for test in tests]), strict=True):
+        source = _doctest(test) if doctests else script(_function(test))
         shown = "" if test.is_hidden else source
         style: TestStyle = "doctest" if doctests else "script"
         cases.append(Case(style=style, source=source, shown=shown, points=points, hint=test.hint))
+    return check_of(question, cases)
+
+
+def check_of(question: dict[str, Any], cases: list[Case]) -> TestCheck:
     return TestCheck(
         name=question["name"],
         label=question["name"],
@@ -86,13 +91,13 @@ def as_check(head: Cell, question: dict[str, Any], tests: list[Test], *, doctest
     )
 
 
-def _shares(head: Cell, stated: object, tests: list[Test]) -> list[float]:
-    """Tests without points of their own share what is left of the question's, or 1 if nothing has any."""
-    own = [test.points for test in tests]
+def shares(head: Cell, stated: object, own: list[Any]) -> list[float]:
+    """Tests without points of their `own` share what is left of the question's, or 1 if nothing has any."""
     if isinstance(stated, list):
-        if len(stated) != len(tests):
-            raise MarkerFault(head, f"it lists points for {len(stated)} tests, but has {len(tests)}.")
-        own, stated = [None if points is None else number(head, points) for points in stated], None
+        if len(stated) != len(own):
+            raise MarkerFault(head, f"it lists points for {len(stated)} tests, but has {len(own)}.")
+        own, stated = stated, None
+    own = [None if points is None else number(head, points) for points in own]
     taken = sum(points or 0 for points in own)
     total = (taken or 1) if stated is None else number(head, stated)
     if round(taken, DIGITS) > total:
@@ -114,11 +119,13 @@ def _function(test: Test) -> ast.FunctionDef:
     raise MarkerFault(test.cell, "with `ok_format: false`, a test is one function and one call of it.")
 
 
-def _script(function: ast.FunctionDef) -> str:
-    """Otter passes the student's variables by name, and None for one that is missing."""
+def script(function: ast.FunctionDef, helpers: Sequence[ast.stmt] = ()) -> str:
+    """Otter passes the student's variables by name, and None for one that is missing. No helper may hide them."""
     parameters = [each.arg for each in function.args.args + function.args.kwonlyargs]
-    arguments = (f"{name}=globals()" + ("" if name == "env" else f".get({name!r})") for name in parameters)
-    names = {node.id for node in ast.walk(function) if isinstance(node, ast.Name)}
+    scope, keeping = ("_variables", ["_variables = globals().copy()"]) if helpers else ("globals()", [])
+    arguments = (f"{name}={scope}" + ("" if name == "env" else f".get({name!r})") for name in parameters)
+    names = {node.id for top in [function, *helpers] for node in ast.walk(top) if isinstance(node, ast.Name)}
     built_in = sorted(names.intersection(vars(builtins)).difference(parameters, ["_"]))
     restoring = [f"from builtins import {', '.join(built_in)}"] if built_in else []  # a student may have a `sum`
-    return "\n".join([*restoring, ast.unparse(function), f"{function.name}({', '.join(arguments)})"])
+    definitions = map(ast.unparse, [*helpers, function])
+    return "\n".join([*keeping, *restoring, *definitions, f"{function.name}({', '.join(arguments)})"])

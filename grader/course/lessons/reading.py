@@ -5,15 +5,15 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
-from grader.course.lessons import markers, nbgrader, otter
+from grader.checks.kinds.marked import MarkedCheck
+from grader.checks.kinds.test import TestCheck
+from grader.course.lessons import markers, nbgrader, otter, otter_files
 from grader.course.lessons.declared_cells import find_declarations
 from grader.course.lessons.lesson import Lesson
 from grader.course.lessons.markers import MarkerFault, Split
 from grader.errors import GradeError, Unreadable
 from grader.intake.notebook import Cell, code_of, read_notebook
 from grader.limits import Limits
-
-OTTER_SOLUTION_TAG = "otter_assign_solution_cell"  # in the solution notebooks that `otter assign` writes
 
 
 def read_lessons(paths: Mapping[str, Path]) -> dict[str, Lesson]:
@@ -28,7 +28,21 @@ def read_lessons(paths: Mapping[str, Path]) -> dict[str, Lesson]:
     for name, cells in notebooks.items():
         with blamed_on(paths[name]):
             lessons[name] = _read(cells, paths[name], repeated)
+    _drop_questions_without_points(list(lessons.values()))
     return lessons
+
+
+def _drop_questions_without_points(lessons: list[Lesson]) -> None:
+    """Nobody should wait for a mark that counts for nothing, unless there is nothing else to the assignment."""
+
+    def counts(check: TestCheck | MarkedCheck) -> bool:
+        return isinstance(check, TestCheck) or bool(check.points)
+
+    if any(lesson.declarations.statements or any(map(counts, lesson.imported)) for lesson in lessons):
+        for lesson in lessons:
+            idle = {check.name for check in lesson.imported if not counts(check)}
+            lesson.imported = list(filter(counts, lesson.imported))
+            lesson.answer_of = {name: cell for name, cell in lesson.answer_of.items() if name not in idle}
 
 
 def read_cells(path: Path) -> list[Cell]:
@@ -55,21 +69,21 @@ def _read(cells: list[Cell], path: Path, repeated: set[str]) -> Lesson:
     cells = [declarations.removed_from(cell) for cell in cells]
     if is_otter:
         lesson = otter.read(cells, path.parent, path.stem, repeated)
+    elif (path.parent / otter_files.TESTS).is_dir():
+        lesson = otter_files.read(cells, path.parent)
     elif is_nbgrader:
         lesson = nbgrader.read(cells, path.stem, repeated)
     else:
-        lesson = Lesson(solution=[], handout=[], tasks=set(), secret_lines=[])
-        for parts in map(_split, cells):
-            lesson.add(parts.solution, parts.handout, parts.secret_lines, is_task=parts.is_task)
-    if lesson.tool:  # its tool gave out the same text, and tests often share lines with each other and with solutions
-        given = "\n".join(cell.source for cell in lesson.handout)
-        given += "".join(case.shown for check in lesson.imported for case in getattr(check, "cases", ()))
-        lesson.secret_lines = [line for line in lesson.secret_lines if line.strip() not in given]
+        lesson = Lesson()
+        for cell in cells:
+            lesson.add(_split(cell))
     lesson.declarations = declarations
     return lesson
 
 
 def _split(cell: Cell) -> Split:
-    if cell.kind == "markdown" and OTTER_SOLUTION_TAG in otter.tags(cell):
+    if nbgrader.is_for_instructors(cell):
+        return markers.whole(cell, "private")
+    if cell.kind == "markdown" and otter.SOLUTION_TAG in otter.tags(cell):
         return markers.whole(cell, "solution", markers.TEXT_STUB)
     return markers.split(cell)

@@ -61,6 +61,16 @@ class Lines:
             stop = self.logical(later).stop
         return range(head.start, stop)
 
+    def rest_of_block(self, index: int) -> range:
+        """From an indented comment to the last statement that is indented as far."""
+        stop = index + 1
+        for later in range(stop, len(self.code)):
+            if later >= stop and self.code[later].strip():
+                if self._indent(later) < self._indent(index):
+                    break
+                stop = self.logical(later).stop
+        return range(index, stop)
+
     def is_item(self, index: int) -> bool:
         """Whether a line inside brackets holds whole items, and no part of one that began above."""
         before, line = self.code[index - 1].rstrip(), self.code[index].rstrip()

@@ -11,7 +11,7 @@ from grader.course.recognising.twins import ALIKE
 from grader.intake.notebook import Cell
 
 RANDOM_ID = re.compile(r"(?!cell-\d+$).{8,}")  # an id that counts cells may name another one by now
-OTTER_COMMENT = re.compile(r"<!-- (?:BEGIN|END) QUESTION -->|^_Points:_ [\d.]+$", re.MULTILINE)
+OTTER_COMMENT = re.compile(r"<!--\s*(?:BEGIN|END) QUESTION[^>]*-->|^_Points:_ [\d.]+$", re.MULTILINE)
 
 
 @dataclass

@@ -3,10 +3,12 @@
 import functools
 import re
 import unicodedata
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import PurePosixPath
 
+from grader.checks.source.bindings import bound_in_text
 from grader.course.data.typed import NUMBER, columns_of, replace_typed
+from grader.course.lessons import otter
 from grader.course.locate import Course
 from grader.course.outline import Outline
 from grader.course.recognising.copies import find_copies
@@ -37,6 +39,14 @@ def recognise(course: Course, cells: list[Cell]) -> Outline:
     if len(best) != 1:
         raise Unreadable(f"{UNKNOWN} ({', '.join(course.names)}).")
     return best[0]
+
+
+def by_definitions(assignments: Sequence[Outline], modules: Mapping[str, bytes]) -> str | None:
+    """The one assignment of whose tasks these modules define the most."""
+    defined = {name for content in modules.values() for name in bound_in_text(content.decode(errors="replace"))}
+    counts = {each.name: sum(len(defined & {*one.tasks}) for one in each.modules.values()) for each in assignments}
+    best = [name for name, count in counts.items() if count and count == max(counts.values())]
+    return best[0] if len(best) == 1 else None
 
 
 def meant_for(course: Course, named: Outline, cells: list[Cell]) -> Outline | None:
@@ -101,7 +111,14 @@ def _evidence(assignment: Outline, cells: list[Cell]) -> tuple[float, float, int
 def _share_of_imported(assignment: Outline, cells: list[Cell]) -> float:
     """Such a notebook is named after itself, and seldom after its assignment."""
     shares = (find_copies(lesson, cells).share for lesson in assignment.lessons.values() if lesson.tool)
-    return max((share for share in shares if share > SHARED_CELLS), default=0)
+    return max((share for share in [*shares, _share_checked(assignment, cells)] if share > SHARED_CELLS), default=0)
+
+
+def _share_checked(assignment: Outline, cells: list[Cell]) -> float:
+    """Of otter's tests that came with no notebook, those that this one calls."""
+    names = {name for each in assignment.lessons.values() if not each.handout for name in each.otter_questions}
+    called = {name for cell in cells for name in otter.checked_in(cell)} if names else set()
+    return len(names & called) / max(len(names | called), 1)
 
 
 def _long_numbers(text: str) -> set[str]:

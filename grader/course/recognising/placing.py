@@ -1,7 +1,6 @@
 """A student's cells as they are to be run, with the lesson's tasks, tests and questions placed among them."""
 
 import ast
-import re
 from collections.abc import Mapping
 
 from grader.checks.notebook import Notebook, SavedRun, Task
@@ -13,8 +12,6 @@ from grader.course.recognising.copies import Copies, find_copies, lines_of
 from grader.course.recognising.matching import given_and_tasks
 from grader.course.recognising.self_checks import saved_self_checks
 from grader.intake.notebook import Cell
-
-OTTER_CALL = re.compile(r"grader\.(?:check|check_all|export|to_pdf)\(")
 
 
 def place(lessons: Mapping[str, Lesson], cells: list[Cell], order: dict[int, str], modules: dict[str, str]) -> Notebook:
@@ -73,6 +70,8 @@ def _imported(copies: Copies, order: dict[int, str], modules: dict[str, str]) ->
     notebook.self_checks = saved_self_checks(copies.cells, notebook.saved, tests)
     restored = {number for number, source in code.items() if source != order.get(number)}
     notebook.saved = {number: run for number, run in notebook.saved.items() if number not in restored}
+    if lesson.tool == "otter" and not any(cell.has_output for cell in copies.cells):
+        notebook.saved = {}  # its checks always print, so the outputs were cleared, and with them any error
     return notebook
 
 
@@ -97,7 +96,7 @@ def _as_otter_runs(copies: Copies, order: dict[int, str]) -> dict[int, str]:
 
     def only_calls_otter(source: str) -> bool:
         return "grader." in source and all(
-            statement.nodes and OTTER_CALL.match(ast.unparse(statement.nodes[0])) for statement in parse(source)
+            statement.nodes and otter.OTTER_CALL.match(ast.unparse(statement.nodes[0])) for statement in parse(source)
         )
 
     ignored = {cell.number for cell in copies.cells if otter.is_ignored_in_grading(cell)}
@@ -110,7 +109,7 @@ def _otter_places(copies: Copies, code: dict[int, str]) -> dict[str, int]:
     has_grader = has_check_cells = False
     for cell in copies.cells:
         has_grader |= "Notebook(" in code.get(cell.number, "")
-        called = _checked_in(cell)
+        called = otter.checked_in(cell)
         has_check_cells |= bool(called)
         if has_grader:  # a check before otter's `Notebook()` is made would raise
             last_check |= dict.fromkeys(called, cell.number)
@@ -124,18 +123,6 @@ def _otter_places(copies: Copies, code: dict[int, str]) -> dict[str, int]:
         elif is_otters and has_check_cell:
             places[name] = len(copies.cells)
     return places
-
-
-def _checked_in(cell: Cell) -> list[str]:
-    """The questions for which the cell calls otter's `check`."""
-    if cell.kind != "code" or ".check(" not in cell.source or otter.is_ignored_in_grading(cell):
-        return []
-    names = []
-    for node in (node for statement in parse(cell.source) for top in statement.nodes for node in ast.walk(top)):
-        match node:
-            case ast.Call(ast.Attribute(ast.Name(), "check"), [ast.Constant(str(name)), *_]):
-                names.append(name)
-    return names
 
 
 def _end_of(number: int, copies: Copies) -> int:
@@ -178,5 +165,5 @@ def _answer(name: str, copies: Copies) -> tuple[int, ...]:
 
 
 def _may_answer(cell: Cell) -> bool:
-    is_a_check = cell.kind == "code" and (checked_name(cell.source) or OTTER_CALL.match(cell.source))
+    is_a_check = cell.kind == "code" and (checked_name(cell.source) or otter.OTTER_CALL.match(cell.source))
     return bool(lines_of(cell)) and not is_a_check

@@ -2,13 +2,12 @@
 
 import ast
 from collections.abc import Collection
-from dataclasses import replace
 
 from grader.checks.source.code import parse
 from grader.checks.source.selfcheck import checked_name
 from grader.course.lessons.lesson import Lesson
 from grader.course.recognising.twins import find_twins, given_cells
-from grader.intake.notebook import Cell
+from grader.intake.notebook import Cell, numbered
 
 
 def with_given_cells_restored(lessons: Collection[Lesson], cells: list[Cell]) -> list[Cell] | None:
@@ -29,7 +28,7 @@ def with_given_cells_restored(lessons: Collection[Lesson], cells: list[Cell]) ->
     taken = {place for place, _ in places}
     places += [(cell.number, cell) for cell in cells if cell.number not in taken]
     in_order = sorted(places, key=lambda pair: pair[0])
-    return [replace(cell, number=number) for number, (_, cell) in enumerate(in_order, 1)]
+    return numbered([cell for _, cell in in_order])
 
 
 def _statements(source: str) -> list[str]:

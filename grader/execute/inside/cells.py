@@ -11,6 +11,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +29,7 @@ from grader.execute.inside.shell import Shell
 from grader.execute.inside.testing import Tester
 from grader.execute.job import AFTER_THE_CELL, Job
 from grader.execute.protocol import RunFiles
+from grader.files import write_tree
 
 MAX_ERRORS = 20  # for one cell
 FIRST_TEST, FIRST_CALL = 1_000_000, 2_000_000  # they are numbered as cells, above any real one
@@ -67,6 +69,7 @@ class CellRunner(Shell):
         self.job, self.channel, self.folder = job, channel, folder
         self.probe = Probe(job.needs, channel, self.user_ns, previews=job.previews)
         setattr(builtins, PROBE, self.probe)
+        os.environ.update(job.environment)
         signal.signal(signal.SIGINT, self._interrupt)
         sys.stdout, sys.stderr = Stream(channel, "stdout"), Stream(channel, "stderr")
 
@@ -91,6 +94,8 @@ class CellRunner(Shell):
 
     def execute(self) -> None:
         job = self.job
+        write_tree(self.folder, job.late_files)
+        failures.own_modules = {str(self.folder / name): name for name in job.own_modules}
         last, ends = next(reversed(job.cells), 0), {calls.cell for calls in job.needs.calls}
         variables_after = {}
         tests, private = defaultdict(list), PrivateFiles(self.folder, job.private)
@@ -113,9 +118,11 @@ class CellRunner(Shell):
     def _make_all_calls(self, variables_after: dict[int, dict[str, Any]]) -> None:
         """A definition that reached a limit has failed. More draws would use up the time of the other functions."""
         stopped = set()
-        for number, calls in enumerate(self.job.needs.calls, FIRST_CALL):
+        for number, (calls, pickled) in enumerate(
+            zip(self.job.needs.calls, self.job.arguments, strict=True), FIRST_CALL
+        ):
             if (calls.name, calls.cell) not in stopped:
-                self._as_cell(number, functools.partial(self._make_calls, calls, variables_after[calls.cell]))
+                self._as_cell(number, functools.partial(self._make_calls, calls, pickled, variables_after[calls.cell]))
                 if self.errors:
                     stopped.add((calls.name, calls.cell))
 
@@ -153,10 +160,10 @@ class CellRunner(Shell):
         for name, pickled in self.job.bindings.get((self.channel.cell, step), {}).items():
             self.user_ns[name] = pickle.loads(pickled)
 
-    def _make_calls(self, calls: Calls, variables: dict[str, Any]) -> None:
+    def _make_calls(self, calls: Calls, pickled: bytes, variables: dict[str, Any]) -> None:
         self.user_ns.clear()
         self.user_ns.update(variables)
-        self.probe.make_calls(calls)
+        self.probe.make_calls(replace(calls, arguments=pickle.loads(pickled)))
 
     def _as_cell(self, number: int, work: Callable[[], object]) -> None:
         if number != self.channel.cell:

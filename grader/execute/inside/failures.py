@@ -1,5 +1,6 @@
 """An error in a cell, as it is reported."""
 
+import errno
 import os
 import re
 import sys
@@ -15,6 +16,12 @@ from grader.execute.inside.channel import encodable
 SHOWN_FRAMES = 10
 UNKNOWN_KEYWORD = re.compile(r"(?P<function>[\w.<>]+)\(\) got an unexpected keyword argument '(?P<keyword>\w+)'")
 UNKNOWN_IMPORT = re.compile(r"cannot import name '(\w+)'")
+# A library that is written in C may raise any class for what the system refused, but it quotes the system's words.
+REFUSALS = [os.strerror(number) for number in (errno.EACCES, errno.EPERM, errno.ENOSYS)]
+NO_MEMORY = re.compile(r"(?i)can(no|')t allocate memory")
+NO_GPU = re.compile(r"(?i)\b(cuda|nvidia|mps|gpu)\b")
+
+own_modules: dict[str, str] = {}  # the name of each file that the student wrote, by its path
 
 
 def lack(error: BaseException, namespace: dict[str, Any]) -> Cause | None:
@@ -28,10 +35,13 @@ def _lack(error: BaseException, namespace: dict[str, Any]) -> tuple[str, str]:
         return _lacking_import(error)
     if isinstance(error, FileNotFoundError):
         return "file", re.split(r"[/\\]", str(error.filename or ""))[-1]
-    if isinstance(error, OSError):
+    told = str(error) if isinstance(error, RuntimeError | AssertionError) else ""
+    if isinstance(error, OSError) or any(words in told for words in REFUSALS):
         return "system", type(error).__name__
-    if isinstance(error, MemoryError):
+    if isinstance(error, MemoryError) or NO_MEMORY.search(told):
         return "memory", ""
+    if NO_GPU.search(told):
+        return "gpu", ""
     if isinstance(error, AttributeError) and (name := _lacking_attribute(error)):
         return "library_name", name
     if isinstance(error, TypeError) and (call := UNKNOWN_KEYWORD.match(str(error))):
@@ -46,8 +56,8 @@ def _lacking_import(error: ImportError) -> tuple[str, str]:
     package = module.partition(".")[0]
     if package not in sys.modules or package == "google":
         return "package", module
-    if not _is_library(package):
-        return "", ""
+    if not _is_library(package):  # a module of the student's own package may not have been handed in
+        return ("file", f"{module.rpartition('.')[2]}.py") if isinstance(error, ModuleNotFoundError) else ("", "")
     return "library_name", ".".join([module, *UNKNOWN_IMPORT.findall(str(error))])
 
 
@@ -77,21 +87,31 @@ def _is_library(module: str) -> bool:
     return module not in ("__main__", "builtins") and not file.startswith(os.environ.get("HOME", os.devnull))
 
 
+def _own_frames(error: BaseException, namespace: dict[str, Any]) -> traceback.StackSummary:
+    entries = traceback.walk_tb(error.__traceback__)
+    own = [each for each in entries if each[0].f_globals is namespace or each[0].f_code.co_filename in own_modules]
+    return traceback.StackSummary.extract(iter(own[-SHOWN_FRAMES:]))
+
+
+def _quoted(line: str | None, file: str | None) -> str:
+    """A module's line says which file it is of."""
+    return f"{(line or '').strip():.200}" + (f"  # {own_modules[file]}" if file in own_modules else "")
+
+
 def own_line(error: BaseException, namespace: dict[str, Any], other_code: Container[str] = ()) -> str:
     """The last line of the student's own that led to it."""
-    own = (entry for entry in traceback.walk_tb(error.__traceback__) if entry[0].f_globals is namespace)
-    lines = [frame.line for frame in traceback.StackSummary.extract(own) if frame.line and frame.line not in other_code]
-    return encodable(lines[-1], 200) if lines else ""
+    frames = [frame for frame in _own_frames(error, namespace) if frame.line and frame.line not in other_code]
+    return encodable(_quoted(frames[-1].line, frames[-1].filename), 300) if frames else ""
 
 
 def describe(error: BaseException, cell: int, step: int, namespace: dict[str, Any], *, went_on: bool) -> Failure:
     """With the student's own lines only."""
-    own = [entry for entry in traceback.walk_tb(error.__traceback__) if entry[0].f_globals is namespace]
-    frames = traceback.StackSummary.extract(iter(own[-SHOWN_FRAMES:]))
-    text = "".join(f"line {frame.lineno}, in {frame.name}: {frame.line!s:.300}\n" for frame in frames)
+    frames = _own_frames(error, namespace)
+    text = "".join(f"line {each.lineno}, in {each.name}: {_quoted(each.line, each.filename)}\n" for each in frames)
     message = str(error)
     if isinstance(error, SyntaxError):
-        message, text = f"{error.msg}, in line {error.lineno}", f"line {error.lineno}: {error.text or ''!s:.300}"
+        message = f"{error.msg}, in line {error.lineno}"
+        text = f"line {error.lineno}: {_quoted(error.text, error.filename)}"
     return Failure(
         cell=cell,
         step=step,

@@ -27,6 +27,7 @@ def prepare(shell: Any) -> None:
     for library in ("tqdm.notebook", "tqdm.autonotebook"):
         on_import.patch_with(library, f"{PATCHES}.progress_bars")
     on_import.patch_with("sklearn.datasets", f"{PATCHES}.data_sets")
+    on_import.patch_with("torch", f"{PATCHES}.pytorch")
     self_checks.install(shell)
     os.environ["MPLBACKEND"] = "module://matplotlib_inline.backend_inline"
     if "fork" in multiprocessing.get_all_start_methods():

@@ -198,7 +198,10 @@ class Probe:
 
     def make_calls(self, calls: Calls) -> None:
         """Of a function that is an answer."""
-        function = self.namespace.get(calls.name)
+        variable, *attributes = calls.name.split(".")
+        function = self.namespace.get(variable)
+        for attribute in attributes:
+            function = getattr(function, attribute, None)
         self.open[:] = [False] * len(self.open)
         for index, arguments in enumerate(calls.arguments if callable(function) else []):
             line = ""

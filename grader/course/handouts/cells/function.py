@@ -61,7 +61,11 @@ class Expected:
 def function_parts(check: FunctionCheck, calls: list[Call], imports: set[str]) -> list[str]:
     """The helper functions that the cell needs, and then its own lines. It adds their modules to `imports`."""
     name = check.name
-    fetch = "function = globals().get(name)\n"
+    variable, *attributes = name.split(".")
+    found = f"globals().get({quoted(variable) if attributes else 'name'})"
+    for attribute in attributes:
+        found = f"getattr({found}, {quoted(attribute)}, None)"
+    fetch = f"function = {found}\n"
     advice = gettext("Define a function named {name}, and run its cell.")
     fetch += assertion("callable(function)", advice.format(name=name))
     speller = Speller(taken=_CELL_NAMES)

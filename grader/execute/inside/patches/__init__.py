@@ -16,7 +16,8 @@ fonts                   Matplotlib's font search and mathtext: Japanese in any f
 lines                   Axes.plot, axline, contour and their like: report the straight lines that they draw
 progress_bars           tqdm.notebook, tqdm.auto: need no widgets
 data_sets               sklearn.datasets.load_wine and its like: leave rows out on hidden data
-on_import               sys.meta_path: applies the last five when their library is imported
+pytorch                 torch: seeded; tensors go between processes as copies
+on_import               sys.meta_path: applies the last six when their library is imported
 
 standins/ is first on the path of every Python of a run:
 sitecustomize           os.cpu_count, os.path.exists, multiprocessing's locks and heap, psutil; finds lent packages;

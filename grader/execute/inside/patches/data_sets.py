@@ -1,6 +1,7 @@
 """The data sets that come with scikit-learn lose rows on hidden data, as a course's own files do."""
 
 import functools
+import inspect
 from collections.abc import Callable
 from typing import Any
 
@@ -33,5 +34,6 @@ def _rows(table: Any, sample: Any) -> Any:
     return table.iloc[kept].reset_index(drop=True) if hasattr(table, "iloc") else table[kept]
 
 
-for name in ("breast_cancer", "diabetes", "digits", "iris", "linnerud", "wine"):
-    setattr(sklearn.datasets, f"load_{name}", _sampled(getattr(sklearn.datasets, f"load_{name}")))
+for name, load in list(vars(sklearn.datasets).items()):
+    if name.startswith("load_") and "return_X_y" in inspect.signature(load).parameters:  # so it is one table
+        setattr(sklearn.datasets, name, _sampled(load))

@@ -3,14 +3,29 @@
 import functools
 import numbers
 import random
+import sys
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import numpy.random.bit_generator
 
+_number = 0  # the run's seed. Any other than 0 also changes the seeds that the notebook sets
+
+
+def adopt(torch: Any) -> None:
+    """Once it is imported, which may be in the middle of a run."""
+
+    real = torch.manual_seed
+    torch.default_generator.manual_seed(_number)
+    torch.manual_seed = functools.wraps(real)(lambda seed: real(_other(seed, _number) if _number else seed))
+
 
 def seed(number: int = 0) -> None:
+    global _number
+    _number = number
+    if torch := sys.modules.get("torch"):
+        torch.default_generator.manual_seed(number)
     random.seed(number)
     np.random.seed(number)
     vars(numpy.random.bit_generator)["randbits"] = random.Random(number).getrandbits  # for an unseeded default_rng()

@@ -2,6 +2,7 @@
 
 import functools
 import re
+import time
 import unittest
 from collections.abc import Callable
 from typing import Any
@@ -25,7 +26,7 @@ _assertions = {
 _assertions.update({old: _assertions[new] for old, new in _OLD_NAMES.items()})
 globals().update(_assertions)
 
-__all__ = ["eq_", "ok_", "raises"]
+__all__ = ["TimeExpired", "eq_", "istest", "make_decorator", "nottest", "ok_", "raises", "timed", "with_setup"]
 __all__ += list(_assertions)
 
 
@@ -48,3 +49,42 @@ def raises(*errors: type[BaseException]) -> Callable[[Callable[..., Any]], Calla
         return checked
 
     return decorate
+
+
+make_decorator = functools.wraps
+
+
+class TimeExpired(AssertionError):
+    pass
+
+
+def timed(limit: float) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    def decorate(function: Callable[..., Any]) -> Callable[..., Any]:
+        @functools.wraps(function)
+        def checked(*arguments: object, **options: object) -> Any:
+            began = time.monotonic()
+            result = function(*arguments, **options)
+            if time.monotonic() - began > limit:
+                raise TimeExpired(f"Time limit ({limit}) exceeded")
+            return result
+
+        return checked
+
+    return decorate
+
+
+def with_setup(setup: object = None, teardown: object = None) -> Callable[[Any], Any]:
+    """As in nose, it only notes the two on the function. Its runner would call them, and no notebook has that."""
+
+    def decorate(function: Any) -> Any:
+        function.setup, function.teardown = setup, teardown
+        return function
+
+    return decorate
+
+
+def istest(function: Any) -> Any:
+    return function
+
+
+nottest = istest

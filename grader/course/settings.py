@@ -1,0 +1,23 @@
+"""What `grade import` carries over from nbgrader's configuration, in a file that the instructor may edit."""
+
+from pathlib import Path
+from typing import Annotated
+
+import msgspec
+
+from grader.errors import GradeError
+
+SETTINGS = "settings.json"
+
+
+class Settings(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True):
+    timeout: Annotated[float, msgspec.Meta(gt=0)] | None = None  # seconds for each cell
+    students_edit: list[str] = []  # given files of which the student's version runs
+
+
+def read_settings(folder: Path) -> Settings:
+    path = folder / SETTINGS
+    try:
+        return msgspec.json.decode(path.read_text(encoding="utf-8-sig"), type=Settings) if path.exists() else Settings()
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        raise GradeError(f"{path}: {error}") from None
