@@ -15,7 +15,7 @@ MAX_MESSAGE = 200  # characters of an error's message that are quoted
 
 def way_to_task(name: str, notebook: Notebook) -> list[Statement]:
     """All that the check's name depends on. In a handout that leaves it unset, all that its task's cells do."""
-    ends = notebook.last_setting(name)
+    ends = notebook.last_setting(name.partition(".")[0]) or notebook.last_setting("*")
     if any(isinstance(node, DEFINITIONS) for statement in ends for node in statement.parsed.nodes):
         ends += [statement for end in notebook.ends(name) for statement in notebook.code.way_to_name(name, end)]
     if name in notebook.tasks and not notebook.sets(name):

@@ -52,7 +52,7 @@ class Spot(msgspec.Struct, forbid_unknown_fields=True):
 
 
 class Lack(msgspec.Struct, forbid_unknown_fields=True):
-    kind: Literal["package", "library_name", "file", "system", "memory"]
+    kind: Literal["package", "library_name", "file", "system", "memory", "gpu"]
     subject: Short
 
 

@@ -1,11 +1,14 @@
 """Which of an imported assignment's other files go to students, to every run, or only to hidden tests."""
 
+import ast
+import itertools
 import os
 import re
+from collections.abc import Iterator
 from pathlib import Path
 
 from grader.checks.kinds.test import TestCheck
-from grader.checks.source.code import Code, constants_in
+from grader.checks.source.code import Code, Statement, nodes_in
 from grader.course.importing.source import Source, some
 from grader.course.leaks import leaks_in
 from grader.course.outline import Outline
@@ -13,7 +16,8 @@ from grader.errors import GradeError
 from grader.files import read_tree
 from grader.intake.notebook import code_of
 
-UPWARDS = re.compile(r"\.\.([/\\].*)?")
+UPWARDS = re.compile(r"^(?:\.\.(?:/|$))+(.*)")
+MAX_PIECES = 6  # of a path that is put together
 
 
 def sort_files(source: Source, outline: Outline) -> None:
@@ -73,35 +77,41 @@ def _is_named(file: str, code: list[str]) -> bool:
 
 def _outside(folder: Path, sources: list[str]) -> dict[str, bytes]:
     """The files that this code reads or imports by a path such as ../../data, by their names in a run."""
-    found, unread = dict[str, bytes](), list(sources)
-    homes = [folder.resolve().parent, folder.resolve().parent.parent]  # where a course keeps its helpers
+    found, unread, folder = dict[str, bytes](), list(sources), folder.resolve()
+    homes = [folder.parent, folder.parent.parent]  # where a course keeps its helpers
     while unread:
-        code = Code(dict(enumerate(unread, 1)))
-        texts = [each for each in constants_in(code.statements) if isinstance(each, str)]
-        paths = [Path(os.path.abspath(folder / text.replace("\\", "/"))) for text in texts if UPWARDS.fullmatch(text)]
-        # A path may be put together, as in os.path.join("..", "data") and f"../data/{year}.csv".
-        paths += [
-            path / text
-            for path in paths + homes * (".." in texts)
-            for text in texts
-            if re.fullmatch(r"\w[\w.-]{0,99}", text)
-        ]
-        homes += [path for path in paths if path.is_dir()]
-        imported = {name.partition(".")[0] for each in code.statements for name in each.parsed.imports.values()}
-        absent = (name for name in imported if not (folder / name).exists() and not (folder / f"{name}.py").exists())
-        for name in absent:
-            paths += [home / f"{name}.py" for home in homes]
-            paths += [home / name for home in homes if (home / name / "__init__.py").exists()]
-        new = {name: each for path in paths for name, each in _contents(path, folder).items() if name not in found}
+        statements = Code(dict(enumerate(unread, 1))).statements
+        paths = [os.path.normpath(each) for each in _spelt_paths(statements) if UPWARDS.fullmatch(each)]
+        places = {UPWARDS.sub(r"\1", path.replace(os.sep, "/")): (folder / path).resolve() for path in paths}
+        homes += [path for path in places.values() if path.is_dir()]
+        imported = {name.partition(".")[0] for each in statements for name in each.parsed.imports.values()}
+        for name, home in itertools.product(imported - {path.stem for path in folder.iterdir()}, homes):
+            if (home / name / "__init__.py").exists():
+                places.setdefault(name, home / name)
+            elif (home / f"{name}.py").exists():
+                places.setdefault(f"{name}.py", home / f"{name}.py")
+        files = (each for name, path in places.items() for each in _contents(name, path, folder).items())
+        new = {name: content for name, content in files if name not in found}
         found |= new
         unread = [content.decode(errors="replace") for name, content in new.items() if name.endswith(".py")]
     return found
 
 
-def _contents(path: Path, folder: Path) -> dict[str, bytes]:
+def _spelt_paths(statements: list[Statement]) -> Iterator[str]:
+    """Each text, and the texts of a statement in a row, as in os.path.join("..", "data")."""
+    for statement in statements:
+        constants = [each for each in nodes_in([statement]) if isinstance(each, ast.Constant)]
+        texts = [str(each.value) for each in sorted(constants, key=lambda each: (each.lineno, each.col_offset))]
+        for start, text in enumerate(texts):
+            if text.startswith(".."):
+                pieces = itertools.accumulate(texts[start : start + MAX_PIECES], lambda path, piece: f"{path}/{piece}")
+                yield from (each.replace("\\", "/") for each in pieces if each.isprintable())
+
+
+def _contents(name: str, path: Path, folder: Path) -> dict[str, bytes]:
     """Never a notebook, nor a folder that holds the assignment itself: either may be a solution."""
-    if path.is_file() and path.suffix != ".ipynb":
-        return {path.name: path.read_bytes()}
-    if not path.is_dir() or folder.resolve().is_relative_to(path.resolve()):
+    if os.path.isfile(path) and path.suffix != ".ipynb":
+        return {name: path.read_bytes()}
+    if not os.path.isdir(path) or folder.is_relative_to(path):
         return {}
-    return {f"{path.name}/{name}": each for name, each in read_tree(path).items() if not name.endswith(".ipynb")}
+    return {f"{name}/{inner}": each for inner, each in read_tree(path).items() if not inner.endswith(".ipynb")}

@@ -57,7 +57,7 @@ def _read(source: str) -> Module:
     statements = ast.parse(source, "it").body
     parts = markers.split(Cell(0, "code", source), is_module=True)
     functions = [node for each in statements for node in ast.walk(each) if isinstance(node, bindings.FUNCTIONS)]
-    for index, stub in parts.stubs.items():
+    for index, stub in list(parts.stubs.items()):
         is_in_a_function = any(node.lineno <= index < (node.end_lineno or 0) for node in functions)
         if "raise" in stub and not is_in_a_function:
             parts.hide(range(index, index + 1), "solution", OUTER_STUB)

@@ -77,6 +77,8 @@ class Redirect:
             return path
         if name and not writing:
             return self.pristine(name)
+        if path.startswith("../") and not writing and _exists(inside := re.sub(r"^(\.\./)+", f"{self.work}/", path)):
+            return inside  # a course's file from outside the assignment's folder, which only a test has
         folder = path.removesuffix(_base(path))
         moved = os.path.join(self.work, _base(path))
         return moved if folder and self.is_foreign(folder) and (writing or _exists(moved)) else path
