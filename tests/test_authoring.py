@@ -35,7 +35,7 @@ def folder(tmp_path):
     notebook = lesson("md:# A line", data, "md:Fit it.", solved("line = np.polyfit(x, y, 1)"))
     solver = (ROOT / "tests/line_solver.txt").read_bytes()
     write_tree(tmp_path / "reference/hw", {"solution.ipynb": notebook, "solver.py": solver})
-    release(load_assignment(tmp_path / "reference/hw"))
+    release([load_assignment(tmp_path / "reference/hw")])
     return tmp_path / "reference/hw"
 
 
@@ -96,7 +96,7 @@ def test_a_slip_in_a_solver_is_reported_with_its_line(folder, old, new, line, me
 def test_a_lost_marker_stops_the_release(folder, old, message):
     replace_in(folder / "solution.ipynb", old, "")
     with pytest.raises(GradeError, match=message):
-        release(load_assignment(folder))
+        release([load_assignment(folder)])
 
 
 def test_markers_as_people_type_them(folder):
@@ -145,7 +145,7 @@ def test_verify_names_what_is_broken(tmp_path, folder, name):
     path, old, new, messages = BREAKS[name]
     replace_in(tmp_path / path, old, new)
     if path.startswith("reference"):
-        release(load_assignment(folder))
+        release([load_assignment(folder)])
     output = grade("verify", cwd=tmp_path, status=1).stdout
     assert [message for message in messages if message not in output] == []
 

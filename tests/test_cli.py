@@ -176,6 +176,7 @@ def imported_modules():
 
 def test_the_libraries_that_are_declared_are_those_that_are_imported():
     libraries = {name.partition(".")[0] for name in imported_modules()} - sys.stdlib_module_names - {"grader"}
+    libraries.remove("torch")  # by its patch, once a notebook has imported it
     homes = packages_distributions() | {name: [name] for name in ONLY_ON_SOME_PLATFORMS}
     imported = {canonicalize_name(homes[name][0]) for name in libraries}
     declared = PROJECT["dependencies"] + PROJECT["optional-dependencies"]["cluster"]

@@ -2,9 +2,12 @@
 
 import copy
 import json
+import re
 
 import pytest
 
+from grader.course.importing.command import import_assignment
+from grader.errors import GradeError
 from notebooks import code, raw, role, text, write
 from support import by_student, grade
 
@@ -262,19 +265,19 @@ QUESTION = question("name: q1", code("x = 1 # SOLUTION"), code("x", "1"))
         ("a", [GRADED, code("### BEGIN ANSWER\nx = 1\n### END ANSWER")], "cell 2: ### BEGIN ANSWER is not a marker"),
         ("a", [role("s", "# YOUR CODE HERE", solution=True, checksum="0")], "copy for students"),
         ("a", [code("x = 1")], "no notebook with nbgrader's cells"),
-        ("a", QUESTION, "Name the notebook"),
         ("a/a.ipynb", [raw("# ASSIGNMENT CONFIG\nplugins: [a.B]"), *QUESTION], "`plugins` is not supported"),
         ("a/a.ipynb", [raw("# ASSIGNMENT CONFIG\nfiles: [gone.csv]"), *QUESTION], "gone.csv, which is missing"),
         ("a/a.ipynb", [raw("# ASSIGNMENT CONFIG\nfiles: [.]"), *QUESTION], "not a support file"),
         ("a/a.ipynb", QUESTION[:-1], "cell 1: BEGIN QUESTION has no END QUESTION"),
-        ("a/a.ipynb", [text("```\nBEGIN QUESTION\nname: q1\n```")], "old format"),
+        ("a/a.ipynb", [text("```\nBEGIN ASSIGNMENT\n```"), code("# HIDDEN TEST\n1")], "cell 2: this test does not"),
         ("a/a.ipynb", question("name: q1\npoints: [1, 2]", code("x = 1"), code("x")), "points for 2 tests, but has 1"),
-        ("a/b.ipynb", [], "No such file"),
+        ("a/b.ipynb", [], "There is no file"),
     ],
 )
 def test_a_refusal_names_the_fault_and_leaves_nothing(tmp_path, source, cells, named):
     write(tmp_path / "a/a.ipynb", cells)
-    assert named in grade("import", source, "--course", "course", cwd=tmp_path, status=2).stderr
+    with pytest.raises(GradeError, match=re.escape(named)):
+        import_assignment(tmp_path / source, tmp_path / "course")
     assert not (tmp_path / "course").exists()
 
 

@@ -24,10 +24,24 @@ from packaging.requirements import Requirement
 from corpus import save
 from grader.execute import portable
 from grader.execute.job import Job
-from grader.execute.requirements import environment_for
+from grader.execute.requirements import _build, environment_for
 from grader.execute.runner import Runner
 from grader.files import write_tree
-from support import GRADE, RIGHT, ROOT, by_student, errors, eventually, grade, printed, run, scores
+from support import (
+    GRADE,
+    RIGHT,
+    ROOT,
+    by_student,
+    errors,
+    eventually,
+    grade,
+    lesson,
+    printed,
+    run,
+    scores,
+    solved,
+    zipped,
+)
 from test_cluster import cluster  # noqa: F401
 from test_habits import WORKING
 
@@ -292,3 +306,53 @@ def test_gradescope_builds_the_libraries_at_set_up(tmp_path):
     save(root / "submission/chapter8.ipynb", ON_COLAB_ONLY)
     subprocess.run(["bash", root / "source/run_autograder"], env=os.environ | {"UV_OFFLINE": "1"}, check=True)
     assert json.loads((root / "results/results.json").read_bytes())["score"] == 10
+
+
+def test_an_extra_index_is_read_as_pip_reads_it(tmp_path):
+    """PyTorch's index has old copies of other packages, at which uv would stop."""
+    for index, version in (("extra", "1.0"), ("main", "2.0")):
+        info, wheel = f"thing-{version}.dist-info", f"thing-{version}-py3-none-any.whl"
+        members = {
+            f"{info}/METADATA": f"Metadata-Version: 2.1\nName: thing\nVersion: {version}\n",
+            f"{info}/RECORD": "",
+        }
+        members[f"{info}/WHEEL"] = "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
+        write_tree(
+            tmp_path / index / "thing", {wheel: zipped(members), "index.html": f'<a href="{wheel}">x</a>'.encode()}
+        )
+    lines = [f"--index-url {(tmp_path / 'main').as_uri()}", f"--extra-index-url {(tmp_path / 'extra').as_uri()}"]
+    _build(tmp_path / "built", [*lines, "thing==2.0"], None)
+    assert list((tmp_path / "built").rglob("thing-2.0.dist-info"))
+
+
+def test_colabs_list_reads_excel_files():
+    assert "openpyxl==" in COLAB
+
+
+def test_declarations_may_use_a_library_that_only_the_notebooks_have(tmp_path, hub):
+    (next(hub.rglob("hublib.py"))).write_text("class Money(int):\n    pass\n", encoding="utf-8")
+    cells = (
+        "import hublib",
+        solved("def kind(x):\n    return type(x).__name__") + "check('kind', points=1, calls=[hublib.Money(1)])",
+    )
+    write_tree(tmp_path / "reference/hw", {"solution.ipynb": lesson(*cells)})
+    write_tree(tmp_path / "s", {"ann/hw.ipynb": lesson("kind = lambda x: x.__class__.__name__")})
+    grade("s", "--python", hub, cwd=tmp_path)
+    assert scores(tmp_path / "results") == {"ann": 1}
+
+
+def test_gradescope_does_not_take_ubuntus_release_candidate(tmp_path):
+    """Stand-ins for apt and for a Python 3.10 record what the set-up asks of them."""
+    logging = '#!/bin/sh\necho "${0##*/} $*" >> ' + f"{tmp_path}/log\n"
+    programs = dict.fromkeys(("bin/apt-get", "venv/bin/pip", "venv/bin/uv", "venv/bin/python"), logging)
+    programs |= {"bin/python3": logging + '[ "$1" != -c ]', "python/cpython-3.12.9-linux/bin/python3": logging}
+    write_tree(tmp_path, {name: text.encode() for name, text in programs.items()})
+    for name in programs:
+        (tmp_path / name).chmod(0o755)
+    script = (ROOT / "grader/course/templates/setup.sh").read_text("utf-8").replace("/autograder", str(tmp_path))
+    subprocess.run([shutil.which("bash"), "-c", script], env={"PATH": str(tmp_path / "bin")}, check=True)
+    log = (tmp_path / "log").read_text("utf-8")
+    assert (
+        "python3.11" not in log
+        and "uv python install --no-bin 3.12\npython3 -m venv --clear venv\npip install -r" in log
+    )

@@ -20,6 +20,7 @@ from grader.course.handouts.positions import cell_id, with_self_checks
 from grader.course.leaks import leaks_in
 from grader.course.lessons.lesson import Lesson
 from grader.course.lessons.markers import TEXT_STUB
+from grader.course.lessons.otter import tags
 from grader.course.lessons.reading import read_lessons
 from grader.course.outline import solutions_in
 from grader.errors import GradeError
@@ -44,7 +45,9 @@ MODULE_STEP = """
 Part of your work is in {files}. Write it there, and restart the kernel after each change, so that the notebook sees it.
 **Hand in {files} too**, under the same name. Changes to the other given files do not count."""
 NO_HANDOUT = "It has no notebook with stubs or solution markers, so go on giving out your old handout."
-KEPT_METADATA = ("nbgrader", "editable", "deletable", "tags")  # any other could hold an answer
+# Any other metadata or tag could hold an answer.
+KEPT_METADATA = ("nbgrader", "editable", "deletable")
+KEPT_TAG = re.compile(r"raises-exception|skip-execution|(nbval|hide|remove)-[a-z-]+")
 CODE_PROMPT = "# YOUR CODE HERE"
 
 
@@ -96,6 +99,8 @@ def notebook_bytes(cells: list[Cell]) -> bytes:
 
 def _node(cell: Cell, identifier: str) -> dict[str, Any]:
     metadata = {key: value for key, value in cell.metadata.items() if key in KEPT_METADATA}
+    if kept := [tag for tag in tags(cell) if KEPT_TAG.fullmatch(str(tag))]:
+        metadata["tags"] = kept
     node = {"cell_type": cell.kind, "id": identifier, "metadata": metadata, "source": cell.source}
     if cell.kind == "code":
         return node | {"execution_count": None, "outputs": []}

@@ -21,8 +21,9 @@ from grader.files import read_tree
 
 EMPTY_NOTEBOOK = b'{"cells": [], "metadata": {}, "nbformat": 4, "nbformat_minor": 5}\n'
 MADE_BY_OTTER = re.compile(r"[-_]?autograder.*")  # the end of a zip's name
+HIDDEN_CASE = re.compile(rb"hidden\W{1,4}True")
 OTTERS_FOLDERS = ("tests", "autograder", "student", "dist")
-NOT_SUPPORT = re.compile(rf"tests/.*|.*\.ipynb|.*autograder.*\.zip|{CONFIG}|requirements\.txt|environment\.yml")
+NOT_SUPPORT = re.compile(rf"tests/.*|.*\.(ipynb|otter)|.*autograder.*\.zip|{CONFIG}|requirements\.txt|environment\.yml")
 
 
 def otter_source(path: Path) -> Source | None:
@@ -119,6 +120,10 @@ def _from_tests(folder: Path, notebook: Path | None, archive: Path | None) -> So
     source = Source(notebook.stem if notebook else _name_of(folder, archive), folder, unsorted=support)
     source.files = {SOLUTION: EMPTY_NOTEBOOK} | {f"{TESTS}/{name}": content for name, content in tests.items()}
     source.origins = {TESTS: (archive or folder) / "tests", CONFIG: (archive or folder) / CONFIG}
+    if not archive and not any(HIDDEN_CASE.search(content) for content in tests.values()):
+        source.remarks.append(
+            "No test is hidden, so these may be the students' copies. If you have autograder.zip, import that."
+        )
     if notebook:
         source.add(SOLUTION, notebook)
     if CONFIG in found:

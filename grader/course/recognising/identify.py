@@ -117,7 +117,9 @@ def _share_of_imported(assignment: Outline, cells: list[Cell]) -> float:
 def _share_checked(assignment: Outline, cells: list[Cell]) -> float:
     """Of otter's tests that came with no notebook, those that this one calls."""
     names = {name for each in assignment.lessons.values() if not each.handout for name in each.otter_questions}
-    called = {name for cell in cells for name in otter.checked_in(cell)} if names else set()
+    called = (
+        {name for cell in cells for name in [*otter.checked_in(cell), *otter.tests_after(cell)]} if names else set()
+    )
     return len(names & called) / max(len(names | called), 1)
 
 

@@ -306,7 +306,7 @@ function similarView(assignment) {
 function sideBySide(pair) {
   const names = pair.students.map(place => data.students[place].name);
   const passage = ({ cells, code }) => make("div", { className: "sides" }, names.map((name, side) =>
-    make("div", {}, soft(`${name}, cell ${cells[side]}`), make("pre", {}, code[side]))));
+    make("div", {}, soft(`${name}, ${cells[side] ? `cell ${cells[side]}` : "module"}`), make("pre", {}, code[side]))));
   return make("article", { className: "pair" },
     make("h3", {}, joined(names.map((name, side) => feedbackLink(pair.feedback[side], name)), " and ")),
     soft(`${pair.assignment}: ${Math.round(100 * pair.share)}% of the shorter one's own code is in both.`),
