@@ -90,7 +90,7 @@ CLASS = {
     "no_step": (PLAIN, WHOLE.replace("    optimiser.step()\n", ""), 6),
     "linear": (PLAIN, WHOLE.replace("nn.Tanh(), ", ""), 6),
     "untouched": ([], "", 0),
-    "on_a_gpu": (PLAIN, WHOLE.replace("optimiser =", "model.cuda()\noptimiser ="), None),
+    "on_a_gpu": (PLAIN, WHOLE.replace("model(points)", "model(points.cuda())"), None),
 }
 
 

@@ -139,7 +139,7 @@ def _criterion(declared: Declared, published: Dataset, solving: Solving) -> Crit
     if isinstance(declared, Scored):
         return Score(read_labels(declared, solver), declared.score, declared.bar, declared.is_loss)
     if isinstance(declared, Satisfying):
-        if not np.all(solver.call(declared.condition, published.scope)):
+        if not np.asarray(solver.call(declared.condition, published.scope)).all():
             raise solver.fault(declared.where, f"the solution's own {name} does not satisfy {declared.condition.name}")
         return Condition(name, solver.inputs_of(declared), declared.bounds)
     seeds = range(1, simulation.SEEDS + 1)

@@ -169,7 +169,7 @@ class Solving:
     def _satisfies(self, declared: Satisfying, scope: dict[str, Any], value: Plain) -> bool:
         with suppress(GradeError), self.solver.blamed():
             holds = self.solver.call(declared.condition, scope | {declared.name: natural(value)})
-            return 0 not in shape_of(value) and bool(np.all(holds))
+            return 0 not in shape_of(value) and bool(np.asarray(holds).all())
         return False
 
     def _plain(self, recipe: Recipe, value: Any) -> Plain:
