@@ -136,6 +136,7 @@ COMMANDS = [
             RESULTS,
             _option("--port", "N", "Listen here (default: any free port).", click.IntRange(0, 65535), default=0),
             _option("--marker", "NAME", "Who gives the marks (default: your login)."),
+            _option("--address", "URL", "Where your HTTPS proxy serves it, for markers' links."),
             _flag("--no-browser", "Only print the address."),
         ],
     ),

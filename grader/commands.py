@@ -95,18 +95,18 @@ def _run(batch: "Batch", junit: Path | None, fail_under: float | None) -> int:
     return DONE
 
 
-def review(*, results: Path, port: int, marker: str | None, no_browser: bool) -> int:
+def review(*, results: Path, port: int, marker: str | None, address: str | None, no_browser: bool) -> int:
     import signal
     import webbrowser
 
     from grader.review.server import Review
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the views are written on the way out
-    with Review(results, port, marker) as server, suppress(KeyboardInterrupt):
+    with closing(Review(results, port, marker, address)) as server, suppress(KeyboardInterrupt):
         print(f"Review at {server.url}\nEach edit is saved at once. Ctrl-C ends it.", flush=True)
         if not no_browser:
             webbrowser.open(server.url)
-        server.serve_forever()
+        server.serve()
     return DONE
 
 

@@ -67,3 +67,28 @@ def browser():
         pytest.skip("Chromium is not on PATH")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=CHROMIUM, args=QUIET)
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens a browser of its own. Fails the test if a script raises, or the page's policy blocks anything."""
+    pages, faults = [], []
+
+    def visit(url, marker="Kim", *, polls=True):
+        pages.append(page := browser.new_page(ignore_https_errors=True))
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("console", lambda message: faults.append(message.text) if "Security Policy" in message.text else None)
+        page.on("dialog", lambda dialog: dialog.accept())
+        if not polls:
+            page.add_init_script("setTimeout = () => {}")
+        page.goto(url)
+        if marker:
+            page.fill("#naming input", marker)
+            page.keyboard.press("Enter")
+        page.wait_for_selector("main > *")
+        return page
+
+    yield visit
+    for page in pages:
+        page.close()
+    assert faults == []

@@ -181,8 +181,22 @@ def test_moodles_ids_for_each_assignment_make_one_student_and_namesakes_two(show
         return row(f"{name}_{number}", name=name, ids={"moodle": number}, assignment=assignment)
 
     abe = [participant("Abe", "1", "hw1"), participant("Abe", "2", "hw2")]
-    show([*abe, participant("Kim", "3", "hw1"), participant("Kim", "4", "hw1")])
-    assert lines(page) == ["Abe Abe_1 10 10 20", "Kim Kim_3 10 missing 10", "Kim Kim_4 10 missing 10"]
+    show([*abe, *(participant("Kim", str(number), f"hw{number % 2 + 1}") for number in range(3, 7))])
+    kim = "Kim Several have this name. Only a roster can tell whose each score is. 10 10 unknown"
+    assert lines(page) == ["Abe Abe_1 10 10 20", kim, kim]
+
+
+def test_a_search_finds_the_absent_by_any_id_and_the_late(term, page):
+    page.goto(term)
+    for words, found in (("2027004", "Ono"), ("ono", "Ono"), ("late", "山田")):
+        page.fill("#search", words)
+        expect(names(page)).to_contain_text([found])
+        expect(names(page)).to_have_count(1)
+
+
+def test_a_score_has_the_digits_that_the_feedback_has(show, page):
+    show([row("abe", 3.3335)])
+    assert lines(page) == ["abe 3.3335 3.3335"]
 
 
 def test_an_assignment_prints_whole_with_bars(show, page):

@@ -178,7 +178,9 @@ def test_checks_lead_with_what_went_wrong(show, page):
         (r"$\DeclareMathOperator*{\best}{best} \best_w$", "bestw"),
         (r"\begin{equation} a \label{first} \end{equation}", "a"),
         (r"$\text{if a<b} \quad x<y$", "ifa<bx<y"),
-        ("$$\na\n- b % why\n$$", "a\N{MINUS SIGN}b"),
+        ("$$\na\n- b % why\n$$", "a\N{MINUS SIGN}b%why"),
+        (r"$\mathop{\arg\max}_x \operatorname*{arg\,min}_y \operatorname{\mathbb{E}}$", "argmaxxargminy𝔼"),
+        (r"$a \not= 20% \cancel{b}$", "a≠20%b"),
         ("> $$\n> a\n> $$", "a"),
         ("| norm | 2 |\n|---|---|\n| $\\|w\\|$ | $|x|$ |", "‖w‖|x|"),
     ],
@@ -285,3 +287,28 @@ def test_cells_for_a_marker_come_with_only_their_outputs():
     html = cells_html([Cell(2, "code", "x")], Run(outputs=[Output(1, "stdout", "other"), Output(2, "stdout", "own")]))
     assert "<pre>own</pre>" in html
     assert [each for each in ("other", "<h2", " id=") if each in html] == []
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "costs $5 and 20% of it $7",
+        "low<mean and high>mean",
+        "List<int>",
+        "a<b and c>d",
+        "<answer>so</answer>",
+        "a <style> tag",
+    ],
+)
+def test_no_word_of_an_essay_vanishes(show, page, words):
+    show(f"I say: {words} <b>here</b>.")
+    assert page.locator(".cell").inner_text() == f"I say: {words} here."
+    expect(page.locator(".cell b")).to_have_text("here")
+
+
+def test_nothing_of_a_formula_is_left_undrawn(show, page):
+    show(r"$$\mathop{\arg\max}_x \cancel{y} \begin{array}{cc|c}1&2&3\end{array}$$")
+    assert page.locator("mo > *").count() == 0
+    assert "gradient" in page.locator("menclose").evaluate("each => getComputedStyle(each).backgroundImage")
+    borders = page.locator("mtd").evaluate_all("all => all.map(each => getComputedStyle(each).borderRightStyle)")
+    assert borders == ["none", "solid", "none"]

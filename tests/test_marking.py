@@ -5,9 +5,7 @@ import json
 import shutil
 import sqlite3
 import subprocess
-import threading
-import urllib.error
-import urllib.request
+import time
 
 import pytest
 from playwright.sync_api import expect
@@ -15,14 +13,12 @@ from playwright.sync_api import expect
 from corpus import save
 from grader.record.database import RecordBeingMarked
 from grader.record.rubric import Item, points_of
-from grader.review.server import Review
+from marking import enter, post, saved, serving
 from support import GRADE, SWAPPED, by_student, eventually, grade
 from terms import Instructor, essay
 
 ESSAYS = {"abe": "It overshoots", "ito": "Bad luck", "kim": "Too large", "mori": "Too large", "sato": "", "ueda": ""}
 WHY = "#question/hw1/why"
-
-expect.set_options(timeout=15_000)
 
 
 @pytest.fixture
@@ -33,53 +29,10 @@ def term(tmp_path):
     return instructor
 
 
-@contextlib.contextmanager
-def serving(folder):
-    with Review(folder, 0, None) as server:
-        threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
-        try:
-            yield server
-        finally:
-            server.shutdown()
-
-
 @pytest.fixture
 def server(term):
     with serving(term.out) as server:
         yield server
-
-
-@pytest.fixture
-def visit(browser):
-    """Opens a browser of its own. Fails the test if a script raises, or the page's policy blocks anything."""
-    pages, faults = [], []
-
-    def visit(url, marker="Kim", *, polls=True):
-        pages.append(page := browser.new_page())
-        page.on("pageerror", lambda error: faults.append(error))
-        page.on("console", lambda message: faults.append(message.text) if "Security Policy" in message.text else None)
-        page.on("dialog", lambda dialog: dialog.accept())
-        if not polls:
-            page.add_init_script("setTimeout = () => {}")
-        page.goto(url)
-        page.fill("#naming input", marker)
-        page.keyboard.press("Enter")
-        page.wait_for_selector("main > *")
-        return page
-
-    yield visit
-    for page in pages:
-        page.close()
-    assert faults == []
-
-
-def enter(page, selector, text):
-    page.fill(selector, text)
-    page.keyboard.press("Tab")
-
-
-def saved(page):
-    expect(page.locator("#saved")).to_have_text("Saved")
 
 
 def add_item(page, points, comment):
@@ -99,15 +52,6 @@ def at(server, term, student):
 
 def whole(server, row):
     return f"{server.url}#hand-in/{row.hand_in}"
-
-
-def post(url, body):
-    try:
-        reply = urllib.request.build_opener(urllib.request.ProxyHandler({})).open(url, body, timeout=20)
-    except urllib.error.HTTPError as error:
-        reply = error
-    with reply:
-        return reply.status, reply.read()
 
 
 def send_mark(url, row, **fields):
@@ -175,10 +119,10 @@ def test_items_add_up_within_the_questions_points(points, total):
 def test_one_of_a_group_can_be_marked_apart_and_stays_apart(term, server, visit):
     page = visit(at(server, term, "kim"))
     page.uncheck("#together")
-    page.keyboard.type("p1\n")
+    page.keyboard.type("p1\n\n")
     expect(page.locator("#who")).to_have_text("mori")
     expect(page.locator("#together")).to_have_count(0)
-    page.keyboard.type("p2\n")
+    page.keyboard.type("p2\n\n")
     expect(page.locator("#who")).to_have_text("sato")
     assert [term.scores()[name] for name in ("kim", "mori")] == [7, 8]
 
@@ -222,7 +166,7 @@ def test_a_page_that_is_behind_neither_deletes_nor_replaces_a_mark(term, server,
     expect(one.locator("#who")).to_have_text("ito")
     enter(one, "[name=points]", "2")
     saved(one)
-    two.keyboard.type("p\n")
+    two.keyboard.type("p\n\n")
     expect(two.locator("#who")).to_have_text("kim")
     three.keyboard.type("1\n")
     three.get_by_text("Keep theirs").click()
@@ -272,7 +216,7 @@ def test_nothing_typed_is_lost_and_saved_is_never_false(term, server, visit):
     page = visit(server.url + WHY)
     enter(page, "[name=points]", "2")
     saved(page)
-    page.route("**/desk", lambda route: route.abort() if '"mark"' in route.request.post_data else route.continue_())
+    page.route("**/desk", lambda route: route.abort() if '"marks"' in route.request.post_data else route.continue_())
     page.fill("[name=comment]", "Half a thou")
     expect(page.locator("#saved")).to_have_text("Not saved yet: Comment")
     page.reload()
@@ -296,10 +240,10 @@ def test_undo_and_clear(term, server, visit):
     page.get_by_role("button", name="Clear").click()
     expect(page.locator("#score")).to_have_text("– / 4")
     expect(page.locator("[name=points]")).to_have_value("")
-    page.keyboard.press("u")
+    page.keyboard.press("Control+z")
     expect(page.locator("#score")).to_have_text("4 / 4")
     go_on(page, "sato")
-    page.keyboard.press("u")
+    page.keyboard.press("Control+z")
     expect(page.locator("#who")).to_have_text("kim")
     expect(page.locator("#history li")).to_have_count(4)
     assert set(term.scores().values()) == {None}
@@ -307,7 +251,8 @@ def test_undo_and_clear(term, server, visit):
 
 def test_names_can_be_hidden_and_the_notebook_is_one_key_away(server, visit):
     page = visit(server.url + WHY)
-    page.keyboard.type("hw")
+    page.check("#hide")
+    page.keyboard.type("w")
     expect(page.locator("#notebook .cells")).to_be_visible()
     expect(page.locator("#notebook")).to_contain_text("the notebook")
     page.locator("#who").click()
@@ -320,7 +265,7 @@ def test_without_evidence_the_notebook_is_shown_and_nothing_is_grouped(term, vis
     with serving(term.out) as server:
         page = visit(at(server, term, "kim"))
         expect(page.locator("#notebook .cells")).to_be_visible()
-        page.keyboard.type("p1\n")
+        page.keyboard.type("p1\n\n")
         expect(page.locator("#who")).to_have_text("mori")
 
 
@@ -458,3 +403,124 @@ def test_the_server_refuses_what_lacks_the_token_and_bad_edits(term, server):
     slips += [{"text": "1", "hand_ins": [row.hand_in, 99]}, {"text": "11", "kind": "score", "check": ""}]
     assert [send_mark(server.url, row, **slip)[0] for slip in slips] == [400] * 6
     assert term.counted()["abe"].marks == []
+
+
+def test_typing_is_never_a_command_and_a_comment_is_one_students(term, server, visit):
+    page = visit(at(server, term, "abe"))
+    add_item(page, 4, "Right.")
+    page.goto(at(server, term, "kim"))
+    expect(page.locator("#who")).to_have_text("kim")
+    page.keyboard.type("p3\nunclear units, but 1 good")
+    page.get_by_text("Mark all 2").click()
+    page.keyboard.press("Escape")
+    saved(page)
+    page.keyboard.type("unclear units, but 1 good\n")
+    expect(page.locator("#activity")).to_contain_text("typing outside a field")
+    expect(page.locator("#who")).to_have_text("kim")
+    rows = term.counted()
+    assert [rows[name].score for name in ("abe", "kim", "mori")] == [10, 9, 9]
+    assert [rows[name].checks[1].comment for name in ("kim", "mori")] == ["unclear units, but 1 good", ""]
+
+
+def test_a_group_is_left_or_chosen_before_what_was_typed_is_saved(term, server, visit):
+    page = visit(at(server, term, "kim"))
+    page.fill("[name=comment]", "Both of you")
+    page.get_by_text("Give this comment to all 2").click()
+    saved(page)
+    page.fill("[name=points]", "1")
+    page.get_by_text("Mark all 2").click()
+    expect(page.locator("#score")).to_have_text("1 / 4")
+    assert [(row.score, row.checks[1].comment) for row in map(term.counted().get, ("kim", "mori"))] == [
+        (7, "Both of you"),
+        (None, "Both of you"),
+    ]
+    page.get_by_role("button", name="Clear").click()
+    expect(page.locator("[name=comment]")).to_have_value("")
+
+
+def test_undo_says_what_it_undid_and_can_be_redone_and_spares_a_later_mark(term, server, visit):
+    page = visit(at(server, term, "kim"))
+    enter(page, "[name=points]", "3")
+    saved(page)
+    page.click("#undo")
+    expect(page.locator("#saved")).to_have_text("Undid points 3 on why for 2 students")
+    assert term.scores()["mori"] is None
+    page.keyboard.press("Control+y")
+    expect(page.locator("#saved")).to_have_text("Redid points 3 on why for 2 students")
+    assert send_mark(server.url, term.counted()["mori"], text="1", seen=99)[0] == 200
+    page.click("#undo")
+    expect(page.locator("#troubles")).to_contain_text("That stays")
+    assert [term.scores()[name] for name in ("kim", "mori")] == [9, 7]
+
+
+def test_an_item_keeps_its_key_when_another_is_removed(term, server, visit):
+    page = visit(at(server, term, "abe"))
+    add_item(page, 1, "One.")
+    add_item(page, 2, "Two.")
+    page.get_by_label("Remove the item").first.click()
+    expect(page.locator("#rubric .item")).to_have_count(1)
+    page.reload()
+    expect(page.locator("#rubric .item > button").first).to_have_text("2")
+
+
+def test_hidden_names_stay_hidden_in_a_search_and_after_a_restart(term, visit):
+    with serving(term.out) as server:
+        page = visit(server.url)
+        page.fill("#search", "mori")
+        expect(page.locator("#found")).to_contain_text("mori")
+        with page.expect_response(lambda reply: "hides_names" in (reply.request.post_data or "")):
+            page.check("#hide")
+        assert "mori" not in page.inner_text("body")
+    with serving(term.out) as server:
+        expect(visit(server.url + WHY).locator("#who")).to_have_text("Hand-in 1")
+
+
+def test_an_extension_by_name_never_brings_a_date_forward_and_an_override_is_still_late(term, server, visit):
+    term.put({"roster.csv": b"Username,Name,Reading\nabe,Abe Jun,\nito,Ito Mai,\nzed,Zed Roe,Zetto\n"})
+    term.grade("in", roster="roster.csv")
+    for name in ("abe", "ito"):
+        term.mark(term.counted()[name], points={"why": 4}, handed_in="2027-01-18 12:00")
+    term.set_deadline(due="2027-01-15", percent=50)
+    page = visit(server.url)
+    page.locator("#deadline-hw1 summary").click()
+    page.locator("#deadline-hw1").get_by_label("Student").fill("abe  jun")
+    page.locator("#deadline-hw1").get_by_label("Until").fill("2027-01-19")
+    page.keyboard.press("Enter")
+    saved(page)
+    assert [term.scores()[name] for name in ("abe", "ito")] == [10, 5]
+    term.mark(term.counted()["ito"], score=9, handed_in="2027-01-18 12:00")
+    assert (term.scores()["ito"], term.counted()["ito"].days_late) == (9, 3)
+    term.set_deadline(due="2027-01-22", percent=50, extensions={"abe": "2027-01-16"})
+    assert term.scores()["abe"] == 10
+    page.fill("#search", "zetto")
+    expect(page.locator("#found")).to_contain_text("Nothing was handed in")
+
+
+def test_a_date_edited_across_a_change_of_the_clocks_keeps_its_time(term, server, visit, monkeypatch, request):
+    request.addfinalizer(time.tzset)
+    with monkeypatch.context() as patched:
+        patched.setenv("TZ", "Europe/Berlin")
+        time.tzset()
+        term.set_deadline(due="2027-03-20T23:59:00+01:00")
+        page = visit(server.url)
+        page.locator("#deadline-hw1 summary").click()
+        enter(page, "#deadline-hw1 [name=due]", "2027-04-03 23:59:00+01:00")
+        expect(page.locator("#deadline-hw1 summary")).to_have_text("Due 2027-04-03 23:59")
+
+
+def test_a_change_to_the_old_files_points_leaves_the_question_of_which_counts(term, server):
+    old = term.counted()["abe"]
+    send_mark(server.url, old, text="2")
+    term.put({"in/abe/hw1.ipynb": essay("Second thoughts")})
+    term.grade("in")
+    assert send_mark(server.url, old, text="3", seen=9, run=2)[0] == 200
+    assert term.counted()["abe"].asks
+
+
+def test_marking_goes_on_during_a_regrade_and_is_not_listed_as_its_doing(term, server, visit):
+    term.put({"reference/hw1/note.txt": b"changed", "in/late/hw1.ipynb": essay("Late")})
+    term.grade("in", survives=0)
+    page = visit(server.url + WHY)
+    expect(page.locator("#activity")).to_have_text("7 hand-ins still to be graded.")
+    add_item(page, 4, "Right.")
+    assert term.grade("in").changes == [] and term.scores()["abe"] == 10

@@ -60,3 +60,14 @@ def test_a_copy_is_found_in_a_class_of_varied_work():
     cells = [cell for notebook in own for cell in notebook]
     notebooks = {f"s{number}": rng.sample(cells, 3) for number in range(20)}
     assert ("ann", "bob") in pairs_among(notebooks | {"ann": ORIGINAL, "bob": disguised(ORIGINAL)})
+
+
+def test_a_copy_under_a_magic_is_found_and_parallel_lines_keep_their_order():
+    assert pairs_among({"ann": ORIGINAL, "bob": [f"%%time\n{cell}" for cell in ORIGINAL]}) == [("ann", "bob")]
+    lines = [f"{name} = ({name} - {name}.mean(axis=0)) / {name}.std(axis=0) + max(abs({name}))" for name in "abc"]
+    code = Code({1: "\n".join([*lines, *ORIGINAL])})
+    rows = [Row(student=name, file="", hand_in=number) for number, name in enumerate("xy")]
+    (pair,) = similar_pairs(rows, dict.fromkeys([0, 1], pieces_of(code.statements, code.cells, code.imports)))
+    assert pair.passages[0].code[0] == pair.passages[0].code[1] and pair.passages[0].code[1].startswith(
+        "\n".join(lines)
+    )

@@ -42,15 +42,17 @@ def link(roster: Roster, term: Term) -> None:
     for student in term.students.values():
         is_group = bool(roster.members_of(student.name or student.key))
         people = set() if is_group else roster.person_of(student)
-        student.person, student.aliases = "", []
+        student.person, student.aliases, student.sections = "", [], []
         if len(people) == 1:
             (person,) = people
             student.person, student.aliases = str(person.line), roster.aliases(person)
+            student.sections = person.sections
             if not student.name and student.key != person.names[0]:
                 student.name = person.names[0]
         else:
             unsure |= people
     term.settings.expected = {}
+    term.settings.spellings = {str(each.line): [*each.ids, *each.names, *each.readings] for each in roster.people}
     for person in roster.people:
         remark = " (unsure: a submission fits several people)" if person in unsure else ""
         term.settings.expected[str(person.line)] = person.label + remark

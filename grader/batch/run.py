@@ -26,11 +26,12 @@ from grader.pages import feedback
 from grader.pages.publish import publish
 from grader.pages.terminal import with_progress
 from grader.record import changes, opening
+from grader.record.marks_file import read_marks_file
 from grader.record.notices import listing
 from grader.record.rows import Results, Similar
 from grader.record.settle import rows_of
 from grader.record.similar import read_pieces, save_pieces, similar_pairs
-from grader.record.term import Evidence, HandIn, Result, RosterFile, Term
+from grader.record.term import Evidence, HandIn, Result, RosterFile, RunOptions, Term
 from grader.words.language import chosen_language
 
 SAVE_EVERY = 0.25  # seconds. A commit waits for the disk, and takes longer than some notebooks
@@ -94,6 +95,8 @@ class Batch:
             term, marks_file = opening.load(self.record, transaction)
             if term.settings.state == "finished":
                 term.settings.before = changes.standings(rows_of(term, marks_file.deadlines), term)
+                term.settings.marks_before = sum(map(len, term.marks.values()))
+            term.settings.options = RunOptions(str(self.course.folder), self.python, self.timeout, self.confined)
             unchanged = opening.snapshot(term)
             term.settings.run += 1
             term.settings.state = "unfinished"
@@ -258,8 +261,8 @@ class Batch:
         self.touched |= self.graded
 
     def _finish(self, term: Term, results: Results) -> None:
-        settings = term.settings
-        results.changes = settings.changes = changes.changes(settings.before, results.submissions, term)
+        settings, deadlines = term.settings, read_marks_file(self.record.folder).deadlines
+        results.changes = settings.changes = changes.changes(term, results.submissions, deadlines)
         results.similar = settings.similar = self._similar(term, results)
         if not results.unfinished:
             settings.state, settings.before = "finished", []

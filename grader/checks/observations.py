@@ -1,6 +1,8 @@
 """What a run tells the checks. All of it is merely the student's claim."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from typing import Literal
 
 import numpy as np
@@ -11,6 +13,7 @@ from grader.checks.values.forms import Plain
 Seen = Literal["variable", "local", "pair", "returned", "shown", "printed", "drawn", "called"]
 SAVED = "saved"  # an output of this kind says that its cell's others are from the student's own run
 NOTHING = np.zeros(0)  # no answer is empty, so this matches none
+MAX_DISPLAYS = 100  # with one id, that an update reaches
 
 
 @dataclass(frozen=True)
@@ -55,8 +58,25 @@ class Observation:
 @dataclass(frozen=True)
 class Output:
     cell: int
-    kind: str  # stdout, stderr, clear or a MIME type
+    kind: str  # stdout, stderr, clear or a MIME type. `display` and `update` give the next output's display id
     text: str
+
+
+def with_updates(outputs: Iterable[Output]) -> list[Output]:
+    """Each display as its last update left it."""
+    kept: list[Output] = []
+    places: dict[str, list[int]] = {}
+    for before, output in pairwise([Output(0, "", ""), *outputs]):
+        if output.kind in ("display", "update"):
+            continue
+        if before.kind == "update":
+            for place in places.get(before.text, []):
+                kept[place] = replace(output, cell=kept[place].cell)
+            continue
+        if before.kind == "display":
+            places[before.text] = [*places.get(before.text, [])[-MAX_DISPLAYS:], len(kept)]
+        kept.append(output)
+    return kept
 
 
 @dataclass(frozen=True)

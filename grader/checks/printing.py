@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from grader.checks.notebook import SavedRun
-from grader.checks.observations import Run
+from grader.checks.observations import Run, with_updates
 
 MAX_TEXT = 20_000  # characters of a cell's output that are compared
 SHOWN = 2000  # characters of each run, for the person who compares them
@@ -32,7 +32,7 @@ def fresh_runs(run: Run) -> dict[int, SavedRun]:
     stdout: dict[int, list[str]] = defaultdict(list)
     results: dict[int, list[tuple[str, str]]] = defaultdict(list)
     waiting = set()  # the cells that are cleared when their next output comes
-    for output in run.outputs:
+    for output in with_updates(run.outputs):
         if output.kind == "clear" and output.text == "wait":
             waiting.add(output.cell)
         elif output.kind == "clear" or output.cell in waiting:

@@ -1,10 +1,11 @@
-"""What `grade import` carries over from nbgrader's configuration, in a file that the instructor may edit."""
+"""An assignment's settings that `grade import` and `grade review` write, and that the instructor may edit."""
 
 from pathlib import Path
 from typing import Annotated
 
 import msgspec
 
+from grader import files
 from grader.errors import GradeError
 
 SETTINGS = "settings.json"
@@ -21,3 +22,11 @@ def read_settings(folder: Path) -> Settings:
         return msgspec.json.decode(path.read_text(encoding="utf-8-sig"), type=Settings) if path.exists() else Settings()
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         raise GradeError(f"{path}: {error}") from None
+
+
+def as_text(settings: Settings) -> bytes:
+    return msgspec.json.format(msgspec.json.encode(settings)) + b"\n"
+
+
+def write_settings(folder: Path, settings: Settings) -> None:
+    files.replace(folder / SETTINGS, as_text(settings))

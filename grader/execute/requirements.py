@@ -45,7 +45,7 @@ def packages_for_our_python(course: Path, python: str | None) -> list[str]:
 
 
 def built_environment(requirements: Path, *, on_ours: bool = False) -> Environment:
-    text = _read(requirements)
+    text = read_requirements(requirements)
     lines = [line for raw in text.splitlines() if (line := re.sub(r"(^|\s)#.*", "", raw).strip())]
     names = frozenset(re.sub(r"[-.]", "_", name[0].lower()) for line in lines if (name := NAME.match(line)))
     if local := next(filter(LOCAL.match, lines), None):
@@ -57,7 +57,7 @@ def built_environment(requirements: Path, *, on_ours: bool = False) -> Environme
     return replace(existing_environment(str(folder), f"The environment of {REQUIREMENTS}"), listed=names)
 
 
-def _read(requirements: Path) -> str:
+def read_requirements(requirements: Path) -> str:
     content = requirements.read_bytes()
     is_utf_16 = content.startswith((b"\xff\xfe", b"\xfe\xff"))  # as PowerShell writes `pip freeze >`
     return content.decode("utf-16" if is_utf_16 else "utf-8-sig", errors="replace")

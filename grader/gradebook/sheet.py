@@ -1,7 +1,7 @@
 """Which kind of gradebook a table is, and who is on it."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from grader.errors import GradeError
 from grader.gradebook.cells import fold, garbled, squash
@@ -22,6 +22,9 @@ TITLES = {
     "modified": "lastmodifiedgrade 最終更新日時評定",
     "comment": "feedbackcomments feedback comment comments フィードバックコメント コメント 講評",
     "group": "group groupname team teamname グループ グループ名 チーム 班",
+    "section": "section sections class tutorial クラス 組",
+    "reading": "reading kana furigana englishname フリガナ ふりがな カナ よみ 読み "
+    "氏名カナ カナ氏名 英語名 英字氏名 ローマ字",
     "role": "role ロール",
     "user": "ユーザid userid",
     "handed_in": "提出日時",
@@ -47,6 +50,8 @@ class Person:
     names: list[str]
     group: str
     expected: bool  # false for teachers, Canvas's test student and a line of totals
+    sections: list[str] = field(default_factory=list)
+    readings: list[str] = field(default_factory=list)  # other spellings of their name, which only a search uses
 
 
 class Sheet:
@@ -137,6 +142,7 @@ class Sheet:
 
     def _people(self, lines: list[int]) -> list[Person]:
         names, family, given, roles, groups = map(self.columns, ("name", "family", "given", "role", "group"))
+        sections, readings = self.columns("section"), self.columns("reading")
         own, ids = self._id_columns()
         shown = sorted(own + ids, key=lambda column: self.titles[column] != "学籍番号")  # the student number first
         people = []
@@ -153,7 +159,9 @@ class Sheet:
             if NO_GROUP.fullmatch(fold(group)):
                 group = ""
             is_student = not any(NOT_A_STUDENT.fullmatch(fold(cell)) for cell in self.cells(line, [0, *roles]))
-            people.append(Person(line, label, self.cells(line, ids), lms_id, called, group, expected=is_student))
+            person = Person(line, label, self.cells(line, ids), lms_id, called, group, expected=is_student)
+            person.sections, person.readings = self.cells(line, sections), self.cells(line, readings)
+            people.append(person)
         return people
 
     def _is_heading(self, line: int) -> bool:

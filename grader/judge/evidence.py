@@ -4,13 +4,16 @@ import hashlib
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import zip_longest
 
-from grader.checks import blame
+from grader.checks import blame, printing
 from grader.checks.finding import as_it_stands, candidates
 from grader.checks.kinds.function import FunctionCheck
 from grader.checks.kinds.test import TestCheck
 from grader.checks.kinds.value import ValueCheck
+from grader.checks.notebook import SILENT
 from grader.checks.observations import Observation, Run
+from grader.checks.reason import Cause
 from grader.checks.requests import AllTests, OnDraw, Solved
 from grader.checks.values.forms import preview
 from grader.checks.verdict import Verdict
@@ -22,9 +25,10 @@ from grader.execute.job import Job
 from grader.execute.runner import Runner
 from grader.intake.notebook import Cell, code_of
 from grader.judge.attempts import Attempt
+from grader.judge.written import written_for
 from grader.pages.notebook import cells_html, modules_html
 from grader.record.evidence import Answer, HiddenLook
-from grader.words.language import gettext
+from grader.words.wording import worded
 
 MAX_LOOKS = 10
 MARKER = re.compile(r"(?im)^[^\w\n]*(BEGIN|END) SOLUTION[^\w\n]*$\n?")
@@ -37,8 +41,8 @@ def answer_to(name: str, assignment: Assignment, attempt: Attempt, modules: dict
         return answer
     definitions = _definitions(name, assignment, modules)
     answer.html = "".join([modules_html(definitions), answer.html, modules_html(modules, is_folded=True)])
-    if name in assignment.automatic or not answer.key:  # any of them may bear on it
-        answer.key, answer.is_blank = _hashed([answer.key, modules]), False
+    if name in assignment.automatic or answer.place:  # any of them may bear on it
+        answer.key, answer.is_blank = answer.key and _hashed([answer.key, modules]), False
     return answer
 
 
@@ -56,30 +60,62 @@ def _hashed(content: object) -> str:
 
 
 def _in_cells(name: str, assignment: Assignment, attempt: Attempt) -> Answer:
-    notebook, verdict, cells, work = attempt.notebook, attempt.verdicts[name], attempt.cells, attempt.works[name]
-    if name in assignment.automatic:
-        in_task = notebook.tasks[name].cells if name in notebook.tasks else ()
-        own = {statement.cell for statement in notebook.own}
-        numbers = own.intersection(in_task) | ({verdict.cell} if verdict.cell else set())
-    else:
-        numbers = set(notebook.answers.get(name, ()))
-    chosen = [cell for cell in cells if cell.number in numbers]
-    if not chosen:
-        return Answer(hidden=list(_hidden_looks(assignment.checks[name], verdict, work)))
-    run = Run() if verdict.outcome == "passed" else attempt.run
-    html = cells_html(chosen, run)
-    handout = {line for lesson in assignment.lessons.values() for line in _lines(_model_cells(name, lesson, False))}
-    handout |= {line.replace(line.strip(), gettext(line.strip())) for line in handout}  # the stubs
-    is_blank = set(_lines(chosen)) <= handout
-    # The same code may show another plot, and the same text another picture.
-    shown = [output.text for output in run.outputs if output.cell in numbers]
-    content = [] if is_blank else [_lines(chosen), shown, [cell.attachments for cell in chosen]]
-    return Answer(
-        html=html,
-        key=_hashed(content),
-        is_blank=is_blank,
-        hidden=list(_hidden_looks(assignment.checks[name], verdict, work))[:MAX_LOOKS],
+    return (
+        _of_a_check(name, assignment, attempt)
+        if name in assignment.automatic
+        else _of_a_question(name, assignment, attempt)
     )
+
+
+def _of_a_question(name: str, assignment: Assignment, attempt: Attempt) -> Answer:
+    written = written_for(name, assignment, attempt)
+    cells = [*written.in_place, *written.elsewhere]
+    return Answer(
+        html=cells_html(written.in_place, attempt.run, with_saved=True) if written.in_place else "",
+        elsewhere=cells_html(written.elsewhere, attempt.run, with_saved=True) if written.elsewhere else "",
+        place="not_found" if not written.in_place else "empty" if written.is_untouched else "",
+        is_blank=written.is_untouched and not written.elsewhere,
+        key=_hashed([_lines(cells), _outputs(cells, attempt.run)]),
+    )
+
+
+def _of_a_check(name: str, assignment: Assignment, attempt: Attempt) -> Answer:
+    """The student's own code for it. Any other of their code may bear on it, and so is part of its key."""
+    notebook, verdict, work = attempt.notebook, attempt.verdicts[name], attempt.works[name]
+    own = {statement.cell for statement in notebook.own}
+    numbers = own.intersection(notebook.tasks[name].cells) if name in notebook.tasks else set()
+    numbers |= {each.cell for each in notebook.last_setting(name)} | (
+        {verdict.own.place.cell} if verdict.own else set()
+    )
+    hidden = list(_hidden_looks(assignment.checks[name], verdict, work))[:MAX_LOOKS]
+    if (
+        not numbers and verdict.outcome == "review"
+    ):  # nothing tells which cells it is in, so the whole notebook is shown
+        return Answer(hidden=hidden, difference=_first_difference(verdict, attempt))
+    chosen = [cell for cell in attempt.cells if cell.number in numbers or cell.number == verdict.cell]
+    chosen.sort(key=lambda cell: cell.number not in numbers)  # a cell that only raised before it comes last
+    run = Run() if verdict.outcome == "passed" else attempt.run
+    theirs = [cell for cell in attempt.cells if cell.number in own]
+    return Answer(
+        html=cells_html(chosen, run, with_saved=verdict.outcome != "passed") if chosen else "",
+        key=_hashed([_lines(theirs), _outputs(chosen, run)]) if chosen else "",
+        hidden=hidden,
+        difference=_first_difference(verdict, attempt),
+    )
+
+
+def _outputs(cells: list[Cell], run: Run) -> object:
+    """The same code may show another plot, and the same text another picture."""
+    numbers = {cell.number for cell in cells}
+    fresh = [output.text for output in run.outputs if output.cell in numbers]
+    return fresh, [(cell.shown, sorted(cell.errors), cell.attachments) for cell in cells]
+
+
+def _first_difference(verdict: Verdict, attempt: Attempt) -> tuple[str, str] | None:
+    cell = verdict.comparison.cell if verdict.comparison and verdict.cause == Cause("prints_differ") else 0
+    runs = attempt.notebook.saved, printing.fresh_runs(attempt.run) if cell else {}
+    saved, fresh = (printing.text_of(each.get(cell, SILENT)).splitlines() for each in runs)
+    return next((pair for pair in zip_longest(saved, fresh, fillvalue="") if pair[0].split() != pair[1].split()), None)
 
 
 def model_answers(assignment: Assignment, runner: Runner) -> dict[str, str]:
@@ -88,20 +124,20 @@ def model_answers(assignment: Assignment, runner: Runner) -> dict[str, str]:
     solved = {file: MARKER.sub("", module.solution) for file, module in assignment.modules.items()}
     for lesson in assignment.lessons.values():
         marked = [
-            cell.number for name in lesson.answer_of for cell in _model_cells(name, lesson, True) if cell.kind == "code"
+            cell.number for name in lesson.answer_of for cell in _model_cells(name, lesson) if cell.kind == "code"
         ]
         code = {
             number: source for number, source in code_of(lesson.solution).items() if number <= max(marked, default=0)
         }
         run = runner.run(Job(cells=code, files=files, limits=assignment.limits)) if code else Run()
         for name in [*lesson.task_of, *lesson.answer_of]:
-            cells = [replace(cell, source=MARKER.sub("", cell.source)) for cell in _model_cells(name, lesson, True)]
+            cells = [replace(cell, source=MARKER.sub("", cell.source)) for cell in _model_cells(name, lesson)]
             models[name] = modules_html(_definitions(name, assignment, solved)) or cells_html(cells, run)
     return models
 
 
-def _model_cells(name: str, lesson: Lesson, is_solved: bool) -> list[Cell]:
-    cells = lesson.solution if is_solved else lesson.handout
+def _model_cells(name: str, lesson: Lesson) -> list[Cell]:
+    cells = lesson.solution
     if name in lesson.answer_of:
         return cells[lesson.answer_of[name] - 1 : lesson.answer_ends.get(name, lesson.answer_of[name])]
     task = max((number for number in lesson.tasks if number <= lesson.task_of.get(name, 0)), default=0)
@@ -140,7 +176,8 @@ def _hidden_values(check: ValueCheck, verdict: Verdict, work: Work) -> Iterator[
         agrees = again is not None and check.matcher.confirms(again, expected.value)
         own = "" if again is None else preview(again)
         own = own if agrees else " ".join(filter(None, [own, error])) or "Nothing"
-        yield HiddenLook(f"Hidden data {draw + 1}", own, preview(expected.value), agrees)
+        difference = "" if agrees or again is None else worded([check.matcher.difference(again, expected.value)])
+        yield HiddenLook(f"Hidden data {draw + 1}", own, preview(expected.value), agrees, difference)
 
 
 def _likely_answer(check: ValueCheck, work: Work) -> Observation | None:
@@ -157,4 +194,6 @@ def _hidden_calls(check: FunctionCheck, work: Work) -> Iterator[HiddenLook]:
             for call in work.result(Solved(place.site)).calls[check.name][place.visit : place.visit + 1]:
                 if not check.agrees(found, call, call.value, hidden=True):
                     title = f"{check.name}({', '.join(map(preview, call.arguments))})"
-                    yield HiddenLook(title, found.text, call.raises or call.text, False)
+                    is_value = not (found.raised or call.raises)
+                    difference = worded([check.matcher.difference(found.value, call.value)]) if is_value else ""
+                    yield HiddenLook(title, found.text, call.raises or call.text, False, difference)

@@ -22,6 +22,7 @@ from grader.course.recognising import identify
 from grader.execute.runner import Runner
 from grader.intake.notebook import Cell, code_of, numbered, read_notebook
 from grader.judge.attempts import Attempt, Attempts
+from grader.judge.grouping import failure_key, saved_self_check
 from grader.judge.own_files import own_modules, with_modules_placed
 from grader.record.evidence import Evidence
 from grader.record.rows import CheckResult, Row
@@ -79,10 +80,14 @@ class Judge:
         written = {name: modules[name] for name in assignment.modules_to_write if name in modules}
         pages = [_page(assignment, name, attempts[name], deciding) for name in attempts]
         judged = Judged("".join([modules_html(written), *pages]))
-        for check, name in deciding.items():
-            attempt = attempts[name]
+        results = {result.id: result for result in row.checks}
+        for check in results:
+            attempt = attempts[deciding[check]]
             answer = answer_to(check, assignment, attempt, written)
             judged.evidence.answers[check] = answer
+            result, verdict, work = results[check], attempt.verdicts[check], attempt.works[check]
+            result.failure = failure_key(check, verdict, work, answer.hidden)
+            result.self_check = saved_self_check(check, assignment, verdict, work)
             if model := self.models(assignment).get(check):
                 answer.model = hashlib.sha256(model).hexdigest()
                 judged.models[answer.model] = model

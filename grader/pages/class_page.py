@@ -25,6 +25,7 @@ class Work(msgspec.Struct, kw_only=True, omit_defaults=True):
     passed: list[str] = []  # a check that waits for a person is neither passed nor failed
     failed: list[str] = []
     mistakes: list[str] = []  # each once, however many checks it failed
+    shared: list[int] = []  # places in its assignment's `shared`
     notes: list[str] = []
     comment: str = ""
 
@@ -37,12 +38,22 @@ class Student(msgspec.Struct, kw_only=True, omit_defaults=True):
     uncounted: dict[str, list[Work]] = {}
     unplaced: list[Work] = []  # files for no known assignment
     missing: list[str] = []
+    is_mixed: bool = False  # the line's hand-ins may be those of different people of this name
+
+
+class Shared(msgspec.Struct):
+    """A failure that several students have."""
+
+    checks: list[str]
+    example: str  # the first one's message
+    feedback: str  # and their page
 
 
 class Assignment(msgspec.Struct):
     name: str
     max_score: float = 0
     checks: dict[str, str] = {}  # the title of each, by id
+    shared: list[Shared] = []  # the commonest first
 
 
 class Pair(msgspec.Struct):
@@ -71,14 +82,20 @@ def page_data(results: Results, term: Term) -> PageData:
     people = _people(results.submissions, term)
     roster = term.settings.expected
     absent = {name: set(labels) for name, labels in results.absent_from.items()}
+    shared = _shared_failures(results.submissions, assignments, term)
     students = []
     for (kind, key), rows in people.items():
         label = roster.get(key, "") if kind == "line" else ""
-        student = _student(rows, label)
+        student = _student(rows, label, shared)
+        student.keys = sorted(
+            {*student.keys, *term.settings.spellings.get(key, [])} if kind == "line" else student.keys
+        )
+        student.is_mixed = kind.startswith("namesake") and len(assignments) > 1
+        student.id = "" if student.is_mixed else student.id
         lacking = [each.name for each in assignments if each.name not in student.counted]
         if roster:
             student.missing = [name for name in lacking if label in absent.get(name, ())]
-        elif not student.unplaced:
+        elif not student.unplaced and not student.is_mixed:
             student.missing = lacking
         students.append(student)
     return PageData(
@@ -110,12 +127,44 @@ def _people(rows: list[Row], term: Term) -> dict[tuple[str, str], list[Row]]:
         counted = [row.assignment for row in own if row.counted and row.assignment]
         # The LMS may tell people apart who fit one line of the roster, or share a name.
         are_several = len(set(counted)) < len(counted)
-        if are_several:
+        if are_several and person[0] == "name":
+            people |= _namesakes(people.pop(person))
+        elif are_several:
             people[person] = [row for row in own if row.student == own[0].student]
             for row in own:
                 if row.student != own[0].student:
                     people["key", row.student].append(row)
     return people
+
+
+def _namesakes(rows: list[Row]) -> dict[tuple[str, str], list[Row]]:
+    """As many lines as one assignment has people of this name. Moodle's ids do not tell which is which in another."""
+    lines, keys = defaultdict(list), defaultdict[str, dict[str, int]](dict)
+    for row in rows:
+        place = keys[row.assignment].setdefault(row.student, len(keys[row.assignment]))
+        lines[f"namesake {place}", row.name].append(row)
+    return lines
+
+
+def _shared_failures(rows: list[Row], assignments: list[Assignment], term: Term) -> dict[int, list[int]]:
+    """Fills in each assignment's, and returns their places by hand-in. One error that costs several checks is one."""
+    failing = defaultdict[tuple[str, str, str], dict[int, Row]](dict)
+    for row in (row for row in rows if row.counted):
+        for check in (each for each in row.checks if each.failure and not each.passed):
+            failing[row.assignment, check.failure, check.id].setdefault(row.hand_in, row)
+    by_name, places = {each.name: each for each in assignments}, defaultdict(list)
+    known: dict[tuple[str, str, frozenset[int]], Shared] = {}
+    for (name, failure, check_id), members in sorted(failing.items(), key=lambda each: -len(each[1])):
+        if len(members) > 1 and (key := (name, failure, frozenset(members))) in known:
+            known[key].checks.append(check_id)
+        elif len(members) > 1:
+            first = next(iter(members.values()))
+            message = next(each.message for each in term.results[first.hand_in].row.checks if each.id == check_id)
+            known[key] = Shared([check_id], message, first.feedback)
+            for hand_in in members:
+                places[hand_in].append(len(by_name[name].shared))
+            by_name[name].shared.append(known[key])
+    return places
 
 
 def _person(row: Row, term: Term) -> tuple[str, str]:
@@ -127,7 +176,7 @@ def _person(row: Row, term: Term) -> tuple[str, str]:
     return "key", row.student
 
 
-def _student(rows: list[Row], label: str) -> Student:
+def _student(rows: list[Row], label: str, shared: dict[int, list[int]]) -> Student:
     """`label` is their id and name on the roster, if they are on it."""
     if not rows:
         return Student(name=label)
@@ -140,6 +189,7 @@ def _student(rows: list[Row], label: str) -> Student:
             student.unplaced.append(_work(row))
         elif row.counted:
             student.counted[row.assignment] = _work(row)
+            student.counted[row.assignment].shared = shared.get(row.hand_in, [])
         else:
             student.uncounted.setdefault(row.assignment, []).append(_work(row))
     return student

@@ -31,19 +31,24 @@ MATH_TAGS = "math mi mn mo mrow ms mspace mtext mfrac mroot msqrt mstyle mpadded
 MATH_TAGS += " munder mover munderover mtable mtr mtd"
 MATH_ATTRIBUTES = {"display", "displaystyle", "stretchy", "fence", "form", "accent", "columnalign", "linethickness"}
 MATH_ATTRIBUTES |= {"mathvariant", "mathcolor", "movablelimits", "lspace", "rspace", "minsize", "maxsize", "notation"}
+STYLES = {"color", "background-color", "font-weight", "font-style", "text-align", "text-decoration"}
+UNSHOWN = {"script", "style", "svg", "video", "audio", "iframe", "noscript"}  # with all that lies inside them
 CLEANER = nh3.Cleaner(
-    tags=(nh3.ALLOWED_TAGS - {"map", "area", "header", "footer", "nav"}) | set(MATH_TAGS.split()),
+    tags=(nh3.ALLOWED_TAGS - {"map", "area", "header", "footer", "nav"}) | {"font", *MATH_TAGS.split()},
+    filter_style_properties=STYLES,
     attributes={
+        "font": {"color"},
+        **{tag: {"style"} for tag in ("span", "div", "p")},
         "a": {"href"},
         "img": {"src", "alt", "width"},
-        "td": {"colspan", "rowspan"},
-        "th": {"colspan", "rowspan"},
+        "td": {"colspan", "rowspan", "style"},
+        "th": {"colspan", "rowspan", "style"},
         "ol": {"start"},
         **dict.fromkeys(MATH_TAGS.split(), MATH_ATTRIBUTES),
         "mspace": {"width"},
     },
     allowed_classes={"span": {"formula"}},
-    clean_content_tags={"script", "style", "svg", "video", "audio", "iframe", "noscript"},
+    clean_content_tags=UNSHOWN,
     attribute_filter=lambda tag, name, value: value if _is_inert(name, value) else None,
     url_schemes={"http", "https", "data"},
 )
@@ -51,6 +56,11 @@ CLEANER = nh3.Cleaner(
 OPEN, CLOSE = "\ufdd0", "\ufdd1"
 SHELVED = re.compile(rf"{OPEN}(\d+){CLOSE}")
 SHELVED_OR_LITERAL = re.compile(rf"{SHELVED.pattern}|<(pre|code)\b.*?</\2>|<[a-zA-Z][^<>]*>", re.DOTALL)
+ELEMENTS = nh3.ALLOWED_TAGS | {"font", "input", "section", "tfoot", *MATH_TAGS.split()}
+TAG = re.compile(r"</?(?P<name>[a-zA-Z][^\s/<>]*+)(?P<rest>[^<>]*+)>")
+ATTRIBUTES = re.compile(
+    r"""(?:\s*+[\w:-]++\s*+=\s*+(?:"[^"]*+"|'[^']*+'|[^\s"']++)[,;]?|\s++(?:open|checked|disabled)\b)*+[\s/]*+"""
+)
 LEXER, FORMATTER = PythonLexer(), HtmlFormatter(nowrap=True)
 
 
@@ -165,10 +175,22 @@ def _markdown(text: str, macros: tex.Macros) -> Markup:
         return SHELVED.sub(lambda inner: formulas[inner[1]][0], match[0])  # in code or a tag, it was no formula
 
     try:
-        page = MARKDOWN.render(tex.FORMULA.sub(shelve, text.replace(OPEN, "")))
+        page = _with_false_tags_as_text(MARKDOWN.render(tex.FORMULA.sub(shelve, text.replace(OPEN, ""))))
         return html(SHELVED_OR_LITERAL.sub(restore, page) if formulas else page)
     except (RecursionError, KeyError):  # nested too deeply, or with a character reference that spells OPEN
         return plain(text)
+
+
+def _with_false_tags_as_text(page: str) -> str:
+    """Such as `List<int>` and `a<b and c>d`, which Jupyter would swallow. What is unshown must also be closed."""
+    closed = {name for name in UNSHOWN if f"</{name}" in page.lower()}
+    page = re.sub(rf"(?is)<({'|'.join(closed)})\b.*?</\1\s*>", "", page) if closed else page
+
+    def kept(tag: re.Match[str]) -> str:
+        is_markup = tag["name"].lower() in ELEMENTS and ATTRIBUTES.fullmatch(tag["rest"])
+        return tag[0] if is_markup else escape(unescape(tag[0]))
+
+    return TAG.sub(kept, page)
 
 
 def code(source: str) -> Markup:

@@ -9,16 +9,28 @@ import itertools
 import re
 import unicodedata
 from html import escape, unescape
+from typing import Any
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 from latex2mathml.converter import convert_to_element
 
 from grader.pages import tex
 
-RESPELLINGS = [
+
+def _comment_as_text(match: re.Match[str]) -> str:
+    """A student may not know that % starts a comment, and a marker must see all their words."""
+    words = re.sub(r"[\\{}$%]", "", match[1]).strip()
+    return rf"\;\%\text{{ {words}}}" if words else ""
+
+
+RESPELLINGS: list[tuple[re.Pattern[str], Any]] = [
     (re.compile(pattern), replacement)
     for pattern, replacement in {
-        r"(?<!\\)%.*": "",
+        r"(?<=\d)( ?)%": r"\1\\%",
+        r"(?<!\\)%(.*)": _comment_as_text,
+        r"\\not\s*=": r"\\neq ",
+        r"\\not\s*<": r"\\nless ",
+        r"\\not\s*>": r"\\ngtr ",
         r"\\\\\*?\[-?[\d.]+ ?[a-z]{2}\]": r"\\\\",
         r"\\(?:label\{[^{}]*\}|nonumber\b|notag\b)": "",
         r"\\(?:begin|end)\{(?:equation|displaymath)\*?\}": "",
@@ -29,6 +41,9 @@ RESPELLINGS = [
         r"\\end\{(?:eqnarray|gather|gathered|multline)\*?\}": r"\\end{array}",
         r"\\tag(?=\*?\{)": r"\\qquad\\tag",
         r"\\arg(?:\s|\\[,!])*\\(max|min)(?![a-zA-Z])": r"\\operatorname*{arg\1}",
+        # latex2mathml takes only plain letters for an operator's name.
+        r"\\operatorname\*\s*\{(?![a-zA-Z]+\})((?:[^{}]|\{[^{}]*\})*)\}": r"\\mathop{\\mathrm{\1}}",
+        r"\\operatorname\s*\{(?![a-zA-Z]+\})((?:[^{}]|\{[^{}]*\})*)\}": r"{\\mathrm{\1}}\\,",
         r"\\(arg|deg|dim|hom|ker|exp)(?![a-zA-Z])": r"\\operatorname{\1}",
         r"\\mathrm(?:\s*\{\s*([a-zA-Z])\s*\}|\s+([a-zA-Z]))": r"\\mathrm{\1\2{}}",  # a lone letter would be italic
     }.items()
@@ -117,8 +132,15 @@ def _styled(character: str, alphabet: str) -> str:
 
 def _mend_layout(element: Element, *, is_block: bool) -> None:
     parts = list(element)
+    if element.tag == "mo" and parts:  # of \mathop. A browser draws nothing that lies inside an operator
+        element.tag = "mrow"
+        SubElement(element, "mspace", width=THIN)
     if element.tag == "msub" and parts and parts[0].get("movablelimits") == "true":
         element.tag = "munder"
+    if element.tag == "msub" and parts and parts[0].tag == "mo" and len(parts[0]) and is_block:
+        element.tag = "munder"
+    if element.tag == "mtable":
+        _draw_rules(element)
     if element.tag == "mtable" and is_block and element.find("mtr/mtd[@columnalign='right']") is not None:
         element.set("displaystyle", "true")  # aligned equations, whose fractions keep their size
         element[:] = [line for row in parts for line in _continued(row)]
@@ -131,6 +153,16 @@ def _mend_layout(element: Element, *, is_block: bool) -> None:
             before.set("rspace", "0")
     if any(part.get("linebreak") == "newline" for part in parts):
         element[:] = [_lines(parts, is_block=is_block)]
+
+
+def _draw_rules(table: Element) -> None:
+    """Chromium ignores a table's own lines, so each cell is told which of its sides has one."""
+    columns, rows = (table.get(name, "").split() for name in ("columnlines", "rowlines"))
+    for down, row in enumerate(table):
+        for across, cell in enumerate(row):
+            sides = {"right": columns[across : across + 1], "bottom": rows[down : down + 1]}
+            if ruled := [side for side, line in sides.items() if line not in ([], ["none"])]:
+                cell.set("notation", " ".join(ruled))
 
 
 def _continued(row: Element) -> list[Element]:

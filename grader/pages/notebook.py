@@ -6,11 +6,11 @@ import time
 from collections import defaultdict
 from collections.abc import Mapping, Set
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from markupsafe import Markup
 
-from grader.checks.observations import SAVED, Failure, Run
+from grader.checks.observations import SAVED, Failure, Output, Run
 from grader.checks.values.forms import Plain
 from grader.course.assignment import Assignment
 from grader.errors import GradeError
@@ -19,6 +19,7 @@ from grader.pages import markup, outputs, tex
 from grader.pages.outputs import Shown
 from grader.pages.render import render
 
+MAX_SAVED = 50  # outputs of one cell
 PATIENCE = 10  # seconds of formatting, after which the rest is shown as plain text
 HEADING = re.compile(r"<h[1-6]>(.{0,500}?)</h[1-6]>")
 
@@ -31,6 +32,7 @@ class ShownCell:
     outputs: list[tuple[str, Shown]]  # each with its kind
     failures: list[Failure]
     is_saved: bool  # its outputs are from the student's own run
+    saved: list[tuple[str, Shown]] = field(default_factory=list)  # for a marker, where they differ from ours
 
 
 @dataclass
@@ -63,9 +65,17 @@ def notebook_html(
     return render("notebook.html", name=name, figures=_figures(assignment, own), stretches=stretches)
 
 
-def cells_html(cells: list[Cell], run: Run) -> str:
+def cells_html(cells: list[Cell], run: Run, *, with_saved: bool = False) -> str:
     """Only these cells, with their outputs. They have no ids, so one page can hold those of many notebooks."""
-    return render("cells.html", cells=_shown_cells(cells, run))
+    shown, by_number = _shown_cells(cells, run), {cell.number: cell for cell in cells}
+    for each in shown if with_saved else ():
+        cell = by_number[each.number]
+        saved = outputs.by_cell(Output(cell.number, kind, text) for kind, text in cell.shown[:MAX_SAVED])[cell.number]
+        each.saved = [(output.kind, outputs.shown(output, ())) for output in saved]
+        each.saved += [("stderr", outputs.as_text(error or "An error")) for error in sorted(cell.errors)]
+        if each.saved == each.outputs:
+            each.saved = []
+    return render("cells.html", cells=shown)
 
 
 def modules_html(modules: Mapping[str, str], *, is_folded: bool = False) -> str:

@@ -7,6 +7,7 @@ MAX_MACROS = 200  # in one notebook
 MAX_EXPANSIONS = 500  # in one formula, since a macro may call itself
 MAX_FORMULA = 20_000  # characters, after expansion
 
+# A dollar sign before a digit closes nothing, or two prices would make a formula of the words between them.
 # Code and escapes are matched only so that a dollar sign inside them opens nothing. No formula spans a blank line.
 INSIDE = r"(?:\\.|[^\\\n]|\n(?![ \t]*\n))"
 FORMULA = re.compile(
@@ -17,7 +18,7 @@ FORMULA = re.compile(
     | \\\\\((?P<parenthesised>{INSIDE}+?)\\\\\)
     | (?P<environment>\\begin\{{(?P<name>[a-zA-Z]+\*?)\}}.*?\\end\{{(?P=name)\}})
     | \\[\\$`]
-    | \$(?P<inline>(?:\\text\{{[^{{}}]*\}}|(?!\$){INSIDE})++)\$""",
+    | \$(?P<inline>(?:\\text\{{[^{{}}]*\}}|(?!\$){INSIDE})++)\$(?!\d)""",
     re.VERBOSE | re.DOTALL | re.MULTILINE,
 )
 DEFINITION = re.compile(

@@ -1,6 +1,11 @@
 """The scores that a run changed, from what to what, and why."""
 
+from collections.abc import Mapping
+from dataclasses import replace
+
+from grader.record.deadlines import Deadline
 from grader.record.rows import Change, Row
+from grader.record.settle import rows_of
 from grader.record.term import Standing, Term
 
 
@@ -19,7 +24,12 @@ def _outcome(row: Row) -> float | str:
     return row.status if row.score is None else row.score
 
 
-def changes(before: list[Standing], rows: list[Row], term: Term) -> list[Change]:
+def changes(term: Term, rows: list[Row], deadlines: Mapping[str, Deadline]) -> list[Change]:
+    """Since the run began. A mark that was given meanwhile is not its doing."""
+    before, known = term.settings.before, term.settings.marks_before
+    if known is not None and known < sum(map(len, term.marks.values())):
+        earlier = {number: [mark for mark in marks if mark.number <= known] for number, marks in term.marks.items()}
+        rows = rows_of(replace(term, marks=earlier), deadlines)
     now = {(term.students[row.student].identity, row.assignment): row for row in rows if row.counted}
     found = []
     for old in before:

@@ -31,8 +31,8 @@ class Choice:
     question: str = ""
 
 
-def choose(candidates: list[Candidate], marked: list[tuple[HandIn, Marks]]) -> Choice:
-    """`marked` are all the student's hand-ins that have marks, also those that are no longer shown."""
+def choose(candidates: list[Candidate], marked: list[tuple[HandIn, int]]) -> Choice:
+    """`marked` are the student's hand-ins with marks, shown or not, each with the run at which it was first marked."""
     if len(candidates) == 1 and not marked:  # most of a term, which is settled anew in every run
         return Choice(candidates[0], "best")
     own = [each for each in candidates if not each.is_stray] or candidates
@@ -97,10 +97,9 @@ def _not_replaced(candidates: list[Candidate]) -> list[Candidate]:
     return [old for old in plain if not any(succeeds(new, old) for new in plain)] or plain
 
 
-def _newer_than_a_mark(candidates: list[Candidate], marked: list[tuple[HandIn, Marks]]) -> Candidate | None:
+def _newer_than_a_mark(candidates: list[Candidate], marked: list[tuple[HandIn, int]]) -> Candidate | None:
     def is_newer(new: HandIn) -> bool:
-        others = (mark for hand_in, marks in marked if hand_in is not new for mark in marks.values())
-        return any(mark.run < new.arrival for mark in others)
+        return any(run < new.arrival for hand_in, run in marked if hand_in is not new)
 
     newer = [each for each in candidates if is_newer(each.hand_in)]
     return max(newer, key=lambda each: (each.hand_in.attempt, each.hand_in.arrival, each.merit), default=None)

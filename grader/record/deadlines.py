@@ -23,21 +23,34 @@ class Deadline(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
             time_of(time)
 
 
-def penalise(row: Row, deadline: Deadline, unclear_time: str) -> None:
-    extension = next((deadline.extensions[key] for key in row.keys if key in deadline.extensions), None)
-    does_time_matter = deadline.percent_per_day or (extension and deadline.percent)
+def folded(name: str) -> str:
+    return " ".join(name.casefold().split())
+
+
+def names_of(row: Row) -> set[str]:
+    """By which an extension may name the student: any of their ids, or the name that the pages show."""
+    return {folded(each) for each in [*row.keys, row.name] if each}
+
+
+def penalise(row: Row, deadline: Deadline, unclear_time: str, *, is_overridden: bool = False) -> None:
+    """An extension never brings the due date forward. An overridden score is still late, but loses nothing."""
+    names = names_of(row) if deadline.extensions else set()
+    extensions = [time for student, time in deadline.extensions.items() if folded(student) in names]
+    does_time_matter = deadline.percent_per_day or (extensions and deadline.percent)
     days = 0
     if row.handed_in:
         handed_in = time_of(row.handed_in).replace(second=0)  # 23:59:40 meets a due time of 23:59
-        overdue = handed_in - time_of(extension or deadline.due)
+        overdue = handed_in - max(map(time_of, [deadline.due, *extensions]))
         days = math.ceil(overdue / timedelta(days=1))
         row.late, row.days_late = days > 0, max(days, 0)
-    elif unclear_time and row.status == "graded":
+    if is_overridden:
+        return
+    if not row.handed_in and unclear_time and row.status == "graded":
         row.hold(
             "time_unknown",
             f"Its time, {unclear_time}, cannot be read for certain. Enter the time that it was handed in.",
         )
-    elif row.late and row.status == "graded" and does_time_matter:
+    elif not row.handed_in and row.late and row.status == "graded" and does_time_matter:
         row.hold("time_unknown", "The LMS marks it as late, but not by how much. Enter the time that it was handed in.")
     if row.late and row.score is not None:
         percent = min(deadline.percent + days * deadline.percent_per_day, 100)

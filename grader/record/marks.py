@@ -55,10 +55,14 @@ def apply_marks(marks: Marks, row: Row) -> None:
     row.comment = str(value_of(marks, "comment") or "")
     row.handed_in = str(value_of(marks, "handed_in") or row.handed_in)
     points = {check: float(mark.value or 0) for (kind, check), mark in marks.items() if kind == "points"}
-    reasons = (because("marked"),)
     for index, check in enumerate(row.checks):
         if check.id in points:
-            given = replace(check, points=points[check.id], passed=points[check.id] == check.max_points, cause=None)
+            is_full = points[check.id] == check.max_points
+            reasons = (
+                *(check.reasons if check.failure and not is_full else ()),
+                because("marked"),
+            )  # it is still wrong
+            given = replace(check, points=points[check.id], passed=is_full, cause=None)
             row.checks[index] = replace(given, undecided=False, reasons=reasons, message=worded(reasons), mistake="")
         if comment := _comment_on(check.id, marks):
             row.checks[index] = replace(row.checks[index], comment=comment)

@@ -1,9 +1,9 @@
 """What the instructor should know about the class as a whole."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 
-from grader.record.deadlines import Deadline
+from grader.record.deadlines import Deadline, folded, names_of
 from grader.record.marks_file import MarksFile
 from grader.record.rows import Row
 from grader.record.term import Settings, Term
@@ -30,7 +30,10 @@ def _about_deadline(name: str, deadline: Deadline, rows: list[Row]) -> Iterator[
         yield f"There is a due date for {name}, but no submission to an assignment of that name."
     if untimed := sum(not row.handed_in and "canvas" not in row.ids for row in rows):
         yield f"{untimed} submissions to {name} carry no hand-in time, so they count as on time."
-    unknown = deadline.extensions.keys() - {key for row in rows for key in row.keys}
+    by_name = Counter(name for row in rows for name in names_of(row)) if deadline.extensions else Counter()
+    unknown = [student for student in deadline.extensions if not by_name[folded(student)]]
+    shared = [student for student in deadline.extensions if by_name[folded(student)] > 1]
+    yield from listing(f"These extensions for {name} each fit several students", shared)
     yield from listing(f"These extensions for {name} match no submission", sorted(unknown))
 
 

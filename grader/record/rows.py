@@ -29,6 +29,8 @@ class CheckResult(msgspec.Struct, kw_only=True):
     undecided: bool = False  # a person must give the points
     cause: Cause | None = None  # why; equal for all that one step would settle
     comparison: Comparison | None = None  # for that person only
+    self_check: Literal["", "passed", "failed"] = ""  # as the student saved it, where that may settle a review
+    failure: str = ""  # equal for all who failed it with the same wrong value, or the same error
 
 
 class Mark(msgspec.Struct, kw_only=True):
@@ -43,6 +45,7 @@ class Mark(msgspec.Struct, kw_only=True):
     number: int = 0  # among all marks
     items: tuple[int, ...] = ()  # of the rubric, where they gave the points
     comment: str = ""  # what those items said
+    group: str = ""  # the `failure` for which it was given, to all who had that
 
 
 class Change(msgspec.Struct):
@@ -90,6 +93,10 @@ class Row(msgspec.Struct, kw_only=True):
     def keys(self) -> list[str]:
         """Every way to name the student."""
         return [self.student, *self.ids.values(), *self.aliases]
+
+    @property
+    def shown_name(self) -> str:
+        return self.group or self.name or self.student
 
     @property
     def percent(self) -> float:

@@ -75,14 +75,17 @@ def _settle_one(work: list[Credit], assignment: str, deadline: Deadline | None, 
     candidates = [_candidate(each, assignment, term) for each in work if not each.hand_in.withdrawn]
     if not candidates or not assignment:
         return [each.row for each in candidates]
-    choice = choose(candidates, [(each.hand_in, each.marks) for each in work if each.marks])
+    first_marked = [
+        (each.hand_in, min(mark.run for mark in term.marks[each.hand_in.id])) for each in work if each.marks
+    ]
+    choice = choose(candidates, first_marked)
     counted, row = choice.counted, choice.counted.row
     waiting = any(each.hand_in.awaits_grading for each in candidates)
     if choice.question and not waiting:
         row.hold("which_file", choice.question)
         row.asks = True
-    if deadline and value_of(counted.marks, "score") is None:
-        penalise(row, deadline, counted.hand_in.unclear_time)
+    if deadline:
+        penalise(row, deadline, counted.hand_in.unclear_time, is_overridden=("score", "") in counted.marks)
     others = [each.row for each in candidates if each is not counted]
     if others:
         row.notes.append(f"The {choice.rule} of {len(candidates)} files counts.")

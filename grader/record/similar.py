@@ -60,14 +60,21 @@ def similar_pairs(rows: Sequence[Row], pieces: Mapping[int, Sequence[Piece]]) ->
 
 
 def _passages(one: Sequence[Piece], other: Sequence[Piece], rare: set[int]) -> list[Passage]:
-    """For each pair of cells, the statements with a shared window."""
-    where = {window: piece for piece in other for window in piece.windows if window in rare}
-    by_cells: dict[tuple[int, int], tuple[dict[Piece, None], dict[Piece, None]]] = {}
+    """For each pair of cells, the statements with a shared window, each side in its own order."""
+    cells_with = defaultdict(set)
+    for piece in other:
+        for window in rare.intersection(piece.windows):
+            cells_with[window].add(piece.cell)
+    shared = defaultdict[tuple[int, int], set[int]](set)
     for piece in one:
-        for twin in (where[window] for window in piece.windows if window in where):
-            ours, theirs = by_cells.setdefault((piece.cell, twin.cell), ({}, {}))
-            ours[piece] = theirs[twin] = None
+        for window in cells_with.keys() & piece.windows:
+            for cell in cells_with[window]:
+                shared[piece.cell, cell].add(window)
+
+    def code(pieces: Sequence[Piece], cell: int, windows: set[int]) -> str:
+        return "\n".join(piece.code for piece in pieces if piece.cell == cell and not windows.isdisjoint(piece.windows))
+
     return [
-        Passage(cells, ("\n".join(piece.code for piece in ours), "\n".join(piece.code for piece in theirs)))
-        for cells, (ours, theirs) in itertools.islice(by_cells.items(), MAX_PASSAGES)
+        Passage((ours, theirs), (code(one, ours, windows), code(other, theirs, windows)))
+        for (ours, theirs), windows in sorted(shared.items())[:MAX_PASSAGES]
     ]

@@ -25,6 +25,7 @@ class Student(msgspec.Struct, kw_only=True, omit_defaults=True):
     name: str = ""
     ids: dict[str, str] = {}  # from the LMS, by kind
     aliases: list[str] = []  # from the roster
+    sections: list[str] = []  # from the roster
     person: str = ""  # their line on the roster, which two keys may share
 
     @property
@@ -104,15 +105,32 @@ class Standing(msgspec.Struct, array_like=True):
     max_score: float = 0
 
 
+class RunOptions(msgspec.Struct):
+    """Of the latest run, so that `grade review` can grade again in the same way."""
+
+    course: str
+    python: str | None
+    timeout: float | None
+    confined: bool
+
+    @property
+    def arguments(self) -> list[str]:
+        stated = {"course": self.course, "python": self.python, "timeout": self.timeout}
+        return [f"--{name}={value}" for name, value in stated.items() if value] + ["--no-sandbox"] * (not self.confined)
+
+
 class Settings(msgspec.Struct, kw_only=True):
     run: int = 0  # the latest
     state: Literal["finished", "unfinished"] = "finished"
     before: list[Standing] = []  # kept until the run has finished and said what it changed
+    marks_before: int | None = None  # how many marks `before` knew of
     changes: list[Change] = []
+    options: RunOptions | None = None
     versions: dict[str, str] = {}  # by assignment
     max_scores: dict[str, float] = {}
     roster: RosterFile | None = None
     expected: dict[str, str] = {}  # who should hand in: the label for each line of the roster
+    spellings: dict[str, list[str]] = {}  # by line of the roster: all its ids and names
     notices: list[str] = []  # of the latest run
     has_secret: bool = False
     similar: list[Similar] = []

@@ -8,13 +8,11 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec.structs import replace
 
-from grader.record.database import Record
-from grader.record.deadlines import Deadline
-from grader.record.marks_file import read_marks_file, write_marks_file
 from grader.record.rows import Mark
 from grader.record.rubric import Item, comment_of, points_of
 from grader.record.times import time_now, with_zone
 from grader.review.live import LiveTerm
+from grader.review.scope import Outside, Scope
 
 # Stricter than `marks.json`, where half a time such as "2027-01-15 23" would do: here that is a slip of Backspace.
 WHOLE_TIME = re.compile(r"\d{4}-\d\d-\d\d([ T]\d\d:\d\d(:\d\d)?(Z|[+-]\d\d:\d\d)?)?")
@@ -30,28 +28,25 @@ class MarkEdit(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
     check: str = ""
     text: str = ""  # as it was typed. Empty takes the mark back
     items: list[int] = []  # of the rubric, in place of typed points
+    group: str = ""  # the failure that they share, where the mark is for all who have it
     seen: int  # the number of the last mark that the page knew of
     run: int  # and of the last run
 
 
-class DeadlineEdit(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
-    assignment: str
-    part: Literal["due", "percent", "percent_per_day", "extension", "all"]  # "all" removes the deadline
-    student: str = ""  # for an extension
-    text: str = ""
-    seen: Deadline | None
-
-
-def marks_for(edit: MarkEdit, marker: str, live: LiveTerm) -> list[tuple[int, Mark]]:
+def marks_for(edit: MarkEdit, marker: str, scope: Scope) -> list[tuple[int, Mark]]:
+    live = scope.live
     run = min(edit.run, live.term.settings.run)
-    blank = Mark(kind=edit.kind, check=edit.check, value=None, marker=marker, time=time_now(), run=run)
+    blank = Mark(
+        kind=edit.kind, check=edit.check, value=None, marker=marker, time=time_now(), run=run, group=edit.group
+    )
     marks = []
     for hand_in in dict.fromkeys(edit.hand_ins):
-        latest = live.latest(hand_in, edit.kind, edit.check)
-        if latest and latest.number > edit.seen:
-            theirs = "cleared this" if latest.value is None else f"saved “{_shown(latest.value)}”"
-            time = datetime.fromisoformat(latest.time)
-            raise Stale(f"{latest.marker} {theirs} at {time:%H:%M}. {latest.comment}".strip())
+        row = scope.row(hand_in, edit.check)
+        if edit.kind == "assignment" and scope.share.assignment:
+            raise Outside
+        _refuse_if_newer(live.latest(hand_in, edit.kind, edit.check), edit.seen)
+        if edit.group and not any((each.id, each.failure) == (edit.check, edit.group) for each in row.checks):
+            raise Stale("One of these answers has been graded again, and no longer has this mistake.")
         if edit.kind == "points" and edit.items:
             marks.append((hand_in, _with_items(blank, _items(edit, hand_in, live), hand_in, live)))
         else:
@@ -59,7 +54,33 @@ def marks_for(edit: MarkEdit, marker: str, live: LiveTerm) -> list[tuple[int, Ma
     return marks
 
 
-def _shown(value: float | str) -> str:
+def _refuse_if_newer(latest: Mark | None, seen: int) -> None:
+    if latest and latest.number > seen:
+        theirs = "cleared this" if latest.value is None else f"saved “{shown(latest.value)}”"
+        time = datetime.fromisoformat(latest.time)
+        raise Stale(f"{latest.marker} {theirs} at {time:%H:%M}. {latest.comment}".strip())
+
+
+def reverted(numbers: list[int], marker: str, scope: Scope) -> list[tuple[int, Mark]]:
+    """For undo and redo: marks that bring back what stood before these. Nobody else's later mark is lost by it."""
+    live, marks = scope.live, []
+    for number in dict.fromkeys(numbers):
+        if not 0 < number <= len(live.log) or not scope.shows(*live.log[number - 1]):
+            raise Outside
+        hand_in, mark = live.log[number - 1]
+        history = [each for each in live.term.marks[hand_in] if (each.kind, each.check) == (mark.kind, mark.check)]
+        if (history[-1].value, history[-1].items) != (mark.value, mark.items):
+            _refuse_if_newer(history[-1], number)
+        before = [each for each in history if each.number < number][-1:] or [
+            replace(mark, value=None, items=(), comment="")
+        ]
+        marks.append((hand_in, replace(before[0], marker=marker, time=time_now())))
+        if items := [live.rubric[each] for each in before[0].items]:  # as the rubric now has them
+            marks[-1] = hand_in, _with_items(marks[-1][1], [each for each in items if not each.removed], hand_in, live)
+    return marks
+
+
+def shown(value: float | str) -> str:
     return value if isinstance(value, str) else f"{value:g}"
 
 
@@ -88,13 +109,14 @@ def _value(edit: MarkEdit, hand_in: int, live: LiveTerm) -> float | str | None:
         return None
     match edit.kind:
         case "points":
-            return _number(text, live.verdict(hand_in, edit.check).max_points)
+            return number_of(text, live.verdict(hand_in, edit.check).max_points)
         case "score" if not row.assignment:
             raise ValueError("Choose the assignment first.")
         case "score":
-            return _number(text, row.max_score)
+            return number_of(text, row.max_score)
         case "handed_in":
-            return _time(text)
+            old = live.latest(hand_in, "handed_in", "")
+            return time_typed(text, str(old.value or "") if old else "")
         case "assignment" if text not in live.term.settings.max_scores:
             raise ValueError(f"There is no assignment {text}.")
         case "assignment" if row.checks and not live.latest(hand_in, "assignment", ""):
@@ -102,7 +124,7 @@ def _value(edit: MarkEdit, hand_in: int, live: LiveTerm) -> float | str | None:
     return text
 
 
-def _number(text: str, most: float) -> float:
+def number_of(text: str, most: float) -> float:
     with suppress(ValueError):
         number = float(text)
         if 0 <= number <= most:
@@ -110,15 +132,21 @@ def _number(text: str, most: float) -> float:
     raise ValueError(f"Give a number from 0 to {most:g}.")
 
 
-def _time(text: str) -> str:
+def time_typed(text: str, old: str = "") -> str:
+    """An offset that was this machine's, and was left in the field, follows the date across a change of the clocks."""
     if not WHOLE_TIME.fullmatch(text):
         raise ValueError("Give a date such as 2027-01-15, or a time such as 2027-01-15 23:59.")
+    if old and with_zone(old) == old:
+        text = text.removesuffix(old[-len("+00:00") :])
     return with_zone(text)
 
 
-def revised(item: Item, marker: str, live: LiveTerm) -> tuple[Item, list[tuple[int, Mark]]]:
+def revised(item: Item, marker: str, scope: Scope) -> tuple[Item, list[tuple[int, Mark]]]:
     """The item to store, and new marks for everyone who has it."""
-    answers = live.answers(item.assignment, item.check).values()
+    live = scope.live
+    if not scope.share.has_question(item.assignment, item.check):
+        raise Outside
+    answers = scope.answers(item.assignment, item.check).values()
     most = max((check.max_points for _, check in answers), default=None)
     if most is None:
         raise ValueError("There is no such question.")
@@ -138,45 +166,9 @@ def revised(item: Item, marker: str, live: LiveTerm) -> tuple[Item, list[tuple[i
     for hand_in in live.term.marks:
         mark = live.latest(hand_in, "points", item.check)
         if mark and item.id in mark.items:
+            if not scope.shows(hand_in, mark):
+                raise ValueError("Students outside your share have this item. Add a new one instead.")
             items = [rubric[number] for number in mark.items if not rubric[number].removed]
             # The mark keeps its run: this marker has not looked at work that came since.
             marks.append((hand_in, _with_items(replace(mark, marker=marker, time=time), items, hand_in, live)))
     return new, marks
-
-
-def save_deadline(edit: DeadlineEdit, record: Record) -> None:
-    with record.transaction():
-        marks_file = read_marks_file(record.folder)
-        old = marks_file.deadlines.get(edit.assignment)
-        if _part(old, edit) != _part(edit.seen, edit):
-            raise Stale(f"Someone changed it to “{_part(old, edit) or 'nothing'}”.")
-        if edit.part == "all":
-            marks_file.deadlines.pop(edit.assignment, None)
-        else:
-            marks_file.deadlines[edit.assignment] = _edited(old, edit)
-        write_marks_file(record.folder, marks_file)
-
-
-def _part(deadline: Deadline | None, edit: DeadlineEdit) -> str:
-    if deadline is None:
-        return ""
-    if edit.part == "all":
-        return ", ".join([deadline.due, *(f"{student}: {time}" for student, time in deadline.extensions.items())])
-    if edit.part == "extension":
-        return deadline.extensions.get(edit.student.strip(), "")
-    return _shown(getattr(deadline, edit.part) or "")
-
-
-def _edited(old: Deadline | None, edit: DeadlineEdit) -> Deadline:
-    text, student = edit.text.strip(), edit.student.strip()
-    if edit.part == "due":
-        return replace(old, due=_time(text)) if old else Deadline(due=_time(text))
-    if old is None:
-        raise ValueError("Set the due date first.")
-    if edit.part != "extension":
-        return replace(old, **{edit.part: _number(text or "0", 100)})
-    if not student:
-        raise ValueError("Name the student.")
-    if text:
-        return replace(old, extensions=old.extensions | {student: _time(text)})
-    return replace(old, extensions={key: time for key, time in old.extensions.items() if key != student})

@@ -21,6 +21,7 @@ class LiveTerm:
         self.rubric: dict[int, Item] = {}
         self.log: list[tuple[int, Mark]] = []  # every mark with its hand-in. A page says how many it has seen
         self.edition = 0  # grows when more than marks has changed, so that pages load their lists again
+        self.ungraded = 0  # hand-ins that a run has yet to grade
         self._stamp: object = None
         self._hand_ins_of: dict[str, list[int]] = {}  # by person
         self._rows_of: dict[str, list[Row]] = {}
@@ -34,6 +35,7 @@ class LiveTerm:
             self.take_in(transaction.marks_after(len(self.log)))
             return
         self.term, self.log = transaction.load(), transaction.marks_after(0)
+        self._keep_earlier_results()
         if stamp != self._stamp:
             self._likeness = {}
         self._stamp, self.marks_file = stamp, marks_file
@@ -43,6 +45,16 @@ class LiveTerm:
                 self._hand_ins_of[person].append(hand_in)
         self._settle(set(self._hand_ins_of))
         self.edition += 1
+
+    def _keep_earlier_results(self) -> None:
+        """Marking goes on during a regrade, by the results that it has not replaced yet. This is never saved."""
+        term = self.term
+        waiting = [each for each in term.hand_ins.values() if each.awaits_grading and not each.withdrawn]
+        self.ungraded = len(waiting)
+        for hand_in in (each for each in waiting if each.id in term.results):
+            hand_in.awaits_grading = False
+            version = term.settings.versions.get(hand_in.assignment, "")
+            term.results[hand_in.id] = msgspec.structs.replace(term.results[hand_in.id], version=version)
 
     def take_in(self, marks: list[tuple[int, Mark]]) -> None:
         self.log += marks
@@ -116,7 +128,14 @@ class LiveTerm:
             answer = answers.get(check.id)
             if answer and (answer.is_blank or answer.key):
                 outputs = (check.comparison.saved, check.comparison.fresh) if check.comparison else None
-                facts = [answer.is_blank or answer.key, answer.hidden, check.points, check.undecided, outputs]
+                facts = [
+                    answer.is_blank or answer.key,
+                    answer.hidden,
+                    check.points,
+                    check.undecided,
+                    check.cause,
+                    outputs,
+                ]
                 found[check.id] = hashlib.sha256(msgspec.json.encode(facts)).hexdigest()[:24]
         return found
 

@@ -1,16 +1,13 @@
-"""`grade review`: the marking page and the results folder's pages, on loopback behind a token."""
+"""`grade review`: the marking page and the results folder's pages, on loopback. A token in the path says who asks."""
 
 import getpass
 import secrets
-import sys
-import urllib.parse
-from http import HTTPStatus
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
-from typing import Any
 
+import flask
 import jinja2
 import msgspec
+from cheroot import wsgi
 
 from grader import pages
 from grader.errors import GradeError
@@ -18,89 +15,90 @@ from grader.limits import MB
 from grader.pages.publish import publish
 from grader.record import opening
 from grader.review.desk import Desk, Request
+from grader.review.scope import Outside
+from grader.review.shares import Share
 
 TEMPLATES = [Path(__file__).with_name("templates"), Path(pages.__file__).with_name("templates")]
+HEADERS = {
+    "Cache-Control": "no-store",
+    "Referrer-Policy": "no-referrer",
+    "X-Content-Type-Options": "nosniff",
+    "X-Frame-Options": "DENY",
+}
+NO_LINK = "This link opens nothing. Use the address that `grade review` printed, or ask for a new link."
+THREADS = 16
 
 
-class Review(ThreadingHTTPServer):
-    desk: Desk | None = None  # until the port is ours
-    allow_reuse_address = sys.platform != "win32"  # there it would let two servers share a port
-
-    def __init__(self, folder: Path, port: int, marker: str | None) -> None:
-        self.record, self.token = opening.open_record(folder), secrets.token_urlsafe(24)
-        self.marker = marker or getpass.getuser()
-        self.templates = jinja2.Environment(loader=jinja2.FileSystemLoader(TEMPLATES), autoescape=True)
-        publish(self.record)  # marks.json may have been edited by hand
-        super().__init__(("127.0.0.1", port), Handler)
-        self.desk = Desk(self.record)
+class Review:
+    def __init__(self, folder: Path, port: int, marker: str | None, address: str | None = None) -> None:
+        """`address` is where a proxy makes it known to markers."""
+        record = opening.open_record(folder)
+        publish(record)  # marks.json may have been edited by hand
+        self.desk = Desk(record)
+        application = _application(self.desk, marker or getpass.getuser(), address or "")
+        self.server = wsgi.Server(("127.0.0.1", port), application, THREADS, request_queue_size=64, shutdown_timeout=1)
+        try:
+            self.server.prepare()
+        except OSError:
+            self.desk.close()
+            raise GradeError(f"Port {port} is in use, or not yours to use. Choose another with --port.") from None
 
     @property
     def url(self) -> str:
-        return f"http://127.0.0.1:{self.server_port}/{self.token}/"
+        return f"http://127.0.0.1:{self.server.bind_addr[1]}/{self.desk.links.own_token}/"
 
-    def page(self) -> bytes:
-        template = self.templates.get_template("marking.html")
-        return template.render(marker=self.marker, nonce=secrets.token_urlsafe(16)).encode()
+    def serve(self) -> None:
+        self.server.serve()
 
-    def server_close(self) -> None:
-        super().server_close()
-        if self.desk:
-            self.desk.close()
+    def close(self) -> None:
+        self.server.stop()
+        self.desk.close()
 
 
-class Handler(BaseHTTPRequestHandler):
-    server: Review
-    timeout = 30
-    disable_nagle_algorithm = True
+def _application(desk: Desk, marker: str, address: str) -> flask.Flask:
+    application = flask.Flask(__name__, static_folder=None)
+    application.config["MAX_CONTENT_LENGTH"] = MB
+    templates = jinja2.Environment(loader=jinja2.FileSystemLoader(TEMPLATES), autoescape=True)
 
-    def do_GET(self) -> None:
-        if (path := self._path()) is None:
-            return
-        assert self.server.desk
-        is_view = path in ("index.html", f"feedback/{Path(path).name}")
-        try:
-            if is_view:
-                self.server.desk.publisher.catch_up()
-            if not path:
-                self._send(HTTPStatus.OK, self.server.page())
-            elif is_view and (self.server.record.folder / path).is_file():
-                self._send(HTTPStatus.OK, (self.server.record.folder / path).read_bytes())
-            else:
-                self._send(HTTPStatus.NOT_FOUND, b"There is no such page.", "text/plain")
-        except (GradeError, OSError) as error:
-            self._send(HTTPStatus.INTERNAL_SERVER_ERROR, str(error).encode(), "text/plain")
+    def share_of(token: str) -> Share:
+        return desk.links.share_of(token) or flask.abort(_text(NO_LINK, 403))
 
-    def do_POST(self) -> None:
-        if (path := self._path()) is None:
-            return
-        assert self.server.desk
-        try:
-            length = int(self.headers.get("Content-Length", 0))
-            if path != "desk" or not 0 <= length <= MB:
-                raise ValueError("There is no such edit.")
-            reply = self.server.desk.reply(msgspec.json.decode(self.rfile.read(length), type=Request))
-        except (ValueError, GradeError, OSError) as error:
-            self._send(HTTPStatus.BAD_REQUEST, str(error).encode(), "text/plain")
-        else:
-            self._send(HTTPStatus.OK, reply, "application/json")
+    @application.get("/<token>/", strict_slashes=False)
+    def page(token: str) -> str | flask.Response:
+        share = share_of(token)
+        if not flask.request.path.endswith("/"):  # by a relative address, since only the proxy knows its own
+            return flask.Response(status=308, headers={"Location": f"{token}/"})
+        hides_names = share.name in desk.links.read().hide_names
+        start = {"share": msgspec.to_builtins(share), "address": address, "hidesNames": hides_names}
+        return templates.get_template("marking.html").render(
+            marker=marker, start=start, nonce=secrets.token_urlsafe(16)
+        )
 
-    def _path(self) -> str | None:
-        """What follows the token."""
-        token, _, rest = self.path.partition("?")[0].removeprefix("/").partition("/")
-        if secrets.compare_digest(token.encode(), self.server.token.encode()):
-            return urllib.parse.unquote(rest)
-        self._send(HTTPStatus.FORBIDDEN, b"Open the address that `grade review` printed.", "text/plain")
-        return None
+    @application.get("/<token>/<path:name>")
+    def view(token: str, name: str) -> flask.Response:
+        content = desk.published(name, share_of(token))
+        return (
+            _text("There is no such page.", 404) if content is None else flask.Response(content, mimetype="text/html")
+        )
 
-    def _send(self, status: HTTPStatus, body: bytes, kind: str = "text/html") -> None:
-        self.send_response(status)
-        self.send_header("Content-Type", f"{kind}; charset=utf-8")
-        self.send_header("Content-Length", str(len(body)))
-        self.send_header("Cache-Control", "no-store")
-        self.send_header("Referrer-Policy", "no-referrer")
-        self.send_header("X-Content-Type-Options", "nosniff")
-        self.end_headers()
-        self.wfile.write(body)
+    @application.post("/<token>/desk")
+    def reply(token: str) -> flask.Response:
+        share = share_of(token)
+        request = msgspec.json.decode(flask.request.get_data(), type=Request)
+        return flask.Response(desk.reply(request, share), mimetype="application/json")
 
-    def log_message(self, *_: Any) -> None:
-        pass  # each line would hold the token
+    application.register_error_handler(Outside, lambda error: _text(str(error), 403))
+    for kind in (ValueError, GradeError, OSError):
+        application.register_error_handler(kind, lambda error: _text(str(error), 400))
+    application.register_error_handler(404, lambda _: _text(NO_LINK, 403))
+    application.after_request(_with_headers)
+    return application
+
+
+def _text(message: str, status: int) -> flask.Response:
+    return flask.Response(message, status, mimetype="text/plain")
+
+
+def _with_headers(response: flask.Response) -> flask.Response:
+    response.headers.update(HEADERS)
+    return response

@@ -44,9 +44,27 @@ PHRASES = {
     "outdated": "was graded by an earlier version of the assignment",
     "mark_out_of_range": "has a mark that does not fit its points",
 }
+# The same for several students, where it reads better than the phrase above.
+OF_SEVERAL = {
+    "package": "import {subject}, which is missing",
+    "library_name": "use {subject}, which the library here lacks",
+    "file": "open {subject}, which is not here",
+    "gpu": "ask for a GPU",
+    "memory": "run out of memory",
+    "limit": "reach a limit, such as that on time",
+    "module_missing": "did not hand in {subject}",
+}
 # The students' own libraries may settle these.
 OF_LIBRARIES = {"package", "library_name", "error", "self_check_passed", "prints_differ"}
 
 
 def phrased(cause: Cause) -> str:
     return PHRASES[cause.kind].format(subject=cause.subject or "something")
+
+
+def of_students(cause: Cause, count: int) -> str:
+    if count == 1:
+        return f"1 student's notebook {phrased(cause)}"
+    if cause.kind in OF_SEVERAL:
+        return f"{count} students {OF_SEVERAL[cause.kind].format(subject=cause.subject or 'something')}"
+    return f"{count} students each have a notebook that {phrased(cause)}"

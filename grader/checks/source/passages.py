@@ -28,15 +28,18 @@ def pieces_of(statements: Iterable[Statement], sources: dict[int, str], imported
     by_cell: dict[int, list[tuple[ast.stmt, list[str]]]] = {}
     room = MAX_TOKENS
     for statement in statements:
-        if statement.parsed.nodes and not statement.is_import and room > 0:
-            node = statement.parsed.nodes[0]
-            tokens = list(_tokens(node, imported))[:room]
-            by_cell.setdefault(statement.cell, []).append((node, tokens))
-            room -= len(tokens)
+        nodes = statement.parsed.nodes
+        for node in nodes[1:] if _is_under_a_magic(statement.cell, sources) else nodes[:1]:
+            if not isinstance(node, ast.Import | ast.ImportFrom) and room > 0:
+                tokens = list(_tokens(node, imported))[:room]
+                by_cell.setdefault(statement.cell, []).append((node, tokens))
+                room -= len(tokens)
     pieces = []
     for cell, parts in by_cell.items():
         stream = [token for _, tokens in parts for token in tokens]
-        lines = sources[cell].split("\n")
+        lines = (
+            sources[cell].lstrip().split("\n")[1:] if _is_under_a_magic(cell, sources) else sources[cell].split("\n")
+        )
         start = 0
         for node, tokens in parts:
             starts = range(start, min(start + len(tokens), len(stream) - WINDOW + 1))
@@ -44,6 +47,10 @@ def pieces_of(statements: Iterable[Statement], sources: dict[int, str], imported
             pieces.append(Piece(cell, "\n".join(lines[node.lineno - 1 : node.end_lineno]), windows))
             start += len(tokens)
     return pieces
+
+
+def _is_under_a_magic(cell: int, sources: dict[int, str]) -> bool:
+    return sources[cell].lstrip().startswith("%%")
 
 
 def _tokens(statement: ast.AST, imported: Collection[str]) -> Iterator[str]:

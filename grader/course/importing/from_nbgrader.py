@@ -6,13 +6,11 @@ from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
 
-import msgspec
-
 from grader.course.importing.nbgrader_config import DELIMITERS, settings_for
 from grader.course.importing.source import Source, requirement_lines, some
 from grader.course.lessons import nbgrader
 from grader.course.lessons.reading import read_cells
-from grader.course.settings import SETTINGS, Settings
+from grader.course.settings import SETTINGS, Settings, as_text
 from grader.errors import GradeError
 from grader.files import read_tree
 from grader.limits import Limits
@@ -59,7 +57,7 @@ def nbgrader_source(folder: Path) -> Source:
     if left_out:
         source.remarks.append(f"Left out: {some(sorted(left_out))}.")
     if (settings := _settings(config, source.name)) != Settings():
-        source.files[SETTINGS] = msgspec.json.format(msgspec.json.encode(settings)) + b"\n"
+        source.files[SETTINGS] = as_text(settings)
     return source
 
 

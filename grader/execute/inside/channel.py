@@ -134,7 +134,7 @@ class Channel:
             if self.output_bytes + len(line) <= self.limits.output_mb * MB:
                 self.output_bytes += len(line)
                 self.outputs += 1
-                self.shown = 0 if kind == "clear" else self.shown + 1
+                self.shown = 0 if kind == "clear" else self.shown + (-1 if kind == "update" else 1)
                 os.write(self.report, line)
 
     def print(self, stream: str, text: str) -> None:

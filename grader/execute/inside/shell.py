@@ -62,8 +62,11 @@ class Hook(DisplayHook):
 
 
 class Publisher(DisplayPublisher):
-    def publish(self, data: dict[str, Any], *_: Any, **__: Any) -> None:
-        publish(self.shell, data)
+    def publish(self, data: dict[str, Any], *_: Any, **options: Any) -> None:
+        shell: Any = self.shell
+        if (display := (options.get("transient") or {}).get("display_id")) and data and not shell.tester:
+            shell.channel.output("update" if options.get("update") else "display", str(display))
+        publish(shell, data)
 
     def clear_output(self, wait: bool = False) -> None:
         shell: Any = self.shell

@@ -1,7 +1,7 @@
 "use strict";
 // The address holds all state, so that Back, reload and a bookmark show the same thing:
 // #assignment=chapter8&show=mistake&which=…&q=sato&sort=score&down=1&all=1
-const ROWS_AT_FIRST = 200, PAIRS_AT_FIRST = 30, BANDS = 10, COLUMNS_ON_PAPER = 6, NOTES_UNFOLDED = 5;
+const ROWS_AT_FIRST = 200, MISTAKES_AT_FIRST = 5, PAIRS_AT_FIRST = 30, BANDS = 10, COLUMNS_ON_PAPER = 6, NOTES_UNFOLDED = 5;
 const $ = selector => document.querySelector(selector);
 const collator = new Intl.Collator(undefined, { numeric: true });
 const data = JSON.parse($("#data").textContent);
@@ -16,7 +16,8 @@ function make(tag, properties, ...children) {
   return element;
 }
 
-const number = value => String(+value.toFixed(2));
+const number = value => String(+value.toPrecision(6));  // as in the feedback
+const roughly = value => String(+value.toFixed(2));
 const sum = values => values.reduce((a, b) => a + b, 0);
 const mean = values => sum(values) / values.length;
 const plural = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
@@ -46,7 +47,7 @@ function isUnsettled(student, { name }) {
 }
 
 function totalOf(student) {
-  if (assignments.some(each => isUnsettled(student, each))) return null;
+  if (student.is_mixed || assignments.some(each => isUnsettled(student, each))) return null;
   return sum(assignments.map(each => scoreOf(student, each) ?? 0));
 }
 
@@ -75,6 +76,10 @@ const FILTERS = new Map(Object.entries({
   passed: { title: check => `Passed ${check}`, test: inWork("passed") },
   failed: { title: check => `Did not pass ${check}`, test: inWork("failed") },
   mistake: { title: hint => hint, test: inWork("mistakes") },
+  shared: {
+    title: place => `The same mistake in ${view.assignment?.shared[place]?.checks.join(", ")}`,
+    test: (student, { name }, place) => student.counted.get(name)?.shared?.includes(Number(place)),
+  },
   note: { title: note => note, test: inWork("notes") },
 }));
 
@@ -117,6 +122,7 @@ function tally(items) {
 function nameColumn(feedbackOf = () => null) {
   const cell = student => [
     feedbackOf(student) ? feedbackLink(feedbackOf(student), student.name) : student.name, " ", soft(student.id),
+    student.is_mixed && !view.assignment && make("div", {}, soft("Several have this name. Only a roster can tell whose each score is.")),
     ...student.unplaced.map(work => make("div", { className: "soft", title: work.message },
       make("small", {}, "No known assignment: ", feedbackLink(work.feedback, work.file, work.status)))),
   ];
@@ -181,7 +187,7 @@ function termView() {
     {
       key: "total", title: "Total", note: `of ${number(sum(assignments.map(each => each.max_score)))}`, className: "figure total",
       value: totalOf,
-      cell: student => totalOf(student) === null ? make("span", { className: "wait" }, "unsettled") : number(totalOf(student)),
+      cell: student => totalOf(student) === null ? make("span", { className: "wait" }, student.is_mixed ? "unknown" : "unsettled") : number(totalOf(student)),
     },
   ];
   const className = assignments.length > COLUMNS_ON_PAPER ? "term wide" : "term";
@@ -196,6 +202,7 @@ function termSummary() {
     make("p", {}, joined([link({ show: "everyone" }, plural(students.length, "student")), ...counts], " · ")),
     ...data.unfinished.map(unfinished),
     notices.length > 0 && make("ul", {}, notices),
+    commonestMistakes(),
     assignments.length > 0 && overview(),
   ];
 }
@@ -213,7 +220,7 @@ function overview() {
     return make("tr", {},
       make("th", {}, link({ assignment: assignment.name }, assignment.name)),
       shown.map(show => make("td", figure, countLink(show, assignment))),
-      make("td", figure, scores.length ? `${number(mean(scores))} / ${number(assignment.max_score)}` : "–"),
+      make("td", figure, scores.length ? `${roughly(mean(scores))} / ${number(assignment.max_score)}` : "–"),
       make("td", { className: "chart" }, bar(mean(scores) / assignment.max_score)));
   }));
 }
@@ -247,22 +254,50 @@ function assignmentView(assignment) {
 function assignmentSummary(assignment) {
   const { name } = assignment, scores = scoresOf(assignment);
   const counts = ["graded", "unsettled", "late", "missing"].map(show => countLink(show, assignment, "", count => `${count} ${show}`));
-  const average = scores.length > 0 && `mean ${number(mean(scores))} of ${number(assignment.max_score)}`;
+  const average = scores.length > 0 && `mean ${roughly(mean(scores))} of ${number(assignment.max_score)}`;
   const pairs = data.similar.filter(pair => pair.assignment === name).length;
   const similar = pairs > 0 && link({ view: "similar", assignment: name }, `${plural(pairs, "pair")} with similar code`);
   const panel = (id, title, className, cells) => make("section", { id }, make("h3", {}, title),
     cells.length ? make("div", { className }, cells) : make("p", { className: "soft" }, "None."));
-  const notes = byStudent(assignment, "notes", "note");
+  const notes = byStudent(assignment, "notes", "note"), hints = byStudent(assignment, "mistakes", "mistake");
   return [
     make("p", {}, joined([...counts, average, similar], " · ")),
     data.unfinished.includes(name) && unfinished(name),
+    commonMistakes(assignment),
     make("div", { className: "panels" },
       panel("scores", "Scores", "bars", scoreBars(assignment).flat()),
       panel("checks", "Checks", "bars", checkBars(assignment).flat()),
-      panel("mistakes", "Known mistakes", "tally", byStudent(assignment, "mistakes", "mistake").flat())),
+      hints.length > 0 && panel("mistakes", "Hints given", "tally", hints.flat())),
     notes.length > 0 && make("details", { id: "notes", open: notes.length <= NOTES_UNFOLDED },
       make("summary", {}, "Notes"), make("div", { className: "tally" }, notes.flat())),
   ];
+}
+
+function sharedLine(assignment, place, { withAssignment = false } = {}) {
+  const { checks, example, feedback } = assignment.shared[place];
+  return [
+    countLink("shared", assignment, String(place), count => plural(count, "student")),
+    make("span", {}, make("b", {}, (withAssignment ? `${assignment.name}: ` : "") + checks.join(", ")), " ",
+      soft("For example: "), example, " ", feedbackLink(feedback, "See it")),
+  ];
+}
+
+function commonMistakes(assignment) {
+  const lines = assignment.shared.map((_, place) => () => sharedLine(assignment, place));
+  if (!lines.length) return false;
+  const tallied = some => make("div", { className: "tally" }, some.flatMap(line => line()));
+  const rest = lines.slice(MISTAKES_AT_FIRST), more = make("details", {}, make("summary", {}, `${rest.length} more`));
+  more.ontoggle = () => more.children.length > 1 || more.append(tallied(rest));
+  return make("section", { id: "common" }, make("h3", {}, "Common mistakes"), tallied(lines.slice(0, MISTAKES_AT_FIRST)), rest.length > 0 && more);
+}
+
+// The largest few of the whole term.
+function commonestMistakes() {
+  const all = assignments.flatMap(assignment => assignment.shared.slice(0, MISTAKES_AT_FIRST).map((_, place) =>
+    ({ assignment, place, count: studentsWho("shared", assignment, place).length })));
+  const largest = all.sort((a, b) => b.count - a.count).slice(0, MISTAKES_AT_FIRST);
+  const lines = largest.flatMap(({ assignment, place }) => sharedLine(assignment, place, { withAssignment: true }));
+  return all.length > 0 && make("section", { id: "common" }, make("h3", {}, "Common mistakes"), make("div", { className: "tally" }, lines));
 }
 
 function scoreBars(assignment) {
@@ -304,7 +339,7 @@ function similarView(assignment) {
 }
 
 function sideBySide(pair) {
-  const names = pair.students.map(place => data.students[place].name);
+  const names = pair.students.map(place => data.students[place]).map(({ name, id }) => id ? `${name} (${id})` : name);
   const passage = ({ cells, code }) => make("div", { className: "sides" }, names.map((name, side) =>
     make("div", {}, soft(`${name}, ${cells[side] ? `cell ${cells[side]}` : "module"}`), make("pre", {}, code[side]))));
   return make("article", { className: "pair" },
@@ -325,7 +360,9 @@ function fold(text) {
 function searchText(student) {
   const work = view.assignment && student.counted.get(view.assignment.name);
   const about = work ? [work.file, work.status, remarks(work)] : [];
-  return [student.name, ...student.keys ?? [], ...about].map(fold).join("\n");
+  const within = view.assignment ? [view.assignment] : assignments;
+  const states = ["late", "missing", "unsettled"].filter(show => within.some(each => FILTERS.get(show).test(student, each)));
+  return [student.name, ...student.keys ?? [], ...states, ...about].map(fold).join("\n");
 }
 
 function matcher(query) {

@@ -7,6 +7,7 @@ async function handInPage(handIn) {
   async function load() {
     ({ view } = await ask(() => ({ view: "hand_in", hand_in: handIn })));
     learn(handIn, view.row.marks);
+    names.set(handIn, view.row.name || view.row.student);
   }
   await load();
   const notebook = (await ask(() => ({ view: "notebook", hand_in: handIn }))).view;
@@ -24,11 +25,11 @@ async function handInPage(handIn) {
     make("td", { className: check.undecided ? "wait" : "" }, `${check.undecided ? "–" : check.points}\u00a0/\u00a0${check.max_points}`),
     make("td", {}, check.comment || check.message));
   const fileOf = row => nameOf(row.file, row.hand_in);
-  const describe = ({ row, others }) => [
+  const factsOf = ({ row, others }) => [
     make("h1", {}, `${nameOf(row.name || row.student, handIn)}: `, make("span", { id: "outcome", className: row.status }, outcomeOf(row))),
-    make("p", { className: "soft" }, `${row.assignment || "No assignment"} · ${fileOf(row)} · `,
-      make("a", { href: encodeURI(row.feedback), target: "_blank" }, "Feedback")),
-    make("p", { className: "note" }, [row.message, ...row.notes].filter(Boolean).join("\n")),
+    make("p", { className: "soft" }, `${row.assignment || "No assignment"} · ${fileOf(row)} `,
+      !$("#hide").checked && make("a", { href: encodeURI(row.feedback), target: "_blank" }, "Feedback")),
+    make("p", { className: "note" }, [row.asks && $("#hide").checked ? "Show names to see what it waits for." : row.message, ...row.notes].filter(Boolean).join("\n")),
     make("p", { id: "lateness" }, lateness(row)),
     ...others.map(other => make("p", {}, other.counted ? "This file counts instead: " : "Also handed in: ",
       make("a", { href: address("hand-in", other.hand_in) }, fileOf(other)), ` (${outcomeOf(other)})`)),
@@ -59,7 +60,7 @@ async function handInPage(handIn) {
       if (!isSame(loaded, [news.known, news.edition])) load().then(refresh, showOutage);
       loaded = [news.known, news.edition];
       const isChosen = Boolean(latest(handIn, "counts", "")?.value), mayCount = view.row.asks || !view.row.counted;
-      redraw(facts, [view, $("#hide").checked], () => describe(view));
+      redraw(facts, [view, $("#hide").checked], () => factsOf(view));
       redraw(choice, [isChosen, mayCount], () => [mayCount && count("Count this file", "yes"), isChosen && count("Take the choice back", "")]);
       showHistory(history, historyOf(handIn));
     },

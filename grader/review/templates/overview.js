@@ -1,4 +1,6 @@
-// The first page: every question's progress, the hand-ins that need a person, and due dates.
+// The first page: what waits and why, the class's own mistakes, every question's progress, and due dates.
+
+const MISTAKES_AT_FIRST = 8;
 
 async function overviewPage() {
   let view, loaded;
@@ -11,7 +13,7 @@ async function overviewPage() {
   const handInLine = row => make("tr", { className: "wraps" },
     make("td", {}, make("a", { href: address("hand-in", row.hand_in) }, nameOf(row.name || row.student, row.hand_in))),
     make("td", {}, row.assignment), make("td", { className: row.status }, outcomeOf(row)),
-    make("td", {}, row.counted ? row.message : "Not counted"));
+    make("td", {}, !row.counted ? "Not counted" : $("#hide").checked ? "" : row.message));
   const questionLine = (name, { check, label, answers, left }) => make("tr", {},
     make("td", {}, make("a", { href: address("question", name, check) }, check), " ", make("span", { className: "soft" }, label !== check && label)),
     make("td", { width: "20%" }, make("progress", { max: answers, value: answers - left })),
@@ -19,20 +21,38 @@ async function overviewPage() {
 
   const found = make("table", { id: "found" }), held = make("div", { id: "held" }), notices = make("div", { id: "notices" });
   const search = make("input", { type: "search", id: "search", placeholder: "Find a student", ariaLabel: "Find a student" });
-  search.oninput = () => ask(() => ({ view: "search", text: search.value })).then(({ view }) =>
-    found.replaceChildren(...view.length || !search.value ? view.map(handInLine) : ["Nobody has that name or id."]), showOutage);
-
+  const causes = make("div", { id: "causes" }), mistakes = make("div", { id: "mistakes" });
+  const absentLine = label => make("tr", {}, make("td", {}, label), make("td", { colSpan: 3 }, "Nothing was handed in."));
+  search.oninput = () => ask(() => ({ view: "search", text: search.value })).then(({ view }) => {
+    const lines = [...view.rows.map(handInLine), ...view.absent.map(absentLine)];
+    found.replaceChildren(...lines.length || !search.value ? lines : ["Nobody has that name or id."]);
+  }, showOutage);
+  // One with a mark to offer is never folded away.
+  function mistakeTables() {
+    const { true: first = [], false: rest = [] } = Object.groupBy(view.mistakes, (each, at) => at < MISTAKES_AT_FIRST || Boolean(offerOf(each)));
+    const table = some => make("table", {}, ...some.map(mistakeLine));
+    return [make("h2", {}, "Common mistakes"), table(first), rest.length > 0 && make("details", {}, make("summary", {}, `${rest.length} more`), table(rest))];
+  }
   const assignments = view.assignments.map(({ name }) =>
     ({ name, table: make("table"), due: deadlineOf(name, () => view.deadlines[name] ?? null, load) }));
   const firstOpen = () => $(".questions td.wait")?.parentNode.querySelector("a").click();
 
   return {
     place: {}, keys: { "/": () => search.focus(), n: firstOpen },
-    element: make("div", { className: "narrow" }, make("div", { className: "line" }, search), found, notices, held,
-      ...assignments.map(({ name, table, due }) => make("section", { className: "questions" }, make("h2", {}, name), table, due.element))),
+    element: make("div", { className: "narrow" }, make("div", { className: "line" }, search), found, notices, causes, held,
+      ...assignments.map(({ name, table, due }) => make("section", { className: "questions" }, make("h2", {}, name), table, isInstructor && due.element)),
+      mistakes),
     poll: () => isSame(loaded, [news.known, news.edition]) || load(),
     refresh() {
-      redraw(notices, view.notices, () => view.notices.map(text => make("p", { className: "note" }, text)));
+      const hides = $("#hide").checked;  // a search, a notice or an extension would show a name
+      if (loaded[0] !== news.known) load().then(refresh, showOutage);
+      loaded[0] = news.known;
+      search.hidden = found.hidden = hides || !hasWholeHandIns;
+      for (const each of document.querySelectorAll(".extensions")) each.hidden = hides;
+      redraw(notices, [view.notices, hides], () => hides ? [] : view.notices.map(text => make("p", { className: "note" }, text)));
+      redraw(causes, [view.causes, view.remedies, news.doing], () =>
+        view.causes.length ? [make("h2", {}, "What waits, by cause"), ...view.causes.map(each => causeCard(each, view.remedies))] : []);
+      redraw(mistakes, view.mistakes, () => view.mistakes.length ? mistakeTables() : []);
       redraw(held, [view.held, $("#hide").checked], () =>
         view.held.length ? [make("h2", {}, "Hand-ins that need a person"), make("table", {}, ...view.held.map(handInLine))] : []);
       for (const { name, table, due } of assignments) {

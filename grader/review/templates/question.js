@@ -1,14 +1,14 @@
 // One question: one answer at a time, beside the model answer and the rubric.
 
-let listed = {};  // the question's answers: { question, edition, answers, keys }
+let listed = {};  // the question's answers: { question, edition, answers }
 const trail = [];  // the answers that this tab has shown, for going back
 
 async function loadAnswers(assignment, check) {
-  const question = address(assignment, check), isKnown = listed.question === question;
-  if (isKnown && listed.edition === news.edition) return;
+  const question = address(assignment, check);
+  if (listed.question === question && listed.edition === news.edition) return;
   const { view, edition } = await ask(() => ({ view: "question", assignment, check }));
   for (const answer of view) learn(answer.hand_in, answer.marks);
-  listed = { question, edition, answers: view, keys: isKnown ? listed.keys : new Map() };
+  listed = { question, edition, answers: view };
 }
 
 // Without `handIn`, the server deals the next unmarked answer after `after`.
@@ -34,52 +34,38 @@ function finishedPage(assignment, check) {
     element: make("div", { className: "narrow" }, make("h1", {}, `${assignment}: ${check}`), words,
       make("table", {}, make("thead", {}, make("tr", {}, ...["Answer", "Points", "Rubric", "Marker"].map(title => make("th", {}, title)))), list)),
     refresh() {
-      redraw(words, news.left, () => news.left
-        ? [`${news.left} left, which other markers have open. `, button("Look again", () => route())] : ["No answer is left to mark."]);
+      redraw(words, [news.left, news.ungraded], () => news.left
+        ? [`${news.left} left, which have just come in or other markers have open. `, button("Look again", () => route())]
+        : [news.ungraded ? "More may come: grading is not finished." : "No answer is left to mark."]);
       redraw(list, [news.known, listed.edition, $("#hide").checked], () => [...groups()].map(line));
     },
   };
 }
 
-const stateOf = (handIn, check) => JSON.stringify(["points", "comment"].map(kind => contentOf(latest(handIn, kind, check))));
-
-function evidenceOf({ verdict }) {
-  const side = (title, text) => make("div", {}, make("h2", {}, title), make("pre", {}, text || "Nothing."));
-  const { comparison } = verdict;
-  const isEssay = verdict.reasons.some(reason => reason.key === "to_be_marked");
-  const outcome = verdict.undecided ? "The grader could not decide." : `The grader gave ${verdict.points} of ${verdict.max_points}.`;
-  return [
-    !isEssay && make("p", { className: "note" }, make("b", {}, outcome), " ", verdict.message),
-    comparison && make("div", { className: "pair comparison" },
-      side(`Cell ${comparison.cell}, as the student saved it`, comparison.saved), side("As it ran here", comparison.fresh)),
-  ];
-}
-
-function hiddenDataOf({ hidden }) {
-  const line = ({ agrees, title, own, expected }) => make("tr", {},
-    make("td", { className: agrees ? "good" : "bad" }, `${agrees ? "✓" : "✗"} ${title}`),
-    ...[own, expected].map(text => make("td", {}, make("pre", {}, text))));
-  return hidden.length > 0 && make("details", { id: "hidden", open: hidden.some(look => !look.agrees) },
-    make("summary", {}, "On hidden data, which no student sees"),
-    make("table", {}, make("tr", {}, ...["", "The student's", "Expected"].map(title => make("th", {}, title))), ...hidden.map(line)));
-}
+const stateOf = (handIn, check) => JSON.stringify(contentOf(latest(handIn, "points", check)));
 
 async function answerPage(assignment, check, answer) {
   const handIn = answer.hand_in, { verdict } = answer, here = address("question", assignment, check, handIn);
   learn(handIn, answer.marks);
+  names.set(handIn, answer.name);
 
   // A group is the identical answers that are also marked alike, so one that was marked apart stays apart.
   const isAlike = other => stateOf(other, check) === stateOf(handIn, check);
   const { answers } = listed, likeness = answers.find(each => each.hand_in === handIn)?.likeness;
   const twins = answers.filter(each => each.likeness === likeness && each.hand_in !== handIn).map(each => each.hand_in).filter(isAlike);
-  const together = make("input", { type: "checkbox", id: "together", checked: true, onchange: () => together.blur() });
-  const handIns = () => [handIn, ...together.checked ? twins.filter(isAlike) : []];
-  const target = kind => ({ handIn, handIns, kind, check });
+  // Points go to the group while it waits. A dispute is one student's, and so is a comment.
+  const box = (id, checked) => make("input", { type: "checkbox", id, checked, className: "whom", onchange: () => commitAll() });
+  const together = box("together", verdict.undecided), commentTogether = box("comment-together", false);
+  const choice = (input, words) => twins.length > 0 && make("label", { onmousedown: event => event.preventDefault() }, input, ` ${words}`);
+  const group = input => () => [handIn, ...input.checked ? twins.filter(isAlike) : []];
+  const handIns = group(together);
+  const target = kind => ({ handIn, handIns: kind === "points" ? handIns : group(commentTogether), kind, check });
+  const commitAll = () => Promise.all([...element.querySelectorAll(".live")].map(input => input.commit()));
   const mark = () => latest(handIn, "points", check);
 
   function goOn() {
     navigate(async () => {
-      await Promise.all([...element.querySelectorAll(".live")].map(input => input.commit()));
+      await commitAll();
       await settled();
       return troubles.size ? null : questionPage(assignment, check, 0, handIn);
     });
@@ -94,6 +80,11 @@ async function answerPage(assignment, check, answer) {
     if (trail.length) location.hash = trail.pop();
   };
   const give = (label, edit) => act(label, seen => saveMark(target("points"), edit, seen));
+  function clear() {
+    const cleared = kind => ({ hand_ins: target(kind).handIns(), kind, check, text: "" });
+    const kinds = () => latest(handIn, "comment", check)?.value ? ["points", "comment"] : ["points"];
+    act("Clear", seen => saveMarks(() => kinds().map(cleared), seen, describe));
+  }
   function toggle(item) {
     let wanted;  // fixed at the first try, so that "Use mine" gives what the marker meant
     give("Rubric item", () => {
@@ -103,24 +94,19 @@ async function answerPage(assignment, check, answer) {
   }
 
   const whole = make("div", { id: "notebook", hidden: true });
-  const answerAndModel = make("div", { className: "pair" },
-    answer.html && make("div", { id: "answer" }, make("h2", {}, answer.is_blank ? "Answer, left blank" : "Answer"), cells(answer.html)),
-    answer.model && make("div", { id: "model" }, make("h2", {}, "Model answer"), cells(answer.model)));
+  const shown = answerAndModel(answer);
   async function toggleNotebook() {
-    if (!whole.firstChild) {
-      const { view } = await ask(() => ({ view: "notebook", assignment, check, hand_in: handIn }));
-      whole.replaceChildren(cells(view || "<p>The notebook is not stored. Grade it again.</p>"));
-    }
+    if (!whole.firstChild) whole.replaceChildren(await notebookOf(handIn));
     whole.hidden = !whole.hidden;
-    answerAndModel.hidden = !whole.hidden && Boolean(answer.html);
+    shown.hidden = !whole.hidden && hasCells(answer);
   }
   function scrollToAnswer() {
     const cell = verdict.cells[0] ?? verdict.cell;
     if (whole.hidden) return scrollTo(0, 0);
-    whole.firstChild.shadowRoot.querySelector(`#cell-${cell}, [id^="cell-${cell}-"]`)?.scrollIntoView({ block: "center" });
+    whole.firstChild.shadowRoot?.querySelector(`#cell-${cell}, [id^="cell-${cell}-"]`)?.scrollIntoView({ block: "center" });
   }
   const showNotebook = () => toggleNotebook().then(scrollToAnswer, showOutage);
-  if (!answer.html) await toggleNotebook();
+  if (!hasCells(answer)) await toggleNotebook();
 
   const rubric = rubricOf(assignment, check, { toggle, applied: () => contentOf(mark()).items });
   const points = make("input", { name: "points", inputMode: "decimal", autocomplete: "off" });
@@ -128,22 +114,23 @@ async function answerPage(assignment, check, answer) {
   const [who, left, score, given, history] = [["a", "who"], ["span", "left"], ["b", "score"], ["span", "given"], ["details", "history"]]
     .map(([tag, id]) => make(tag, { id }));
   const warning = make("p", { id: "warning", className: "wait" });
-  who.href = address("hand-in", handIn);
+  if (hasWholeHandIns) who.href = address("hand-in", handIn);
   left.className = given.className = "soft";
 
   const element = make("div", { className: "desk" },
     make("div", {},
       make("h1", {}, `${assignment}: ${check} `, make("span", { className: "soft" }, verdict.label !== check && verdict.label)),
-      make("div", { className: "line" }, who, left, answer.html && button("Whole notebook", showNotebook, "w")),
-      ...evidenceOf(answer), answerAndModel, hiddenDataOf(answer), whole),
+      make("div", { className: "line" }, who, left, hasCells(answer) && hasWholeHandIns && button("Whole notebook", showNotebook, "w")),
+      verdictOf(answer), shown, comparisonOf(answer), hiddenDataOf(answer), whole),
     make("aside", {},
       make("div", { className: "line" }, score, given), warning,
-      twins.length > 0 && make("label", {}, together, ` Mark all ${twins.length + 1} ${answer.is_blank ? "blank" : "identical"} answers as one`),
+      choice(together, `Mark all ${twins.length + 1} ${answer.is_blank ? "blank" : "identical"} answers as one`),
       rubric.element,
-      markField(points, "Points", target("points"), goOn), markField(comment, "Comment", target("comment"), goOn),
+      markField(points, "Points", target("points"), { next: comment }), markField(comment, "Comment", target("comment"), { onEnter: goOn }),
+      choice(commentTogether, `Give this comment to all ${twins.length + 1}`),
       make("div", { className: "line" },
         button("Next", goOn, "Enter", { className: "first" }), button("Back", back, "b"),
-        button("Clear", () => give("Clear", () => ({ text: "" })))),
+        button("Clear", clear)),
       make("p", { className: "soft" }, ...[["a", "add an item"], ["p", "points"], ["c", "comment"], ["j", "down"], ["k", "up"]]
         .flatMap(([key, does]) => [make("span", { className: "hint" }, make("kbd", {}, key), ` ${does}`), " "])),
       history));
@@ -153,7 +140,7 @@ async function answerPage(assignment, check, answer) {
     poll: () => loadAnswers(assignment, check),
     shown() {
       trail.push(here);
-      if (!answer.html && !verdict.comparison) scrollToAnswer();
+      if (!hasCells(answer) && !verdict.comparison) scrollToAnswer();
     },
     keys: {
       ...rubric.keys, Enter: goOn, n: goOn, b: back, j: () => step(1), k: () => step(-1), w: showNotebook,
@@ -178,8 +165,8 @@ async function answerPage(assignment, check, answer) {
 }
 
 function rubricOf(assignment, check, { toggle, applied }) {
-  const list = make("div", { id: "rubric" }), rows = new Map(), { keys } = listed;
-  let items = [];
+  const list = make("div", { id: "rubric" }), rows = new Map();
+  let items = [], keys = {};
   const itemOf = id => items.find(item => item.id === id);
   const pointsOf = text => {
     const points = Number(text.replace("−", "-").normalize("NFKC"));
@@ -201,7 +188,7 @@ function rubricOf(assignment, check, { toggle, applied }) {
     act("Removing the item", () => ask(() => ({ item: { ...itemOf(id), removed: true } })));
   }
   const row = id => make("div", { className: "item" },
-    button(keys.get(id), () => toggle(id)),
+    button(keys[id], () => toggle(id)),
     part(make("input", { inputMode: "text" }), id, "points", pointsOf), part(make("textarea", { rows: 1 }), id, "comment", String),
     button("×", () => remove(id), "", { ariaLabel: "Remove the item" }));
 
@@ -220,22 +207,20 @@ function rubricOf(assignment, check, { toggle, applied }) {
   const draft = (input, name, onEnter) => field(input, { id: `new item ${assignment} ${check} ${name}`, label: `New item's ${name}`, onEnter });
   const points = draft(make("input", { placeholder: "Pts" }), "points", () => comment.focus());
   const comment = draft(make("textarea", { rows: 1, placeholder: "A new item's comment" }), "comment", add);
-  const press = key => () => items.filter(item => keys.get(item.id) === key).forEach(item => toggle(item.id));
+  const press = key => () => items.filter(item => keys[item.id] === key).forEach(item => toggle(item.id));
 
   return {
     element: make("div", {}, make("h2", {}, "Rubric"), list,
       make("div", { className: "item" }, make("span"), points, comment, button("+", add, "", { ariaLabel: "Add the item" }))),
     keys: { a: () => points.focus(), ...Object.fromEntries([1, 2, 3, 4, 5, 6, 7, 8, 9, 10].map(key => [key % 10, press(key)])) },
-    // An item keeps its key while the question is open, whatever another marker removes.
     refresh() {
-      items = news.rubric;
+      ({ rubric: items, keys } = news);
       for (const [id, element] of rows) if (!itemOf(id)) {
         for (const input of element.querySelectorAll(".live")) input.discard();
         element.remove();
         rows.delete(id);
       }
       for (const { id } of items) {
-        if (!keys.has(id)) keys.set(id, keys.size + 1);
         if (!rows.has(id)) rows.set(id, list.appendChild(row(id)));
         rows.get(id).firstChild.ariaPressed = applied().includes(id);
       }

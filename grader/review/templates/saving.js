@@ -11,14 +11,17 @@ const button = (label, onclick, key, properties = {}) =>
 const address = (...parts) => "#" + parts.map(encodeURIComponent).join("/");
 
 const tab = String(Math.random());
+const isInstructor = !start.share.name, hasWholeHandIns = !start.share.check;
+const markerName = () => start.share.name || (localStorage.marker ?? "");
+const plural = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
 let news = { known: null, rubric: [] };  // the server's last reply
 let page = { place: {} };  // the one on show: { place, refresh, poll, keys }
-let queue = Promise.resolve(), saving = 0, hasSaved = false, outage = "";
+let queue = Promise.resolve(), saving = 0, hasSaved = false, outage = "", isTypingAstray = false;
 
 // One request at a time, so that edits arrive in order. `build` runs when its turn has come.
 function ask(build) {
   const reply = queue.then(async () => {
-    const request = { marker: localStorage.marker ?? "", tab, known: news.known, ...page.place, ...build() };
+    const request = { marker: markerName(), tab, known: news.known, ...page.place, ...build() };
     const options = { method: "POST", body: JSON.stringify(request), signal: AbortSignal.timeout(60_000) };
     const response = await fetch("desk", options).catch(() => { throw new Error("grade review does not answer."); });
     if (!response.ok) throw new Error(await response.text());
@@ -43,37 +46,54 @@ const latest = (handIn, kind, check) => historyOf(handIn).findLast(mark => mark.
 const contentOf = mark => ({ text: String(mark?.value ?? ""), items: mark?.items ?? [] });
 const isSame = (one, other) => JSON.stringify(one) === JSON.stringify(other);
 
-const undoable = [];
+const undoable = [], redoable = [];  // each { numbers, words, where }
 const ownLatest = new Map();  // a quick second key was pressed before the first one's mark came back
+let undone = "";  // what the last undo or redo did, until the next save
 
-// `edit` gives { text } or { items }, and `handIns` those to mark, once the saves before this one are done.
-async function saveMark({ handIns, kind, check = "" }, edit, seen, isUndo = false) {
-  let marked, before, thing;
-  const where = location.hash, run = news.run;
+// One decision. `edits` gives a list of { hand_ins, kind, check, text or items }, once the saves before it are done.
+async function saveMarks(edits, seen, words) {
+  let marks;
+  const where = location.hash, run = news.run, thing = ({ hand_ins, kind, check = "" }) => [hand_ins[0], kind, check].join();
   const reply = await ask(() => {
-    marked = handIns();
-    thing = [marked[0], kind, check].join();
-    before = contentOf(latest(marked[0], kind, check));
-    return { mark: { hand_ins: marked, kind, check, ...edit(), seen: Math.max(seen, ownLatest.get(thing) ?? 0), run } };
+    marks = edits().map(edit => ({ ...edit, seen: Math.max(seen, ownLatest.get(thing(edit)) ?? 0), run }));
+    return { marks };
   });
-  if (!reply.stale) {
-    const mark = latest(marked[0], kind, check);
-    ownLatest.set(thing, mark.number);
-    if (!isUndo) undoable.push({ marked, kind, check, before, after: contentOf(mark), where });
+  if (!reply.stale && reply.saved.length) {
+    for (const edit of marks) ownLatest.set(thing(edit), reply.saved.at(-1));
+    undoable.push({ numbers: reply.saved, words: () => words(marks), where });
+    redoable.length = 0;
+    undone = "";
   }
   return reply;
 }
 
-async function undo() {
+function describe(marks) {
+  const [{ hand_ins, kind, check, text, items }] = marks;
+  const what = items ? "the rubric" : !text ? `clearing the ${kind}` : kind === "comment" ? `the comment “${text.slice(0, 40)}”` : `${kind} ${text}`;
+  const whom = hand_ins.length > 1 ? plural(hand_ins.length, "student") : nameOf(names.get(hand_ins[0]) ?? "one student", hand_ins[0]);
+  return `${what}${check ? ` on ${check}` : ""} for ${whom}`;
+}
+
+// `edit` gives { text } or { items }, and `handIns` those to mark.
+const saveMark = ({ handIns, kind, check = "" }, edit, seen) =>
+  saveMarks(() => [{ hand_ins: handIns(), kind, check, ...edit() }], seen, describe);
+
+async function revert(from, to, verb) {
   document.activeElement.blur();
   await settled();
-  const last = undoable.pop();
+  const last = from.pop();
   if (!last) return;
-  const { marked, kind, check, before, after, where } = last;
-  const isUntouched = marked.every(handIn => isSame(contentOf(latest(handIn, kind, check)), after));
-  await act("Undo", seen => saveMark({ handIns: () => marked, kind, check }, () => before, seen, true), isUntouched ? news.known : 0);
-  if (location.hash !== where) location.hash = where;
+  await act(verb, async () => {
+    const reply = await ask(() => ({ revert: last.numbers }));
+    if (reply.stale) throw new Error(`${reply.stale} That stays.`);
+    to.push({ ...last, numbers: reply.saved });
+    undone = `${verb === "Undo" ? "Undid" : "Redid"} ${last.words()}`;
+    return reply;
+  });
+  if (location.hash !== last.where) location.hash = last.where;
 }
+
+const undo = () => revert(undoable, redoable, "Undo"), redo = () => revert(redoable, undoable, "Redo");
 
 // What is not saved
 
@@ -109,7 +129,7 @@ function act(label, send, seen = news.known) {
 
 // A field that shows `current()` unless it holds a draft. `save(text, seen)` gets `version()` as it was when typing
 // began. Without `save` it only keeps its draft, for a form.
-function field(input, { id, label, current = () => "", version = () => news.known, save, onEnter }) {
+function field(input, { id, label, current = () => "", version = () => news.known, save, onEnter, next }) {
   let sending = null;
   input.ariaLabel = label;
   input.classList.add("live");
@@ -140,21 +160,23 @@ function field(input, { id, label, current = () => "", version = () => news.know
     return sending = attempt(id, label, send, { retry, discard: input.discard }).finally(() => sending = null);
   };
   // A refused draft is sent again only on purpose: redrawing the question under the pointer would swallow the click.
-  input.onblur = () => troubles.has(id) || input.commit();
+  // Nor is one sent on the way to the box that says for whom it is.
+  input.onblur = event => troubles.has(id) || event.relatedTarget?.matches(".whom") || input.commit();
   input.onchange = () => input.matches("select") && input.commit();
   input.onkeydown = async event => {
     if (event.key !== "Enter" || event.shiftKey || event.isComposing || event.keyCode === 229) return;
     event.preventDefault();
+    if (next) return next.focus();  // at once, or the next keys would still come here
     if (!event.repeat && await input.commit()) onEnter?.();
   };
   input.refresh();
   return input;
 }
 
-function markField(input, label, target, onEnter) {
+function markField(input, label, target, then = {}) {
   const { handIn, kind, check = "" } = target;
   return make("label", { className: "field" }, label, field(input, {
-    id: [handIn, kind, check].join(), label, onEnter,
+    id: [handIn, kind, check].join(), label, ...then,
     current: () => contentOf(latest(handIn, kind, check)).text,
     save: (text, seen) => saveMark({ handIns: () => [handIn], ...target }, () => ({ text }), seen),
   }));
@@ -170,13 +192,17 @@ function redraw(element, facts, children) {
 function showStatus() {
   const draft = Object.values(drafts)[0];
   const [tone, text] = troubles.size ? ["bad", "Not saved"] : saving ? ["soft", "Saving…"]
-    : draft ? ["wait", `Not saved yet: ${draft.label}`] : ["good", hasSaved ? "Saved" : ""];
+    : draft ? ["wait", `Not saved yet: ${draft.label}`] : ["good", undone || (hasSaved ? "Saved" : "")];
   $("#saved").className = tone;
   const isElsewhere = tone === "wait" && draft.where !== location.hash;
   redraw($("#saved"), [text, isElsewhere], () => [isElsewhere ? make("a", { href: draft.where || "#" }, text) : text]);
   $("#undo").disabled = !undoable.length;
 
-  const warning = outage || (news.fault && `Marks are saved, but grades.csv and the pages are behind: ${news.fault}`);
+  $("#redo").hidden = !redoable.length;
+  const working = news.doing ? `${news.doing}…` : "", toGrade = news.ungraded ? `${plural(news.ungraded, "hand-in")} still to be graded.` : "";
+  $("#activity").textContent = isTypingAstray ? "You are typing outside a field, so keys do nothing. Press Esc, or click." : `${working} ${toGrade}`.trim();
+  const warning = outage || (news.fault && `Marks are saved, but grades.csv and the pages are behind: ${news.fault}`)
+    || (news.not_regraded && `The class was not graded again: ${news.not_regraded}`);
   redraw($("#troubles"), [warning, [...troubles]], () => [
     warning && make("p", { className: "line" }, warning),
     ...[...troubles].map(([id, { label, message, isStale }]) => {
@@ -200,11 +226,12 @@ function refresh() {
 
 // Shared parts of pages
 
+const names = new Map();  // by hand-in, of those that this tab has shown
 const nameOf = (name, handIn) => $("#hide").checked ? `Hand-in ${handIn}` : name;
 
 // In a shadow root, so that a student's ids and classes cannot stand in for the page's own.
-function cells(html) {
-  const host = make("div", { className: "cells" });
+function cells(html, kind = "") {
+  const host = make("div", { className: `cells ${kind}` });
   host.attachShadow({ mode: "open" }).innerHTML = html;
   host.shadowRoot.prepend($("#cell-styles").content.cloneNode(true));
   for (const link of host.shadowRoot.querySelectorAll("a")) link.target = "_blank";
