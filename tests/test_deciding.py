@@ -9,10 +9,14 @@ from playwright.sync_api import expect
 
 from grader.course.locate import for_authoring
 from grader.files import write_tree
+from grader.pages import feedback
+from grader.record.database import Record
+from grader.record.evidence import Evidence
 from homework import SHOP_CSV, asked
 from kernels import filled
 from marking import saved, serving
 from support import by_student, eventually, grade, lesson, scores, solved
+from terms import Instructor, essay
 
 LOAD = 'import numpy as np\nprices = np.loadtxt("shop.csv", delimiter=",", skiprows=1, usecols=2)'
 SD, TOP = "sd = prices.std(ddof=1)", "top = np.sort(prices)[-3:]"
@@ -161,7 +165,14 @@ def test_the_class_page_leads_with_the_common_mistakes(graded, browser):
 
 
 def test_an_essay_is_found_wherever_it_stands(homework):
-    hw = homework("md:Why?", "md:" + solved("Because."), "why = marked('Why?', points=2)", asked("x", "x = 1"))
+    hw = homework(
+        "md:Why?",
+        "md:" + solved("Because."),
+        "why = marked('Why?', points=2)",
+        "md:Now x.",
+        asked("x", "x = 1"),
+        "md:The end.",
+    )
 
     def answer(edit=lambda cells: cells, code="x = 1"):
         notebook = json.loads(hw.notebook(code))
@@ -178,6 +189,14 @@ def test_an_essay_is_found_wherever_it_stands(homework):
     assert (placed.place, placed.elsewhere) == ("", "") and "It follows" in placed.html
     moved = answer(lambda cells: cells.__setitem__(slice(0, 2), [essay]))
     assert "It follows" in moved.html + moved.elsewhere
+
+
+def test_an_essay_that_shares_the_last_cell_with_its_question_is_in_its_place(homework):
+    hw = homework(asked("x", "x = 1"), "md:**Question.** Why?\n\n" + solved("So."), "why = marked('Why?', points=2)")
+    answer = hw.outcome(hw.notebook("x = 1").replace(b"YOUR ANSWER HERE", b"It follows.")).judged.evidence.answers[
+        "why"
+    ]
+    assert answer.place == "" and "It follows." in answer.html
 
 
 @pytest.mark.slow
@@ -216,3 +235,42 @@ def test_a_class_of_200_is_settled_in_at_most_20_decisions_and_no_wrong_work_gai
             page.get_by_text("Back to the list").click()
     assert by_kind(tmp_path / "results") == {kind: {score} for kind, (*_, score) in KINDS.items()}
     assert len(scores(tmp_path / "results")) == 200 and decisions.total() == 10
+
+
+def test_a_saved_plot_below_long_code_is_on_the_first_screen(homework, browser, tmp_path):
+    hw = homework("import matplotlib.pyplot as plt", solved("plt.plot([1, 2])"), "plot = marked('Plot it.', points=1)")
+    answer = hw.outcome(hw.notebook("x = 1\n" * 30 + "plt.plot([2, 1])", run=True)).judged.evidence.answers["plot"]
+    term = Instructor(tmp_path / "term")
+    term.put({"in/kim/hw1.ipynb": essay("Words")})
+    term.grade("in")
+    Record(term.out).save_evidence(1, Evidence({"why": answer}))
+    with serving(term.out) as server, browser.new_page(viewport={"width": 1280, "height": 720}) as page:
+        page.goto(server.url + "#question/hw1/why")
+        expect(page.locator("#answer img").first).to_be_in_viewport(ratio=1)
+
+
+def test_outputs_are_shown_as_jupyter_leaves_them_and_print_whole(homework, browser, tmp_path):
+    hw = homework(asked("x", "x = 1"))
+    code = """
+        import numpy as np, pandas as pd
+        from IPython.display import HTML, Math
+        handle = display("starting", display_id=True)
+        for step in range(300):
+            handle.update(f"step {step}")
+        display(HTML("<font color=red>warm</font>"), pd.DataFrame({"a": [1, 77]}).style.highlight_max(color="lime"))
+        wide = pd.DataFrame(np.arange(24).reshape(2, 12) + 1234.5, columns=[f"measurement_{n}" for n in range(12)])
+        display(wide.describe())
+        Math(r"\\begin{pmatrix}" + "&".join(f"{n}.9876" for n in range(100, 114)) + r"\\end{pmatrix}")
+    """
+    outcome = hw.outcome(hw.notebook(code))
+    (tmp_path / "page.html").write_bytes(feedback.page(outcome.row, outcome.page))
+    with browser.new_page() as page:
+        page.goto((tmp_path / "page.html").as_uri())
+        expect(page.locator(".shown").first).to_have_text("'step 299'")
+        expect(page.locator(".shown").get_by_text("warm")).to_have_css("color", "rgb(255, 0, 0)")
+        expect(page.locator("td", has_text="77")).to_have_css("background-color", "rgb(0, 255, 0)")
+        page.pdf(path=tmp_path / "page.pdf", format="A4")
+    words = subprocess.run(
+        ["pdftotext", tmp_path / "page.pdf", "-"], capture_output=True, text=True, check=True
+    ).stdout.split()
+    assert {"measurement_0", "measurement_11", "1251.500000", "100.9876", "113.9876"} <= set(words)

@@ -4,18 +4,21 @@ import hashlib
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import zip_longest
+from itertools import islice, zip_longest
+
+import numpy as np
 
 from grader.checks import blame, printing
 from grader.checks.finding import as_it_stands, candidates
 from grader.checks.kinds.function import FunctionCheck
 from grader.checks.kinds.test import TestCheck
 from grader.checks.kinds.value import ValueCheck
+from grader.checks.matchers import Matcher, by_kind
 from grader.checks.notebook import SILENT
 from grader.checks.observations import Observation, Run
 from grader.checks.reason import Cause
 from grader.checks.requests import AllTests, OnDraw, Solved
-from grader.checks.values.forms import preview
+from grader.checks.values.forms import Plain, Table, preview
 from grader.checks.verdict import Verdict
 from grader.checks.work import Check, Work
 from grader.course.assignment import Assignment
@@ -31,6 +34,7 @@ from grader.record.evidence import Answer, HiddenLook
 from grader.words.wording import worded
 
 MAX_LOOKS = 10
+MAX_COMPARED = 1000  # unequal entries, most of which may differ only by rounding
 MARKER = re.compile(r"(?im)^[^\w\n]*(BEGIN|END) SOLUTION[^\w\n]*$\n?")
 
 
@@ -176,8 +180,23 @@ def _hidden_values(check: ValueCheck, verdict: Verdict, work: Work) -> Iterator[
         agrees = again is not None and check.matcher.confirms(again, expected.value)
         own = "" if again is None else preview(again)
         own = own if agrees else " ".join(filter(None, [own, error])) or "Nothing"
-        difference = "" if agrees or again is None else worded([check.matcher.difference(again, expected.value)])
+        difference = "" if agrees or again is None else _difference(check.matcher, again, expected.value)
         yield HiddenLook(f"Hidden data {draw + 1}", own, preview(expected.value), agrees, difference)
+
+
+def _difference(matcher: Matcher, own: Plain, expected: Plain) -> str:
+    """With the expected entry, which a student's message never has."""
+    words = worded([matcher.difference(own, expected)])
+    own_columns, columns = (each if isinstance(each, Table) else {"": each} for each in (own, expected))
+    for title, theirs in own_columns.items():
+        ours = columns.get(title)
+        if ours is not None and theirs.shape == ours.shape and ours.ndim:
+            for place in islice(np.argwhere(theirs != ours), MAX_COMPARED):
+                entries = [np.asarray(each[tuple(place)]) for each in (theirs, ours)]
+                if not by_kind().matches(*entries):
+                    found, wanted = (each.item() for each in entries)
+                    return f"{words} {title}{place.tolist()} is {found!r}, and should be {wanted!r}."
+    return words
 
 
 def _likely_answer(check: ValueCheck, work: Work) -> Observation | None:
@@ -195,5 +214,5 @@ def _hidden_calls(check: FunctionCheck, work: Work) -> Iterator[HiddenLook]:
                 if not check.agrees(found, call, call.value, hidden=True):
                     title = f"{check.name}({', '.join(map(preview, call.arguments))})"
                     is_value = not (found.raised or call.raises)
-                    difference = worded([check.matcher.difference(found.value, call.value)]) if is_value else ""
+                    difference = _difference(check.matcher, found.value, call.value) if is_value else ""
                     yield HiddenLook(title, found.text, call.raises or call.text, False, difference)

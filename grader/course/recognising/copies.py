@@ -2,10 +2,11 @@
 
 import functools
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from difflib import SequenceMatcher
 
 from grader.course.lessons.lesson import Lesson
+from grader.course.lessons.markers import TEXT_STUB
 from grader.course.lessons.nbgrader import grade_id
 from grader.course.recognising.twins import ALIKE
 from grader.intake.notebook import Cell
@@ -65,7 +66,15 @@ def find_copies(lesson: Lesson, cells: list[Cell]) -> Copies:
     given = [cell for cell in originals if cell.number in copies.of or cell.number not in lesson.tasks]
     _by_text(copies, given)
     _by_likeness(copies, given)
+    _by_likeness(
+        copies, [_prompt_of(cell) for cell in originals if cell.number in lesson.tasks and cell.kind != "code"]
+    )
     return copies
+
+
+def _prompt_of(task: Cell) -> Cell:
+    """A question may share a cell with its answer."""
+    return replace(task, source=task.source.replace(TEXT_STUB, ""))
 
 
 def _by_ids(copies: Copies, originals: list[Cell]) -> None:

@@ -113,7 +113,7 @@ async function mistakePage(assignment, check, failure, handIn) {
   const comment = draft(make("textarea", { name: "comment", rows: 3 }), "comment", "The group's comment", () => send.focus());
   const send = button("", give, "", { className: "first", id: "give" }), members = make("p", { id: "members" }), whose = make("h2");
   const memberLink = ({ hand_in, name, state }) => [
-    make("a", { href: mistakeAddress(mistake, hand_in) }, nameOf(name, hand_in)), state === "apart" ? " (marked apart), " : ", "];
+    make("a", { href: mistakeAddress(mistake, hand_in) }, nameOf(name, hand_in)), state === "apart" && " (marked apart)", ", "];
   return {
     place: {}, keys: { p: () => points.focus(), c: () => comment.focus() },
     poll: () => isSame(loaded, [news.known, news.edition]) || load(),
@@ -127,7 +127,7 @@ async function mistakePage(assignment, check, failure, handIn) {
       const count = inState(mistake, "open", "marked").length;
       Object.assign(send, { textContent: `Give this to ${plural(count, "student")}`, disabled: !count });
       redraw(whose, $("#hide").checked, () => ["For example, ", make("a", { href: address("question", assignment, check, example.hand_in) }, nameOf(example.name, example.hand_in))]);
-      redraw(members, [mistake.members, $("#hide").checked], () => mistake.members.flatMap(memberLink));
+      redraw(members, [mistake.members, $("#hide").checked], () => mistake.members.flatMap(memberLink).slice(0, -1));
     },
   };
 }
