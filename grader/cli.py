@@ -56,6 +56,8 @@ LANGUAGE = Option(
     ["--language"], type=click.Choice(LANGUAGES), help="Of all that students read (default: the course's)."
 )
 NAME = Argument(["name"])
+URL = Argument(["url"], required=False)
+YES = _flag("--yes", "Send without asking.")
 NAMES = Argument(["names"], nargs=-1, metavar="[NAME]...")
 SHEET_OPTIONS = [
     _option("--id-column", "TITLE", "The sheet's column that identifies students."),
@@ -123,6 +125,18 @@ COMMANDS = [
         params=[NAMES, COURSE, PYTHON, NO_SANDBOX, LANGUAGE],
     ),
     Command(
+        "pull",
+        help="Fetch an assignment from Canvas or Moodle, and grade it.\n\n"
+        "URL is the address of its page. With none, it fetches all that it has pulled before.",
+        callback=commands.pull,
+        params=[
+            URL,
+            Option(["--results", "--out", "results"], metavar="DIR", help=RESULTS.help, type=Path, default="results"),
+            _option("--assignment", "NAME", "Take every notebook for this assignment."),
+            *RUN_OPTIONS,
+        ],
+    ),
+    Command(
         "regrade",
         help="Grade the stored hand-ins again, or finish a stopped run.",
         callback=commands.regrade,
@@ -141,6 +155,34 @@ COMMANDS = [
         ],
     ),
     Command(
+        "push",
+        help="Return scores and feedback through Canvas or Moodle.\n\nWith no URL, it does so for all that was pulled.",
+        callback=commands.push,
+        params=[
+            URL,
+            RESULTS,
+            _option("--assignment", "NAME", "Send only this one's."),
+            _option("--overwrite", "STUDENT", "Replace what someone gave them in the LMS.", multiple=True),
+            YES,
+        ],
+    ),
+    Command(
+        "mail",
+        help="Mail each student their feedback.",
+        callback=commands.mail,
+        params=[
+            _option("--server", "HOST:PORT", "Your SMTP server (default: the last one)."),
+            Option(["--from", "sender"], metavar="ADDRESS", help="Your own address (default: the last one)."),
+            _option("--user", "NAME", "Your login at the server, if it needs one."),
+            RESULTS,
+            _option("--assignment", "NAME", "Send only this one's."),
+            _option("--roster", "SHEET", "Has the addresses (default: the last roster).", Path),
+            *SHEET_OPTIONS,
+            _flag("--trial", "Send the first mail to yourself, and nothing to students."),
+            YES,
+        ],
+    ),
+    Command(
         "export",
         help="Fill in a gradebook that the LMS gave you.\n\nSHEET is the gradebook as you downloaded it.",
         callback=commands.export,
@@ -152,6 +194,9 @@ COMMANDS = [
             _option("--column", "TITLE", "The column to fill."),
             Option(["--max", "maximum"], metavar="POINTS", type=Number(min=0.001), help="The sheet's full score."),
             _option("--feedback-zip", "FILE", "Also write the feedback, named by student.", Path),
+            Option(
+                ["--late-penalty"], type=click.Choice(["here", "lms"]), help="Who takes it, so that it is taken once."
+            ),
             *SHEET_OPTIONS,
         ],
     ),
@@ -237,7 +282,7 @@ def run(arguments: list[str]) -> int:
             return status
     except click.exceptions.Exit as done:  # after --help or --version
         return done.exit_code
-    except KeyboardInterrupt:
+    except (KeyboardInterrupt, click.Abort):
         print("\ngrade: stopped. The same command carries on from here.", file=sys.stderr)
         return INTERRUPTED
     except (click.UsageError, GradeError, OSError) as error:

@@ -5,11 +5,14 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, TypedDict, Unpack
 
+from grader.errors import GradeError
+
 if TYPE_CHECKING:
     from grader.batch.run import Batch
     from grader.intake.layout import Reading
     from grader.record.evidence import Evidence
     from grader.record.rows import Row
+    from grader.record.term import RosterFile
 
 DONE = 0
 FELL_SHORT = 1  # a score under --fail-under, or a course that does not verify
@@ -43,16 +46,53 @@ def grade(
     prune: bool,
     **options: Unpack[RunOptions],
 ) -> int:
-    from grader.record.term import RosterFile
+    from grader.batch.receiving import Given
 
     batch = _batch(paths, out, options)
     batch.assignment = assignment
-    batch.groups = groups
-    batch.reading = owner
-    batch.prune = prune
-    if roster:
-        batch.roster = RosterFile(str(roster.resolve()), id_column, encoding)
+    batch.given = Given(roster=_roster(roster, id_column, encoding), reading=owner, groups=groups, prune=prune)
     return _run(batch, options["junit"], options["fail_under"])
+
+
+def _roster(path: Path | None, id_column: str | None, encoding: str) -> "RosterFile | None":
+    from grader.record.term import RosterFile
+
+    return RosterFile(str(path.resolve()), id_column, encoding) if path else None
+
+
+def pull(*, url: str | None, results: Path, assignment: str | None, **options: Unpack[RunOptions]) -> int:
+    from grader.batch.pulling import fetched
+
+    batch = _batch([], results, options)
+    if assignment:
+        batch.course.outline(assignment)
+    batch.pulls, batch.faults = fetched(url, results.resolve(), assignment)
+    return _run(batch, options["junit"], options["fail_under"])
+
+
+def push(*, url: str | None, results: Path, assignment: str | None, overwrite: Sequence[str], yes: bool) -> int:
+    from grader.record.opening import open_record
+    from grader.returning.push import Push
+
+    return DONE if Push(open_record(results), overwrite).run(url, assignment, yes=yes) else FAULT
+
+
+def mail(
+    *,
+    results: Path,
+    assignment: str | None,
+    roster: Path | None,
+    id_column: str | None,
+    encoding: str,
+    trial: bool,
+    yes: bool,
+    **mailing: str | None,
+) -> int:
+    from grader.record.opening import open_record
+    from grader.returning.mail import Mail
+
+    letters = Mail(open_record(results), _roster(roster, id_column, encoding), assignment)
+    return DONE if letters.run(mailing, trial=trial, yes=yes) else FAULT
 
 
 def regrade(*, results: Path, **options: Unpack[RunOptions]) -> int:
@@ -87,7 +127,7 @@ def _run(batch: "Batch", junit: Path | None, fail_under: float | None) -> int:
     if junit:
         files.replace(junit, junit_xml(rows))
     if batch.faults:
-        raise batch.faults[0]
+        raise GradeError("\ngrade: ".join(map(str, batch.faults)))
     if any(row.status == "error" for row in rows):
         return FAULT
     if fail_under is not None and any(row.counted and row.percent < fail_under for row in rows):
@@ -120,12 +160,15 @@ def export(
     id_column: str | None,
     maximum: float | None,
     feedback_zip: Path | None,
+    late_penalty: str | None,
     encoding: str,
 ) -> int:
     from grader.gradebook.export import export
     from grader.pages.publish import publish
-    from grader.record.opening import has_record, open_record
+    from grader.record.opening import has_record, open_record, state_late_policy
 
+    if late_penalty:
+        state_late_policy(open_record(results), assignment, lms_deducts=late_penalty == "lms")
     if has_record(results):
         publish(open_record(results))  # marks.json may have been edited by hand, or a run killed
     lines = export(

@@ -14,6 +14,7 @@ from typing import Any
 
 from grader import files
 from grader.batch.grading import OUT_OF_MEMORY
+from grader.batch.receiving import Given
 from grader.batch.run import Batch
 from grader.checks.kinds.test import TestCheck
 from grader.checks.reason import because
@@ -82,7 +83,7 @@ def _run(root: Path, course: Course, assignment: Outline, *, confined: bool) -> 
             paths=[root / "submission"],
             out=Path(out),
             course=course,
-            student="student",
+            given=Given(student="student"),
             assignment=assignment.name,
             confined=confined,
             jobs=1,  # the container sees all its host's cores, and has the memory for one notebook

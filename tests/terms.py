@@ -11,6 +11,7 @@ from pathlib import Path
 
 from corpus import as_bytes
 from grader.batch.grading import Outcome
+from grader.batch.receiving import Given
 from grader.batch.run import Batch
 from grader.checks.reason import because
 from grader.course.locate import Course
@@ -100,10 +101,11 @@ class Instructor:
                 time = (2027, 1 + day // 28, 1 + day % 28, 9, 0, 0)
                 archive.writestr(zipfile.ZipInfo(member, time), work(each, member) if isinstance(each, int) else each)
 
-    def grade(self, *paths, survives=None, roster=None, **options):
+    def grade(self, *paths, survives=None, roster=None, assignment=None, pulls=(), **given):
         roster = roster and RosterFile(str(self.folder / roster), None, "utf-8")
         paths = [self.folder / path for path in paths]
-        batch = StatedScores(paths=paths, out=self.out, course=Course(self.folder), roster=roster, **options)
+        batch = StatedScores(paths=paths, out=self.out, course=Course(self.folder), assignment=assignment)
+        batch.given, batch.pulls = Given(roster=roster, **given), list(pulls)
         batch.survives = survives
         with contextlib.suppress(Killed):
             return batch.run()

@@ -13,14 +13,14 @@ from hypothesis import strategies as st
 import sheets
 from grader.batch.enrolment import link
 from grader.errors import GradeError
-from grader.gradebook import table
 from grader.gradebook.export import export
 from grader.gradebook.grades import grades_csv
-from grader.gradebook.manaba import hand_ins
 from grader.gradebook.roster import Roster
+from grader.lms.manaba import hand_ins
 from grader.record.notices import absent_from
 from grader.record.rows import CheckResult, Results, Row
 from grader.record.term import Student, Term
+from grader.sheets import table
 from sheets import CLASS, as_csv, as_xlsx, cells, column, resaved
 
 IDENTITIES = {
@@ -401,7 +401,5 @@ def test_feedback_zip_is_named_by_student_for_any_sheet(tmp_path):
 
 
 def test_openpyxl_is_imported_only_for_a_workbook():
-    code = (
-        "import sys; from grader.gradebook import export, grades, manaba, roster; sys.exit('openpyxl' in sys.modules)"
-    )
+    code = "import sys; from grader.gradebook import export, grades, roster; sys.exit('openpyxl' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)

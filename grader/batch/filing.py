@@ -1,176 +1,32 @@
 """Entering submissions in the record: each is recognised again, or becomes a new hand-in."""
 
-import hashlib
 import os
 import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from grader.course.locate import Course
-from grader.course.recognising import identify
-from grader.errors import Unreadable
-from grader.intake.attachments import all_of, attached
-from grader.intake.entries import escaped
-from grader.intake.names import is_part
-from grader.intake.notebook import read_notebook, too_large
+from grader.batch.arrivals import Arrival
 from grader.intake.submissions import Submission
-from grader.limits import MB, Limits
+from grader.lms.naming import Owner
 from grader.record.database import Record
+from grader.record.exchanges import Listed, Source
 from grader.record.notices import listing
 from grader.record.term import Evidence, HandIn, Student, Term
-
-MIXED = "Its download holds notebooks for {}, and does not tell which it is for. Grade it again with --assignment."
-
-
-@dataclass
-class Arrival:
-    """A submission, read and stored, as the hand-in that it would be."""
-
-    submission: Submission
-    hand_in: HandIn
+from grader.sheets.cells import squash
 
 
 @dataclass
 class Filing:
     record: Record
     term: Term
-    course: Course
+    sources: list[Source]  # that have been pulled
     assignment: str | None  # that every notebook is for
     prune: bool
     seen: dict[int, HandIn] = field(default_factory=dict)
     notices: list[str] = field(default_factory=list)
 
-    def read(self, submissions: list[Submission]) -> list[Arrival]:
-        """Stores the files. It changes nothing in the term."""
-        self._by_content: dict[str, list[HandIn]] = defaultdict(list)
-        for hand_in in self.term.hand_ins.values():
-            for sha256 in {hand_in.sha256, *hand_in.notebooks.values()}:
-                self._by_content[sha256].append(hand_in)
-        arrivals = [self._read(submission) for submission in submissions]
-        downloads = defaultdict(list)
-        for arrival in arrivals:
-            downloads[arrival.submission.download].append(arrival)
-        for download, inside in downloads.items():
-            if download:
-                self._keep_to_one_assignment(inside)
-        return self._with_parts_joined(arrivals)
-
-    def _read(self, submission: Submission) -> Arrival:
-        entry, owner = submission.entry, submission.owner
-        named = self.assignment or identify.by_name(self.course.names, submission.names)
-        hand_in = HandIn(
-            student=owner.student,
-            assignment=named or "",
-            digest="",
-            upload=owner.upload,
-            file=submission.file,
-            origin=entry.origin,
-            root=escaped(str(submission.given)),
-            evidence=owner.evidence,
-            alternative=owner.alternative,
-            question=owner.question,
-            attempt=owner.attempt,
-            handed_in=owner.handed_in,
-            unclear_time=owner.unclear_time,
-            late=owner.late,
-        )
-        try:
-            if not self._take_lone_modules(submission, hand_in):
-                content = self._content(submission, hand_in)
-                hand_in.notebooks = {submission.own_path[-1]: self.record.store(content)}
-                beside = attached(content, submission.beside)
-                hand_in.files = {name: self.record.store(data) for name, data in beside.items()}
-                hand_in.assignment = named or self._assignment_of(content, hand_in)
-        except Unreadable as error:
-            hand_in.problem = str(error)
-        hand_in.digest = _digest(hand_in)
-        return Arrival(submission, hand_in)
-
-    def _take_lone_modules(self, submission: Submission, hand_in: HandIn) -> bool:
-        """Whether they are the whole hand-in, for an assignment that has all its tasks in modules."""
-        possible = [each for each in self.course.working() if each.needs_no_notebook] if submission.lone_modules else []
-        if not possible:
-            return False
-        modules = all_of(submission.lone_modules)
-        name = identify.by_definitions([each for each in possible if hand_in.assignment in ("", each.name)], modules)
-        if name:
-            hand_in.assignment, hand_in.files = name, {each: self.record.store(modules[each]) for each in modules}
-            hand_in.sha256 = next(iter(hand_in.files.values()))
-        return bool(name)
-
-    def _content(self, submission: Submission, hand_in: HandIn) -> bytes:
-        """Sets the hash also of what cannot be graded, so that a change to it is noticed."""
-        entry, megabytes = submission.entry, Limits().notebook_mb
-        if entry.size > megabytes * MB:  # only then are the solvers asked, since loading them takes time
-            megabytes = self.course.reading_limits().notebook_mb
-        hand_in.sha256 = hashlib.sha256(f"{entry.problem} {entry.size}".encode()).hexdigest()
-        if entry.size > megabytes * MB:
-            raise Unreadable(entry.problem) if entry.problem else too_large(megabytes)
-        try:
-            content = entry.read(megabytes * MB + 1)
-        except Unreadable as error:
-            raise Unreadable(entry.problem or str(error)) from None
-        hand_in.sha256 = hashlib.sha256(content).hexdigest()
-        if entry.problem:
-            raise Unreadable(entry.problem)
-        return content
-
-    def _assignment_of(self, content: bytes, hand_in: HandIn) -> str:
-        known = [old for old in self._by_content[hand_in.sha256] if old.assignment]
-        own = [old for old in known if old.student == hand_in.student or old.origin == hand_in.origin]
-        if own:
-            return own[-1].assignment
-        return identify.recognise(self.course, read_notebook(content, self.course.reading_limits())).name
-
-    def _keep_to_one_assignment(self, download: list[Arrival]) -> None:
-        """An LMS download is for the assignment that most of its students' notebooks are for."""
-        hand_ins = [arrival.hand_in for arrival in download]
-        votes = Counter(name for _, name in {(each.student, each.assignment) for each in hand_ins} if name)
-        if not votes:
-            return
-        leading = [name for name, count in votes.items() if count == max(votes.values())]
-        if len(leading) > 1:
-            leading = self._break_tie(leading, download[0].submission.root.name)
-        for hand_in in hand_ins:
-            if len(leading) > 1:
-                hand_in.question = MIXED.format(" and ".join(sorted(leading)))
-            elif not hand_in.assignment:
-                hand_in.assignment = leading[0]
-                if hand_in.problem.startswith(identify.UNKNOWN):
-                    hand_in.problem = ""
-            elif hand_in.assignment != leading[0]:
-                hand_in.download_for = leading[0]
-
-    def _break_tie(self, assignments: list[str], download_name: str) -> list[str]:
-        """The one that the download is named after, or else the only one that is not yet graded, or else all."""
-        if named := identify.by_name(assignments, [download_name]):
-            return [named]
-        fresh = [name for name in assignments if name not in self.term.settings.versions]
-        return fresh if len(fresh) == 1 else assignments
-
-    def _with_parts_joined(self, arrivals: list[Arrival]) -> list[Arrival]:
-        """Notebooks that came together are one hand-in if the assignment has several, or their names say so."""
-        together = defaultdict(list)
-        for arrival in arrivals:
-            hand_in, submission = arrival.hand_in, arrival.submission
-            folder = submission.download or os.path.dirname(hand_in.origin)
-            is_joinable = (
-                not hand_in.problem
-                and not hand_in.download_for
-                and (self.course.has_parts(hand_in.assignment) or is_part(submission.own_path[-1]))
-            )
-            key = (hand_in.student, hand_in.assignment, hand_in.attempt, folder) if is_joinable else hand_in.origin
-            together[key].append(arrival)
-        for first, *rest in together.values():
-            for other in rest:
-                first.hand_in.notebooks |= other.hand_in.notebooks
-                first.hand_in.files |= other.hand_in.files
-            if rest:
-                first.hand_in.digest, first.hand_in.alternative = _digest(first.hand_in), ""
-        return [parts[0] for parts in together.values()]
-
-    def enter(self, arrivals: list[Arrival]) -> None:
+    def enter(self, arrivals: list[Arrival]) -> list[tuple[Submission, HandIn]]:
         self._origins = {arrival.hand_in.origin for arrival in arrivals}
         self._given = {arrival.hand_in.root for arrival in arrivals}
         self._copies = Counter(arrival.hand_in.digest for arrival in arrivals)
@@ -183,33 +39,55 @@ class Filing:
         self._by_canvas_id = {
             each.ids["canvas"]: key for key, each in self.term.students.items() if "canvas" in each.ids
         }
-        from_one_student = defaultdict(list)
+        from_one_student, filed = defaultdict(list), []
         for arrival in arrivals:
             hand_in = self._enter(arrival)
             self.seen[hand_in.id] = hand_in
+            filed.append((arrival.submission, hand_in))
             if download := arrival.submission.download:
                 from_one_student[download, hand_in.student].append((hand_in, arrival.submission.entry.zipped_at))
         for number, work in enumerate(from_one_student.values(), 1):
             self._date(work, number)
         self._note_what_is_gone()
+        return filed
 
     def _enter(self, arrival: Arrival) -> HandIn:
         new, owner, run = arrival.hand_in, arrival.submission.owner, self.term.settings.run
         if "canvas" in owner.ids:  # a name may change between downloads
             new.student = self._by_canvas_id.setdefault(owner.ids["canvas"], new.student)
+        new.student = self._pulled_as(new, owner) or new.student
         old = self._recognised(new)
         if old is None:
             self._last_id += 1
             new.id, new.arrival = self._last_id, run
             self.term.hand_ins[new.id] = new
+            self.record.forget(new.id)
             self._by_digest[new.digest].append(new)
         else:
             self._update(old, new)
         hand_in = old or new
         if hand_in.student == new.student:
             student = self.term.students.setdefault(new.student, Student(key=new.student))
-            student.name, student.ids = owner.name or student.name, student.ids | owner.ids
+            student.ids = student.ids | owner.ids
+            student.name = student.name if "email" in student.ids else owner.name or student.name  # a zip drops signs
         return hand_in
+
+    def _pulled_as(self, new: HandIn, owner: Owner) -> str:
+        """The student whom a pull has brought, where the LMS's zip knows them by a number that the API did not give."""
+        named = self._pulled[new.download_for or new.assignment, squash(owner.name)]
+        keys = {each.student for lms, each in named if lms in owner.ids and each.number in ("", owner.ids[lms])}
+        if len(keys) > 1:  # namesakes
+            keys &= {old.student for old in self._by_digest[new.digest]}
+        return keys.pop() if len(keys) == 1 else ""
+
+    @cached_property
+    def _pulled(self) -> dict[tuple[str, str], list[tuple[str, Listed]]]:
+        """By assignment and name, each with its LMS."""
+        pulled = defaultdict(list)
+        for source in self.sources:
+            for each in source.listed.values():
+                pulled[source.assignment, squash(self.term.students[each.student].name)].append((source.lms, each))
+        return pulled
 
     def _recognised(self, new: HandIn) -> HandIn | None:
         """The earlier hand-in that this one is, if there is one."""
@@ -218,6 +96,11 @@ class Filing:
             return own[-1]
         if unmoved := [old for old in same if old.origin == new.origin]:
             return unmoved[-1]
+        is_numbered = new.upload.isdigit() and new.evidence == Evidence.ID
+        if uploaded := [
+            old for old in same if is_numbered and old.upload == new.upload and old.evidence == Evidence.ID
+        ]:
+            return uploaded[-1]  # a group's file comes under any one of its members
         # Two students may hand in the very same bytes, above all the untouched handout.
         is_unique = len(same) == 1 and self._copies[new.digest] == 1 and same[0].id not in self.seen
         is_of_known_student = new.student in self.term.students and new.evidence > Evidence.NONE
@@ -351,11 +234,3 @@ def _may_be_same(old: HandIn, new: HandIn) -> bool:
     is_other_upload = bool(old.upload and new.upload) and old.upload != new.upload
     is_for_other_download = bool(new.download_for) and old.download_for != new.download_for
     return not is_other_upload and not is_for_other_download
-
-
-def _digest(hand_in: HandIn) -> str:
-    """A notebook's name is no part of it, so that it may be renamed."""
-    if len(hand_in.notebooks) <= 1 and not hand_in.files:
-        return hand_in.sha256
-    contents = sorted(hand_in.notebooks.values()), sorted(hand_in.files.items())
-    return hashlib.sha256(repr(contents).encode()).hexdigest()

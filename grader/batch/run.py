@@ -8,38 +8,40 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from filelock import FileLock, Timeout
 
 from grader import files
-from grader.batch import enrolment
-from grader.batch.filing import Filing
 from grader.batch.grading import Grader, Grading, Outcome, Prepared, Settings, Task, failed, own_digest
+from grader.batch.receiving import Given, Receiving
 from grader.course.locate import Course
 from grader.errors import GradeError
 from grader.execute.environment import own_environment
 from grader.execute.pool import LocalPool, Pool, cores
 from grader.execute.warm_client import FORKS
-from grader.intake.layout import Reading
-from grader.intake.submissions import Intake
 from grader.pages import feedback
 from grader.pages.publish import publish
 from grader.pages.terminal import with_progress
 from grader.record import changes, opening
+from grader.record.database import Transaction
 from grader.record.marks_file import read_marks_file
-from grader.record.notices import listing
 from grader.record.rows import Results, Similar
 from grader.record.settle import rows_of
 from grader.record.similar import read_pieces, save_pieces, similar_pairs
-from grader.record.term import Evidence, HandIn, Result, RosterFile, RunOptions, Term
+from grader.record.term import HandIn, Result, RunOptions, Term
 from grader.words.language import chosen_language
+
+if TYPE_CHECKING:
+    from grader.batch.pulling import Pull
 
 SAVE_EVERY = 0.25  # seconds. A commit waits for the disk, and takes longer than some notebooks
 
 
 @dataclass(kw_only=True)
 class Batch:
-    paths: list[Path]  # with none, only what the record holds is graded
+    paths: list[Path]  # with none and no pull, only what the record holds is graded
+    pulls: list["Pull"] = field(default_factory=list)  # fetched already
     out: Path
     course: Course
     assignment: str | None = None
@@ -49,12 +51,7 @@ class Batch:
     language: str | None = None  # else the course's, or else the record's
     jobs: int | None = None
     cluster: str | None = None
-    roster: RosterFile | None = None
-    reading: Reading | None = None
-    student: str = ""  # whose all the files are, where that is certain
-    groups: bool = False
-    prune: bool = False
-
+    given: Given = field(default_factory=Given)
     touched: set[int] = field(default_factory=set)  # the hand-ins that this run saw or graded
     graded: set[int] = field(default_factory=set)
     faults: list[GradeError] = field(default_factory=list)  # of solvers, each of which stopped only its own assignment
@@ -94,7 +91,8 @@ class Batch:
         with self.record.transaction() as transaction:
             term, marks_file = opening.load(self.record, transaction)
             if term.settings.state == "finished":
-                term.settings.before = changes.standings(rows_of(term, marks_file.deadlines), term)
+                known = marks_file.deadlines if term.settings.deadlines is None else term.settings.deadlines
+                term.settings.before = changes.standings(rows_of(term, known), term)
                 term.settings.marks_before = sum(map(len, term.marks.values()))
             term.settings.options = RunOptions(str(self.course.folder), self.python, self.timeout, self.confined)
             unchanged = opening.snapshot(term)
@@ -104,8 +102,7 @@ class Batch:
             language = chosen_language(self.language, self.course.folder, term.settings.language)
             feedback.adopt_language(language, self.course, self.record, term)
             settings = self._settings(self.record.secret(term.settings), language)
-            seen = self._file(term) if self.paths else [each for each in term.hand_ins.values() if not each.withdrawn]
-            self._mark_for_grading(term, seen)
+            self._mark_for_grading(term, self._take_in(term, transaction))
             transaction.save(term.settings, *opening.changed_since(unchanged, term))
         return term, settings
 
@@ -125,28 +122,14 @@ class Batch:
         self._conditions = hashlib.sha256(repr(conditions).encode()).hexdigest()
         return settings
 
-    def _file(self, term: Term) -> list[HandIn]:
-        notices = term.settings.notices
-        roster = enrolment.open_roster(self.roster, self.record, term, notices)
-        ours = [self.record.folder / name for name in ("", "state", "feedback", "index.html")]
-        ours += [self.course.folder / name for name in ("reference", "assignments", "dist")]
-        sure = {each.student for each in term.hand_ins.values() if each.evidence == Evidence.ID}
-        intake = Intake(
-            assignments=self.course.names,
-            leave_out=set(ours),
-            known={each.student for each in term.hand_ins.values() if each.evidence > Evidence.NONE},
-            canvas_ids={term.students[key].ids["canvas"] for key in sure if "canvas" in term.students[key].ids},
-            roster=roster,
-            reading=self.reading,
-            student=self.student,
-        )
-        filing = Filing(self.record, term, self.course, self.assignment, self.prune)
-        filing.enter(filing.read(intake.collect(self.paths)))
-        notices += listing("Skipped, as not notebooks", intake.skipped) + filing.notices
-        if roster:
-            enrolment.link(roster, term)
-        notices += enrolment.credit_groups(roster, filing.seen.values(), term, all_are_groups=self.groups)
-        return list(filing.seen.values())
+    def _take_in(self, term: Term, transaction: Transaction) -> list[HandIn]:
+        """Returns the hand-ins that this run is about."""
+        receiving = Receiving(self.record, transaction, term, self.course)
+        if self.pulls:
+            return receiving.pulls(self.pulls)
+        if self.paths:
+            return receiving.paths(self.paths, self.assignment, self.given)
+        return [each for each in term.hand_ins.values() if not each.withdrawn]
 
     def _mark_for_grading(self, term: Term, seen: list[HandIn]) -> None:
         """Marks a hand-in if its assignment has changed, or if it was seen under other conditions than last time."""
@@ -265,7 +248,7 @@ class Batch:
         results.changes = settings.changes = changes.changes(term, results.submissions, deadlines)
         results.similar = settings.similar = self._similar(term, results)
         if not results.unfinished:
-            settings.state, settings.before = "finished", []
+            settings.state, settings.before, settings.deadlines = "finished", [], deadlines
 
     def _similar(self, term: Term, results: Results) -> list[Similar]:
         """The similar pairs: found anew for the assignments that this run saw, and kept for the others."""

@@ -1,17 +1,8 @@
 """Where on a sheet the scores and comments go, and what a full score is there."""
 
-import re
-
 from grader.errors import GradeError
-from grader.gradebook.cells import fold, number, squash
-from grader.gradebook.sheet import KNOWN, Sheet
-
-CANVAS_ID = re.compile(r"\(\d+\)$")
-# Blackboard's "[Total Pts: 20 Score] |123" or without "Score", then "(20 points)", "(20点)" and "/20".
-STATED_MAXIMUM = re.compile(
-    r"\[total pts: ([\d.,]+)(?: score)?\].*|\(([\d.,]+) ?(?:points|pts|点|点満点)\)$|(?:\s/ ?|\(/)([\d.,]+)\)?$"
-)
-PERCENTAGE = re.compile(r"\[total pts: [\d.,]+ percentage\].*")
+from grader.sheets.cells import fold, number, squash
+from grader.sheets.sheet import KNOWN, PERCENTAGE, Sheet
 
 
 class NoColumnError(GradeError):
@@ -22,7 +13,7 @@ def score_column(sheet: Sheet, assignment: str, title: str | None) -> int:
     """The one column for the scores. A roster that has none gains it."""
     table, wanted = sheet.table, title or assignment
     titles = table.lines[sheet.header]
-    if sheet.kind in ("moodle", "manaba") and not title:
+    if sheet.is_for_one_assignment and not title:
         wanted, found = "Grade", sheet.columns("grade")
     else:
         spelled_alike = [column for column, text in enumerate(titles) if _means(sheet, text, wanted)]
@@ -39,8 +30,8 @@ def score_column(sheet: Sheet, assignment: str, title: str | None) -> int:
         return found[0]
     if table.garbled and not wanted.isascii():
         raise table.wrong_encoding()
-    if sheet.kind != "roster":
-        choices = [text for text in titles if CANVAS_ID.search(text)] if sheet.kind == "canvas" else []
+    if sheet.lms:
+        choices = [text for text in titles if sheet.title_suffix.search(text)]
         listed = ", ".join(map(repr, choices or filter(None, titles)))
         raise NoColumnError(f'{table.name} has no column for "{wanted}". Choose one with --column: {listed}.')
     return table.add_column(sheet.header, wanted)
@@ -48,14 +39,13 @@ def score_column(sheet: Sheet, assignment: str, title: str | None) -> int:
 
 def _means(sheet: Sheet, title: str, wanted: str) -> bool:
     """Whether a title is the wanted one, with or without the id or maximum that an LMS adds."""
-    suffix = CANVAS_ID if sheet.kind == "canvas" else STATED_MAXIMUM
-    bare = PERCENTAGE.sub("", suffix.sub("", fold(title)))
+    bare = PERCENTAGE.sub("", sheet.title_suffix.sub("", fold(title)))
     return bool(squash(wanted)) and squash(wanted) in (squash(title), squash(bare))
 
 
 def comment_column(sheet: Sheet, assignment: str, *, is_alone: bool) -> int | None:
     """The assignment's own column of comments, or else the sheet's if no other assignment would write there."""
-    if sheet.kind == "canvas":
+    if not sheet.has_comments:
         return None
     own = {squash(assignment) + title for title in KNOWN["comment"]}
     found = [column for column, title in enumerate(sheet.titles) if title in own]
@@ -67,20 +57,9 @@ def comment_column(sheet: Sheet, assignment: str, *, is_alone: bool) -> int | No
 
 
 def stated_maximum(sheet: Sheet, line: int, column: int) -> float | None:
-    table = sheet.table
-    title = fold(table.get(sheet.header, column))
-    if sheet.kind == "moodle":
-        if not sheet.columns("maximum"):
-            raise GradeError(f"{table.name} has no Maximum Grade. In Moodle, grade this assignment in points.")
-        text = table.get(line, sheet.columns("maximum")[0])
-    elif sheet.maximum_line is not None and (sheet.kind == "canvas" or table.get(sheet.maximum_line, column)):
-        line, text = sheet.maximum_line, table.get(sheet.maximum_line, column)
-    elif PERCENTAGE.search(title):
-        return 100
-    elif sheet.kind == "roster" and (stated := STATED_MAXIMUM.search(title)):
-        line, text = sheet.header, "".join(stated.groups(""))
-    else:
+    if (stated := sheet.maximum_as_stated(line, column)) is None:
         return None
+    line, text = stated
     if (maximum := number(text)) is None or maximum <= 0:
-        raise GradeError(f"Line {line + 1} of {table.name} gives the maximum as {text!r}. State it with --max.")
+        raise GradeError(f"Line {line + 1} of {sheet.table.name} gives the maximum as {text!r}. State it with --max.")
     return maximum

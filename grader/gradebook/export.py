@@ -1,6 +1,7 @@
 """`grade export`: fill in the gradebook that the instructor downloaded."""
 
 import math
+from collections.abc import Collection
 from pathlib import Path
 
 from grader.errors import GradeError
@@ -8,10 +9,12 @@ from grader.files import replace
 from grader.gradebook.columns import NoColumnError, score_column
 from grader.gradebook.feedback_zip import zip_pages
 from grader.gradebook.filling import Column, write_comments, write_scores
-from grader.gradebook.match import pair
-from grader.gradebook.sheet import Sheet
-from grader.gradebook.table import WorkbookTable, read_table
-from grader.record.rows import Row, read_results
+from grader.gradebook.uploading import sheets_to_upload, warn_of_reuse
+from grader.lms import open_sheet
+from grader.record.rows import Results, Row, read_results
+from grader.sheets.match import pair
+from grader.sheets.sheet import Sheet
+from grader.sheets.table import WorkbookTable, read_table
 
 
 def export(
@@ -29,19 +32,17 @@ def export(
     """Write `sheet` with its scores to `out`, and return the lines to print."""
     if maximum is not None and not 0 < maximum < math.inf:
         raise GradeError("--max must be a number above 0.")
-    by_assignment = rows_of(results, assignment)
+    found = read_results(results)
+    by_assignment = rows_of(found, results, assignment)
     table = read_table(sheet, encoding)
-    book = Sheet(table, id_column)
+    book = open_sheet(table, id_column)
     check_outputs(book, sheet, out, feedback_zip)
-    takes_one = book.kind in ("moodle", "manaba") or column or maximum
+    takes_one = book.is_for_one_assignment or column or maximum
     if takes_one and len(by_assignment) > 1:
         why = "--column and --max are" if column or maximum else f"{table.name} is"
         names = ", ".join(by_assignment)
         raise GradeError(f"{results} holds results for {names}, and {why} for one. Choose it with --assignment.")
-    if book.kind == "moodle":
-        table.decimal_mark = "."  # English and Japanese Moodle would not read 7,5 as 7.5
-
-    columns, skipped = find_columns(book, by_assignment, column)
+    columns, skipped = find_columns(book, by_assignment, column, found.lms_deducts)
     for each in columns:
         write_scores(book, each, maximum)
         write_comments(book, each, is_alone=len(by_assignment) == 1)
@@ -49,15 +50,15 @@ def export(
 
     files = {}
     if feedback_zip:
-        pages = [page for each in columns for page in each.filled.items()]
-        files[feedback_zip] = zip_pages(book, results, pages)
-    files[out] = table.content()  # last, as it may be the input
+        files[feedback_zip] = zip_pages(book, results, columns)
+    files |= sheets_to_upload(book, columns[0], out)
     for path, content in files.items():
         try:
             replace(path, content)
         except OSError as error:
             raise GradeError(f"Cannot write {path}: {error.strerror}. Close it, or choose another file.") from None
 
+    warn_of_reuse(book, columns[0], results)
     lines = report(book, columns, skipped, out)
     if feedback_zip:
         lines.append(f"Wrote the feedback of those filled in to {feedback_zip}.")
@@ -74,7 +75,9 @@ def report(book: Sheet, columns: list[Column], skipped: list[str], out: Path) ->
     return [*lines, *skipped, f"Wrote {out}."]
 
 
-def find_columns(book: Sheet, by_assignment: dict[str, list[Row]], title: str | None) -> tuple[list[Column], list[str]]:
+def find_columns(
+    book: Sheet, by_assignment: dict[str, list[Row]], title: str | None, late_policies: Collection[str]
+) -> tuple[list[Column], list[str]]:
     """The columns to fill, and a line for each assignment that the sheet has no place for."""
     columns: dict[int, Column] = {}
     refusals: dict[str, GradeError] = {}
@@ -94,7 +97,7 @@ def find_columns(book: Sheet, by_assignment: dict[str, list[Row]], title: str | 
                 f"Both {columns[index].assignment} and {assignment} fit one column of {book.table.name}. "
                 "Export each with --assignment and --column."
             )
-        columns[index] = Column(assignment, index, rows, paired, strays)
+        columns[index] = Column(assignment, index, rows, paired, strays, assignment in late_policies)
     if not columns:
         raise next(iter(refusals.values()))
     return list(columns.values()), [skipping(book, *each) for each in refusals.items()]
@@ -116,7 +119,7 @@ def summary(book: Sheet, column: Column) -> str:
 
 
 def not_on_sheet(book: Sheet, row: Row) -> str:
-    is_participant = book.kind == "moodle" and "moodle" in row.ids
+    is_participant = book.lms == "moodle" and "moodle" in row.ids
     rule = ": no line has both this participant id and this name" if is_participant else ""
     return f"Not on the sheet: {row.student} ({row.file}){rule}"
 
@@ -128,9 +131,8 @@ def nobody_matches(book: Sheet, example: Row) -> GradeError:
     return GradeError(f"Nobody in the results, such as {example.student}, is on {book.table.name}. {advice}")
 
 
-def rows_of(results: Path, assignment: str | None) -> dict[str, list[Row]]:
+def rows_of(found: Results, results: Path, assignment: str | None) -> dict[str, list[Row]]:
     """The rows of that assignment or of each, with those of no known assignment, which may explain a blank."""
-    found = read_results(results)
     rows = found.submissions
     names = sorted({row.assignment for row in rows} - {""})
     if not names:

@@ -3,8 +3,8 @@
 import csv
 import io
 
-from grader.gradebook.cells import decimal, inert
 from grader.record.rows import Row
+from grader.sheets.cells import decimal, inert
 
 COLUMNS = ["student", "name", "assignment", "status", "score", "max_score", "counted", "file", "message"]
 COLUMNS += ["handed_in", "days_late", "penalty"]

@@ -6,12 +6,13 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from grader.gradebook.cells import fold
-from grader.gradebook.match import Directory, id_key, narrowest
-from grader.gradebook.sheet import Person, Sheet
-from grader.gradebook.table import Table
+from grader.lms import open_sheet
 from grader.record.rows import Row
 from grader.record.term import Student
+from grader.sheets.cells import fold
+from grader.sheets.match import Directory, id_key, narrowest
+from grader.sheets.sheet import Person
+from grader.sheets.table import Table
 
 MOST_WORDS = 12  # of a name, in which each Japanese character and each number is a word
 LONGEST_NAME = 200  # characters of a file's name that are searched
@@ -33,7 +34,7 @@ class Match:
 
 class Roster:
     def __init__(self, table: Table, id_column: str | None = None) -> None:
-        self.sheet = Sheet(table, id_column)
+        self.sheet = open_sheet(table, id_column)
         self.directory = Directory(self.sheet)
         self.people = [person for person in self.sheet.people if person.expected]
         self.keys: dict[Person, str] = {}  # by which the record already knows them
@@ -57,7 +58,7 @@ class Roster:
 
     def aliases(self, person: Person) -> list[str]:
         """Moodle's participant ids hold for one assignment only."""
-        if person.lms_id and self.sheet.kind != "moodle":
+        if person.lms_id and self.sheet.lms != "moodle":
             return [*person.ids, person.lms_id]
         return list(person.ids)
 
@@ -70,6 +71,11 @@ class Roster:
         if not found and "moodle" in student.ids:
             return self.directory.named(student.name)
         return found
+
+    def team_of(self, student: Student) -> list[Person]:
+        """The members, if the record's student is a group."""
+        named = self.directory.members(Row(student=student.key, file="", name=student.name, ids=student.ids))
+        return sorted(named, key=lambda person: person.line) or self.members_of(student.name or student.key)
 
     def members_of(self, group: str) -> list[Person]:
         return self.groups.get(_key(group), [])

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Literal
 
 from grader.intake.entries import Entry, is_archive, is_clutter, tidy
-from grader.intake.lms import Owner
 from grader.intake.names import HOLDERS, NOTEBOOK, Names, is_section, squash, stem
+from grader.lms.naming import Owner
 from grader.record.term import Evidence
 
 Reading = Literal["outer", "inner"]

@@ -8,10 +8,12 @@ from pathlib import Path
 
 from grader.errors import GradeError, Unreadable
 from grader.gradebook.roster import Roster
+from grader.intake.download import Download, join_attempts
 from grader.intake.entries import Entry, escaped, file_entry, is_archive, members, tidy, walk
 from grader.intake.layout import Layout, Reading, labels_of
-from grader.intake.lms import BLACKBOARD, MANABA, MOODLE, Download, Owner, join_attempts, own_name
 from grader.intake.names import NOTEBOOK, Names, squash, stem
+from grader.lms import SYSTEMS
+from grader.lms.naming import Owner, own_name
 from grader.record.term import Evidence
 
 INSTEAD = re.compile(r"\.(pdf|html?|py|docx?|url|webloc|zip|7z|rar)$", re.IGNORECASE)  # of a loose file
@@ -122,10 +124,7 @@ class Intake:
             topic = [part for part in near if squash(part) in self.names.assignments]
             groups[owner.student, owner.batch, *topic].append(Submission(entry, owner, root, given))
         for group in groups.values():
-            kept = [item for item in group if item.entry.problem or _is_notebook(item.entry, given)]
-            for item in kept:
-                item.beside = _beside(item, group)
-            kept = kept or [_no_notebook(group)]
+            kept = notebooks_among(group)
             used = {entry.origin for item in kept for entry in [item.entry, *item.beside.values()]}
             self.skipped += [item.file for item in group if item.entry.origin not in used]
             join_attempts([item.owner for item in group])
@@ -170,11 +169,18 @@ class Intake:
         return Owner(labels[depth + len(above)], depth=depth, evidence=Evidence.NONE, question=question)
 
 
+def notebooks_among(together: list[Submission]) -> list[Submission]:
+    """Of files that came together, each notebook with the others beside it, or else what stands for all of them."""
+    kept = [item for item in together if item.entry.problem or _is_notebook(item.entry, item.given)]
+    for item in kept:
+        item.beside = _beside(item, together)
+    return kept or [_no_notebook(together)]
+
+
 def _root_of(path: Path) -> Path:
     """Above any folder that an LMS has named, so that a part of a download is read as the whole is."""
     for folder in [path, *path.parents][:ROSTER_DEPTH]:
-        is_manaba = folder.is_dir() and MANABA.fullmatch(folder.name)
-        if is_manaba or MOODLE.fullmatch(folder.name) or BLACKBOARD.fullmatch(folder.name):
+        if any(system.naming.gave(folder.name, is_file=not folder.is_dir()) for system in SYSTEMS):
             return folder.parent
     return path if path.is_dir() or is_archive(path.name) else path.parent
 

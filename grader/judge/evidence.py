@@ -46,7 +46,7 @@ def answer_to(name: str, assignment: Assignment, attempt: Attempt, modules: dict
     definitions = _definitions(name, assignment, modules)
     answer.html = "".join([modules_html(definitions), answer.html, modules_html(modules, is_folded=True)])
     if name in assignment.automatic or answer.place:  # any of them may bear on it
-        answer.key, answer.is_blank = answer.key and _hashed([answer.key, modules]), False
+        answer.key, answer.is_blank = _hashed([answer.key, _lines(attempt.cells), modules]), False
     return answer
 
 

@@ -11,6 +11,7 @@ from grader.pages import feedback
 from grader.pages.class_page import class_page, page_data
 from grader.record import opening
 from grader.record.database import Record, Transaction
+from grader.record.restoring import what_was_lost
 from grader.record.rows import Results
 from grader.record.settle import settle
 from grader.record.term import Term
@@ -23,6 +24,7 @@ def publish(record: Record, finishing: Callable[[Term, Results], None] | None = 
     with record.transaction() as transaction:
         term, marks_file = opening.load(record, transaction)
         results = settle(term, marks_file)
+        results.notices += what_was_lost(record.folder, results.submissions)
         if finishing:
             finishing(term, results)
             transaction.save(term.settings)

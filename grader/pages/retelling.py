@@ -65,6 +65,7 @@ MESSAGES = (
     "It is a symbolic link, which is not followed.",
     "No notebook was handed in, only {handed_in}.",
     "Its path leads out of the zip, so it was refused.",
+    "It is a draft, which was not submitted.",
     "The zip needs a password.",
     "The zip uses an unusual compression method. Make an ordinary zip.",
     "The zip holds more than {count} files or {size} GB.",

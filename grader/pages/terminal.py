@@ -20,8 +20,8 @@ MAX_NAMED = 3  # files that share a note; more are counted
 CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
-def with_progress(items: Iterable[T], total: int) -> Iterator[T]:
-    columns = "Grading", BarColumn(), MofNCompleteColumn(), TimeRemainingColumn(), "left"
+def with_progress(items: Iterable[T], total: int, doing: str = "Grading") -> Iterator[T]:
+    columns = doing, BarColumn(), MofNCompleteColumn(), TimeRemainingColumn(), "left"
     # Redrawn from this loop and not from a thread, which a worker could inherit half-way through a write.
     with Progress(*columns, console=Console(stderr=True), auto_refresh=False, disable=not total) as progress:
         task, drawn = progress.add_task("", total=total), 0.0
@@ -34,7 +34,7 @@ def with_progress(items: Iterable[T], total: int) -> Iterator[T]:
                 drawn = progress.get_time()
 
 
-def _safe(text: str) -> str:
+def safe(text: str) -> str:
     return CONTROL.sub(" ", text)
 
 
@@ -56,7 +56,7 @@ def summarise(results: Results, rows: list[Row], fresh: int, folder: Path) -> No
         table = Table("Student", "Assignment", "Score", "Not passed", box=box.SIMPLE_HEAD, pad_edge=False)
         for row in counted:
             failed = ", ".join(check.id for check in row.checks if not check.passed and not check.undecided)
-            table.add_row(_safe(row.name or row.student), row.assignment, _score(row), failed)
+            table.add_row(safe(row.name or row.student), row.assignment, _score(row), failed)
     else:
         table = Table("Assignment", "Score", "Students", box=box.SIMPLE_HEAD, pad_edge=False)
         by_score = sorted(counted, key=lambda row: (row.assignment, row.score is None, -(row.score or 0)))
@@ -70,11 +70,11 @@ def summarise(results: Results, rows: list[Row], fresh: int, folder: Path) -> No
     if results.changes:
         console.print("Changed", style="bold")
         for change in results.changes:
-            console.print(f"  {_safe(_change(change))}", soft_wrap=True)
+            console.print(f"  {safe(_change(change))}", soft_wrap=True)
     if lines:
         console.print("Needs attention", style="bold")
         for line in lines:
-            console.print(f"  {_safe(line)}", soft_wrap=True)
+            console.print(f"  {safe(line)}", soft_wrap=True)
     statuses = ", ".join(f"{count} {status}" for status, count in sorted(Counter(row.status for row in rows).items()))
     unchanged = f" ({len(rows) - fresh} unchanged)" if fresh < len(rows) else ""
     console.print(f"\n{statuses}{unchanged}. Open {folder / 'index.html'}, or run `grade review`.", soft_wrap=True)
@@ -97,6 +97,7 @@ def _counted_instead(results: Results, rows: list[Row]) -> list[Row]:
 def _attention(rows: list[Row]) -> list[str]:
     """A note that many share is given once."""
     lines = [f"{row.file}: {row.message}" for row in rows if row.status != "graded"]
+    lines += [f"{reply.name} asks you to look again: {reply.text[:200]}" for row in rows for reply in row.replies]
     notes: dict[str, list[str]] = {}
     for row in rows:
         for note in row.notes:

@@ -15,7 +15,7 @@ def standings(rows: list[Row], term: Term) -> list[Standing]:
 
     counted = (row for row in rows if row.counted and row.assignment)
     return [
-        Standing(row.student, row.assignment, _outcome(row), row.hand_in, version(row), row.max_score)
+        Standing(row.student, row.assignment, _outcome(row), row.hand_in, version(row), row.max_score, row.penalty)
         for row in counted
     ]
 
@@ -36,14 +36,14 @@ def changes(term: Term, rows: list[Row], deadlines: Mapping[str, Deadline]) -> l
         row = now.get((term.students[old.student].identity, old.assignment))
         if row is None or _outcome(row) != old.outcome:
             after = _outcome(row) if row else "nothing"
-            found.append(Change(old.student, old.assignment, old.outcome, after, _reason(old, row, term)))
+            found.append(Change(old.student, old.assignment, old.outcome, after, _reason(old, row, term, deadlines)))
         elif row.score and old.max_score and old.max_score != row.max_score:  # the same points are worth more or less
             reason = f"the maximum went from {old.max_score:g} to {row.max_score:g}"
             found.append(Change(old.student, old.assignment, old.outcome, row.score, reason))
     return found
 
 
-def _reason(old: Standing, row: Row | None, term: Term) -> str:
+def _reason(old: Standing, row: Row | None, term: Term, deadlines: Mapping[str, Deadline]) -> str:
     hand_in = term.hand_ins[old.hand_in]
     if hand_in.withdrawn:
         return f"{hand_in.file} was pruned"
@@ -56,4 +56,9 @@ def _reason(old: Standing, row: Row | None, term: Term) -> str:
         return row.message.partition(". ")[0].removesuffix(".")
     if old.version and old.version != term.settings.versions.get(old.assignment):
         return "the assignment changed"
+    earlier = deadlines if term.settings.deadlines is None else term.settings.deadlines
+    if earlier.get(old.assignment) != deadlines.get(old.assignment):
+        return "the due date or the late penalty changed"
+    if old.penalty is not None and bool(old.penalty) != bool(row.penalty):
+        return "its lateness changed"
     return "it was graded again, with another grader, libraries, options or secret"

@@ -49,6 +49,7 @@ def choose(candidates: list[Candidate], marked: list[tuple[HandIn, int]]) -> Cho
         return Choice(newer, "last attempt", question)
     rule = "best" if len(contenders) == len(own) else "last attempt"
     question = _unclear_owner(own) or _unclear_order(own, contenders) or _may_be_parts(best, contenders)
+    question = question or _may_be_a_slip(best, own)
     return Choice(best, rule, question)
 
 
@@ -124,6 +125,13 @@ def _unclear_order(candidates: list[Candidate], contenders: list[Candidate]) -> 
     has_come_back = any(each.hand_in.reappeared_in > latest for each in candidates if each not in contenders)
     if len(downloads) > 1 or has_come_back:
         return "Two downloads hold different work, and do not tell which is the later. Choose the file that counts."
+    return ""
+
+
+def _may_be_a_slip(best: Candidate, candidates: list[Candidate]) -> str:
+    """Such as an empty notebook, or the handout itself."""
+    if best.at_best == 0 and _is_from_lms(best) and any(each.at_best > 0 for each in candidates):
+        return "The last attempt earns nothing, but an earlier one does. Choose the file that counts."
     return ""
 
 

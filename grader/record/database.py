@@ -6,7 +6,7 @@ import sqlite3
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 from urllib.parse import quote
 
 import msgspec
@@ -15,10 +15,12 @@ from filelock import FileLock
 from grader import files
 from grader.errors import GradeError
 from grader.record.evidence import Evidence
+from grader.record.exchanges import Mailing, Sent, Source
 from grader.record.rows import Mark
 from grader.record.rubric import Item
 from grader.record.term import HandIn, Result, Settings, Student, Term
 
+T = TypeVar("T", Source, Sent, Mailing)
 FORMAT = 2
 PATIENCE = 600  # seconds to wait for another process's transaction
 SCHEMA = f"""
@@ -69,8 +71,12 @@ class Record:
                 raise sqlite3.DatabaseError("it holds no record" if verdict == "ok" else " ".join(verdict.split()))
 
     def create(self, term: Term) -> None:
-        """In memory first, so that a database on disk is always a whole one."""
-        with closing(sqlite3.connect(":memory:")) as connection:
+        """Under another name first, so that a record on disk is always a whole one."""
+        unfinished = self.path.with_suffix(".part")
+        unfinished.unlink(missing_ok=True)
+        with closing(sqlite3.connect(unfinished)) as connection:
+            connection.execute("PRAGMA journal_mode = OFF")
+            connection.execute("PRAGMA synchronous = OFF")
             connection.executescript(SCHEMA)
             draft = Transaction(connection, self._decoded)
             draft.save(term.settings, term.students.values(), term.hand_ins.values())
@@ -79,8 +85,9 @@ class Record:
             for hand_in, marks in term.marks.items():
                 draft.add_marks(hand_in, marks)
             connection.commit()
-            files.replace(self.state / ".gitignore", b"*\n")
-            files.replace(self.path, connection.serialize())
+        files.replace(self.state / ".gitignore", b"*\n")
+        files.replace(self.path, unfinished.read_bytes())
+        unfinished.unlink()
 
     @contextmanager
     def _reported(self) -> Iterator[None]:
@@ -115,6 +122,9 @@ class Record:
             files.replace(path, content, sync=False)
         return sha256
 
+    def has(self, sha256: str | None) -> bool:
+        return sha256 is not None and self._stored(sha256).exists()
+
     def stored(self, sha256: str) -> bytes | None:
         """None if it is missing or damaged. A damaged copy is dropped, so that seeing the file again mends it."""
         path = self._stored(sha256)
@@ -136,6 +146,11 @@ class Record:
             return msgspec.json.decode((self.state / "evidence" / f"{hand_in}.json").read_bytes(), type=Evidence)
         except (FileNotFoundError, msgspec.DecodeError):
             return Evidence()
+
+    def forget(self, hand_in: int) -> None:
+        """For a new hand-in. A record that was restored from a backup gives out a number for the second time."""
+        self.rendered(hand_in).unlink(missing_ok=True)
+        (self.state / "evidence" / f"{hand_in}.json").unlink(missing_ok=True)
 
     def rendered(self, hand_in: int) -> Path:
         """The notebook's part of a hand-in's feedback."""
@@ -164,11 +179,18 @@ class Transaction:
             students=dict(self._all("SELECT key, details FROM students", Student)),
             hand_ins=dict(self._all("SELECT id, details FROM hand_ins ORDER BY id", HandIn)),
             results=dict(self._results()),
-            settings=dict(self._all("SELECT id, details FROM settings", Settings))[1],
+            settings=self.settings(),
         )
         for hand_in, mark in self._all("SELECT hand_in, details FROM marks ORDER BY id", Mark):
             term.marks.setdefault(hand_in, []).append(mark)
         return term
+
+    def settings(self) -> Settings:
+        settings: Settings = dict(self._all("SELECT id, details FROM settings", Settings))[1]
+        return settings
+
+    def mark_count(self) -> int:
+        return int(self.execute("SELECT count(*) FROM marks").fetchone()[0])
 
     def _results(self) -> Iterator[tuple[int, Result]]:
         """They are most of the record and are never edited in place, so each text is decoded only once."""
@@ -217,6 +239,18 @@ class Transaction:
         """The table comes with the first item, so a record from before rubrics needs no migration."""
         self.execute("CREATE TABLE IF NOT EXISTS rubric (id INTEGER PRIMARY KEY, details TEXT NOT NULL)")
         self.execute("REPLACE INTO rubric VALUES (?, ?)", [item.id, _text(item)])
+
+    def kept(self, kind: type[T]) -> dict[str, T]:
+        """What has been kept of one kind, by its key."""
+        if not self.execute("SELECT 1 FROM sqlite_master WHERE name = 'exchanges'").fetchone():
+            return {}
+        found = self.execute("SELECT key, details FROM exchanges WHERE kind = ?", [kind.__name__]).fetchall()
+        return {key: msgspec.json.decode(details, type=kind) for key, details in found}
+
+    def keep(self, key: str, value: Source | Sent | Mailing) -> None:
+        """The table comes with the first pull or mail."""
+        self.execute("CREATE TABLE IF NOT EXISTS exchanges (kind, key, details NOT NULL, PRIMARY KEY (kind, key))")
+        self.execute("REPLACE INTO exchanges VALUES (?, ?, ?)", [type(value).__name__, key, _text(value)])
 
     def page_stamps(self) -> dict[str, str]:
         """What each feedback page was last written from."""

@@ -32,10 +32,11 @@ def names_of(row: Row) -> set[str]:
     return {folded(each) for each in [*row.keys, row.name] if each}
 
 
-def penalise(row: Row, deadline: Deadline, unclear_time: str, *, is_overridden: bool = False) -> None:
-    """An extension never brings the due date forward. An overridden score is still late, but loses nothing."""
+def penalise(row: Row, deadline: Deadline, unclear_time: str, own_due: str, *, is_exempt: bool) -> None:
+    """An extension never brings the due date forward. Work that is exempt is still late, but loses nothing here."""
     names = names_of(row) if deadline.extensions else set()
     extensions = [time for student, time in deadline.extensions.items() if folded(student) in names]
+    extensions += [own_due] if own_due else []
     does_time_matter = deadline.percent_per_day or (extensions and deadline.percent)
     days = 0
     if row.handed_in:
@@ -43,7 +44,7 @@ def penalise(row: Row, deadline: Deadline, unclear_time: str, *, is_overridden: 
         overdue = handed_in - max(map(time_of, [deadline.due, *extensions]))
         days = math.ceil(overdue / timedelta(days=1))
         row.late, row.days_late = days > 0, max(days, 0)
-    if is_overridden:
+    if is_exempt:
         return
     if not row.handed_in and unclear_time and row.status == "graded":
         row.hold(

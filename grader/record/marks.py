@@ -32,8 +32,8 @@ def new_marks(marking: Marking, history: list[Mark], *, assignment: str, marker:
         **{("points", check): points for check, points in marking.points.items()},
     }
     now = {key: mark.value for key, mark in standing(history).items()}
-    # A marking says nothing of the comments on single answers, so they stay.
-    wanted |= {(kind, check): text for (kind, check), text in now.items() if kind == "comment" and check}
+    # A marking says nothing of the comments on single answers, or of replies, so they stay.
+    wanted |= {key: text for key, text in now.items() if key[0] == "answered" or (key[0] == "comment" and key[1])}
     changed = {key: wanted.get(key) for key in [*wanted, *now] if wanted.get(key) != now.get(key)}
     if marking.counts:
         changed["counts", ""] = "yes"
@@ -69,7 +69,8 @@ def apply_marks(marks: Marks, row: Row) -> None:
     if row.checks and points:
         row.add_up()
     most = {check.id: check.max_points for check in row.checks}
-    if odd := [name for name in points if name not in most or points[name] > most[name]]:
+    odd = [name for name in points if name not in most or points[name] > most[name]]
+    if odd and row.status != "error":  # it has no checks, through no fault of the mark
         row.hold(
             "mark_out_of_range", f"A mark gives points for {odd[0]}, but there is no such check, or it is worth less."
         )

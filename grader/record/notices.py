@@ -43,10 +43,11 @@ def absent_from(term: Term, rows: list[Row]) -> dict[str, list[str]]:
     for row in rows:
         present[row.assignment].add(term.students[row.student].person)
     expected = term.settings.expected
+    excused = {(student.person, name) for student in term.students.values() for name in student.excused}
     if not expected:
         return {}
     absent = {}
     for name in sorted(present.keys() - {""}):
-        accounted_for = present[name] | present[""]
+        accounted_for = present[name] | present[""] | {person for person, excuse in excused if excuse == name}
         absent[name] = [label for person, label in expected.items() if person not in accounted_for]
     return absent

@@ -10,6 +10,7 @@ from grader.record import format1
 from grader.record.database import Record, Transaction
 from grader.record.entering import enter_written
 from grader.record.marks_file import MarksFile, read_marks_file, write_marks_file
+from grader.record.restoring import keep_newer_results
 from grader.record.term import HandIn, Student, Term
 
 
@@ -27,6 +28,7 @@ def open_record(folder: Path, *, may_create: bool = False) -> Record:
         with FileLock(record.state / "creating.lock"):
             _create(record)
     record.check()
+    keep_newer_results(record)
     return record
 
 
@@ -56,6 +58,14 @@ def snapshot(term: Term) -> set[bytes]:
 def changed_since(before: set[bytes], term: Term) -> tuple[list[Student], list[HandIn]]:
     students = [each for each in term.students.values() if msgspec.json.encode(each) not in before]
     return students, [each for each in term.hand_ins.values() if msgspec.json.encode(each) not in before]
+
+
+def state_late_policy(record: Record, assignment: str | None, *, lms_deducts: bool) -> None:
+    """For that assignment, or for each."""
+    with record.transaction() as transaction:
+        settings = transaction.settings()
+        settings.lms_deducts |= dict.fromkeys([assignment] if assignment else settings.max_scores, lms_deducts)
+        transaction.save(settings)
 
 
 def tidy_marks_file(record: Record) -> None:

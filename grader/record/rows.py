@@ -36,7 +36,7 @@ class CheckResult(msgspec.Struct, kw_only=True):
 class Mark(msgspec.Struct, kw_only=True):
     """One decision of one person about one hand-in."""
 
-    kind: str  # points, score, comment, handed_in, assignment, or counts
+    kind: str  # points, score, comment, handed_in, assignment, counts, or answered
     check: str = ""  # for points, and for a comment on one answer
     value: float | str | None  # None takes an earlier one back
     marker: str
@@ -46,6 +46,14 @@ class Mark(msgspec.Struct, kw_only=True):
     items: tuple[int, ...] = ()  # of the rubric, where they gave the points
     comment: str = ""  # what those items said
     group: str = ""  # the `failure` for which it was given, to all who had that
+
+
+class Reply(msgspec.Struct):
+    """What a student wrote in the LMS after their feedback."""
+
+    name: str
+    time: str
+    text: str
 
 
 class Change(msgspec.Struct):
@@ -84,6 +92,7 @@ class Row(msgspec.Struct, kw_only=True):
     late: bool = False
     days_late: int = 0  # that have begun; 0 where the time is not known
     penalty: float = 0  # points already taken off `score` for lateness
+    replies: list[Reply] = []  # that nobody has dealt with: each is a request to look again
     feedback: str = ""  # the page, relative to the results folder
     sha256: str = ""
     sandbox: str = ""
@@ -97,6 +106,18 @@ class Row(msgspec.Struct, kw_only=True):
     @property
     def shown_name(self) -> str:
         return self.group or self.name or self.student
+
+    @property
+    def is_chosen(self) -> bool:
+        """Whether a person has said that this file counts."""
+        return bool(next((mark.value for mark in reversed(self.marks) if mark.kind == "counts"), None))
+
+    @property
+    def why_no_score(self) -> str:
+        """Empty if it has a score that may leave the results folder."""
+        if self.status != "graded" or self.score is None:
+            return " ".join((f"{self.status} ({self.message})" if self.message else self.status).split())
+        return "" if self.assignment and self.max_score > 0 else f"{self.file} has no assignment or no maximum score"
 
     @property
     def percent(self) -> float:
@@ -137,6 +158,9 @@ class Similar(msgspec.Struct, kw_only=True):
 
 class Results(msgspec.Struct, kw_only=True):
     format: Literal[1] = 1
+    run: int = 0  # the latest
+    marks: int = 0  # how many have been given
+    lms_deducts: dict[str, bool] = {}  # by assignment, where it is known: whether the LMS takes a late penalty
     submissions: list[Row]
     absent: list[str] = []  # on the roster, with nothing handed in; with several assignments, each names its own
     absent_from: dict[str, list[str]] = {}  # the same by assignment

@@ -14,6 +14,7 @@ from grader.record.marks_file import MarksFile
 from grader.record.notices import absent_from, notices
 from grader.record.rows import Results, Row
 from grader.record.term import HandIn, Student, Term
+from grader.record.times import sortable_time
 
 UNFINISHED = "The run was stopped before this was graded. Run `grade regrade`."
 OUTDATED = "It was graded by an earlier version of the assignment, and its file is not stored. Grade the file again."
@@ -34,6 +35,9 @@ def settle(term: Term, marks_file: MarksFile) -> Results:
     several = len(absent) > 1
     ungraded = [each for each in term.hand_ins.values() if each.awaits_grading and not each.withdrawn]
     return Results(
+        run=term.settings.run,
+        marks=sum(map(len, term.marks.values())),
+        lms_deducts=term.settings.lms_deducts,
         submissions=rows,
         absent=[f"{label} ({name})" if several else label for name, labels in absent.items() for label in labels],
         absent_from=absent,
@@ -75,9 +79,8 @@ def _settle_one(work: list[Credit], assignment: str, deadline: Deadline | None, 
     candidates = [_candidate(each, assignment, term) for each in work if not each.hand_in.withdrawn]
     if not candidates or not assignment:
         return [each.row for each in candidates]
-    first_marked = [
-        (each.hand_in, min(mark.run for mark in term.marks[each.hand_in.id])) for each in work if each.marks
-    ]
+    marked = [each.hand_in for each in work if each.marks.keys() - {("answered", "")}]
+    first_marked = [(each, min(mark.run for mark in term.marks[each.id])) for each in marked]
     choice = choose(candidates, first_marked)
     counted, row = choice.counted, choice.counted.row
     waiting = any(each.hand_in.awaits_grading for each in candidates)
@@ -85,7 +88,9 @@ def _settle_one(work: list[Credit], assignment: str, deadline: Deadline | None, 
         row.hold("which_file", choice.question)
         row.asks = True
     if deadline:
-        penalise(row, deadline, counted.hand_in.unclear_time, is_overridden=("score", "") in counted.marks)
+        own_due = max((each.student.due.get(assignment, "") for each in work), key=sortable_time)
+        is_exempt = ("score", "") in counted.marks or term.settings.lms_deducts.get(assignment, False)
+        penalise(row, deadline, counted.hand_in.unclear_time, own_due, is_exempt=is_exempt)
     others = [each.row for each in candidates if each is not counted]
     if others:
         row.notes.append(f"The {choice.rule} of {len(candidates)} files counts.")
@@ -112,6 +117,10 @@ def _candidate(credit: Credit, assignment: str, term: Term) -> Candidate:
     if hand_in.question and assignment and ("counts", "") not in marks:  # with none, no answer would get it graded
         row.hold("whose_file", hand_in.question)
         row.asks = True
+    elif hand_in.is_draft and row.checks and ("counts", "") not in marks:
+        row.hold("draft", "It is a draft, which was not submitted.")
+        row.asks = True
+    row.replies = hand_in.replies[int(value_of(marks, "answered") or 0) :]
     opened = [check for check in row.checks if check.id in were_open]
     certain = max(decided + sum(check.points for check in opened), row.score or 0)
     at_best = certain + sum(check.max_points - check.points for check in opened if check.undecided)

@@ -6,7 +6,8 @@ from typing import Literal
 
 import msgspec
 
-from grader.record.rows import Change, Mark, Row, Similar
+from grader.record.deadlines import Deadline
+from grader.record.rows import Change, Mark, Reply, Row, Similar
 
 
 class Evidence(IntEnum):
@@ -27,6 +28,8 @@ class Student(msgspec.Struct, kw_only=True, omit_defaults=True):
     aliases: list[str] = []  # from the roster
     sections: list[str] = []  # from the roster
     person: str = ""  # their line on the roster, which two keys may share
+    due: dict[str, str] = {}  # by assignment, as the LMS has it for them
+    excused: list[str] = []  # from these assignments, by the LMS
 
     @property
     def identity(self) -> str:
@@ -60,6 +63,8 @@ class HandIn(msgspec.Struct, kw_only=True, omit_defaults=True):
     handed_in: str = ""  # ISO 8601, with its zone
     unclear_time: str = ""  # one that was given, but could not be read
     late: bool = False
+    is_draft: bool = False  # the LMS has it, but the student has not submitted it
+    replies: list[Reply] = []  # to its feedback
     arrival: int = 0  # the run that first saw it
     download: tuple[int, int] = (0, 0)  # the run, and which of its downloads, that last brought news of its student
     downloaded: str = ""  # the time that the zip gives
@@ -103,6 +108,7 @@ class Standing(msgspec.Struct, array_like=True):
     hand_in: int
     version: str
     max_score: float = 0
+    penalty: float | None = None
 
 
 class RunOptions(msgspec.Struct):
@@ -125,6 +131,9 @@ class Settings(msgspec.Struct, kw_only=True):
     before: list[Standing] = []  # kept until the run has finished and said what it changed
     marks_before: int | None = None  # how many marks `before` knew of
     changes: list[Change] = []
+    deadlines: dict[str, Deadline] | None = None  # as the latest run found them, or `grade review` set them
+    lms_deducts: dict[str, bool] = {}  # by assignment, where it is known: whether the LMS takes a late penalty
+    worksheets: dict[str, str] = {}  # which assignment each is of, by its first participant
     options: RunOptions | None = None
     versions: dict[str, str] = {}  # by assignment
     max_scores: dict[str, float] = {}

@@ -1,6 +1,13 @@
 """Reading times as people and other tools write them, and spelling them for the record."""
 
+import functools
+import re
+from collections.abc import Callable
 from datetime import UTC, datetime, timedelta, timezone
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from dateparser.date import DateData
 
 # Hours from UTC. CST, IST and BST each name several zones, so they are left to a person.
 ZONES = {
@@ -48,6 +55,20 @@ def sortable_time(text: str) -> str:
 
 def time_now() -> str:
     return datetime.now().astimezone().isoformat("T", "seconds")
+
+
+def written_time(text: str) -> str:
+    """Of a date with its month in words or its year first, in any language. Empty if it cannot be read."""
+    time = _parser()(re.sub(r"[(（].*?[)）]", " ", text)).date_obj  # Japanese puts the weekday in brackets
+    return with_zone(time.isoformat()) if time else ""
+
+
+@functools.cache
+def _parser() -> "Callable[[str], DateData]":
+    from dateparser.date import DateDataParser
+
+    parser = DateDataParser(settings={"STRICT_PARSING": True, "PARSERS": ["absolute-time"]})
+    return functools.cache(parser.get_date_data)
 
 
 def nbgrader_time(stamp: str) -> str:

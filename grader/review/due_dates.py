@@ -27,7 +27,7 @@ def check_student(edit: DeadlineEdit, rows: list[Row]) -> None:
 
 
 def save(edit: DeadlineEdit, record: Record) -> None:
-    with record.transaction():
+    with record.transaction() as transaction:
         marks_file = read_marks_file(record.folder)
         old = marks_file.deadlines.get(edit.assignment)
         if _part(old, edit) != _part(edit.seen, edit):
@@ -37,6 +37,9 @@ def save(edit: DeadlineEdit, record: Record) -> None:
         else:
             marks_file.deadlines[edit.assignment] = _edited(old, edit)
         write_marks_file(record.folder, marks_file)
+        settings = transaction.settings()
+        settings.deadlines = marks_file.deadlines  # the marker sees what it changes, so no run need list that
+        transaction.save(settings)
 
 
 def _part(deadline: Deadline | None, edit: DeadlineEdit) -> str:

@@ -24,7 +24,7 @@ class Stale(Exception):
 
 class MarkEdit(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
     hand_ins: Annotated[list[int], msgspec.Meta(min_length=1)]  # several where their answers are identical
-    kind: Literal["points", "score", "comment", "handed_in", "assignment", "counts"]
+    kind: Literal["points", "score", "comment", "handed_in", "assignment", "counts", "answered"]
     check: str = ""
     text: str = ""  # as it was typed. Empty takes the mark back
     items: list[int] = []  # of the rubric, in place of typed points
@@ -114,6 +114,8 @@ def _value(edit: MarkEdit, hand_in: int, live: LiveTerm) -> float | str | None:
             raise ValueError("Choose the assignment first.")
         case "score":
             return number_of(text, row.max_score)
+        case "answered":  # so many of the student's replies
+            return number_of(text, len(live.term.hand_ins[hand_in].replies))
         case "handed_in":
             old = live.latest(hand_in, "handed_in", "")
             return time_typed(text, str(old.value or "") if old else "")

@@ -41,9 +41,14 @@ def overview(scope: Scope) -> Json:
         "remedies": remedies.possible(live.term.settings.options) if is_instructors else [],
         "mistakes": groups.mistakes(scope),
         "held": [_brief(row) for row in rows if row.counted and _is_held(row) and not scope.share.check],
+        "requests": [_brief(row) | {"message": row.replies[-1].text} for row in _asking(scope)],
         "deadlines": live.marks_file.deadlines if is_instructors else {},
         "notices": notices(rows, live.marks_file, live.term.settings) if is_instructors else [],
     }
+
+
+def _asking(scope: Scope) -> list[Row]:
+    return [] if scope.share.check else list({row.hand_in: row for row in scope.rows() if row.replies}.values())
 
 
 def _is_held(row: Row) -> bool:
@@ -134,6 +139,7 @@ def hand_in(scope: Scope, number: int) -> Json:
     others = (each for each in scope.live.rows_beside(number) if each.student == row.student and each.hand_in != number)
     return {
         "row": row,
+        "replies": len(scope.live.term.hand_ins[number].replies),
         "others": [_brief(each) for each in others if each.assignment == row.assignment and scope.holds(each)],
         "assignments": sorted(scope.live.term.settings.max_scores),
     }

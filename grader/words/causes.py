@@ -40,6 +40,7 @@ PHRASES = {
     "whose_file": "may be another student's",
     "which_file": "is one of several that could count",
     "other_assignment": "seems to be for another assignment",
+    "draft": "is a draft, which was not submitted",
     "time_unknown": "was handed in at a time that is not known",
     "outdated": "was graded by an earlier version of the assignment",
     "mark_out_of_range": "has a mark that does not fit its points",

@@ -12,8 +12,9 @@ async function handInPage(handIn) {
   await load();
   const notebook = (await ask(() => ({ view: "notebook", hand_in: handIn }))).view;
   const facts = make("div", { id: "facts" }), choice = make("div", { className: "line" }), history = make("details", { id: "history" });
-  const count = (label, text) => button(label, () =>
-    act(label, seen => saveMark({ handIns: () => [handIn], kind: "counts" }, () => ({ text }), seen)));
+  const decide = (label, kind, text) => button(label, () =>
+    act(label, seen => saveMark({ handIns: () => [handIn], kind }, () => ({ text }), seen)));
+  const count = (label, text) => decide(label, "counts", text);
 
   function lateness({ handed_in, late, days_late, penalty }) {
     const when = handed_in ? `Handed in ${handed_in.replace("T", " ")}.` : "The time that it was handed in is not known.";
@@ -25,11 +26,13 @@ async function handInPage(handIn) {
     make("td", { className: check.undecided ? "wait" : "" }, `${check.undecided ? "–" : check.points}\u00a0/\u00a0${check.max_points}`),
     make("td", {}, check.comment || check.message));
   const fileOf = row => nameOf(row.file, row.hand_in);
-  const factsOf = ({ row, others }) => [
+  const factsOf = ({ row, others, replies }) => [
     make("h1", {}, `${nameOf(row.name || row.student, handIn)}: `, make("span", { id: "outcome", className: row.status }, outcomeOf(row))),
     make("p", { className: "soft" }, `${row.assignment || "No assignment"} · ${fileOf(row)} `,
       !$("#hide").checked && make("a", { href: encodeURI(row.feedback), target: "_blank" }, "Feedback")),
     make("p", { className: "note" }, [row.asks && $("#hide").checked ? "Show names to see what it waits for." : row.message, ...row.notes].filter(Boolean).join("\n")),
+    ...row.replies.map(({ name, time, text }) => make("p", { className: "note reply" }, `${nameOf(name, handIn)} wrote on ${time.slice(0, 10)}: ${text}`)),
+    row.replies.length > 0 && decide("I have looked again", "answered", String(replies)),
     make("p", { id: "lateness" }, lateness(row)),
     ...others.map(other => make("p", {}, other.counted ? "This file counts instead: " : "Also handed in: ",
       make("a", { href: address("hand-in", other.hand_in) }, fileOf(other)), ` (${outcomeOf(other)})`)),

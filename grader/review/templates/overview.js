@@ -19,7 +19,7 @@ async function overviewPage() {
     make("td", { width: "20%" }, make("progress", { max: answers, value: answers - left })),
     make("td", { width: "25%", className: left ? "wait" : "soft" }, left ? `${left} of ${answers} left` : "Done"));
 
-  const found = make("table", { id: "found" }), held = make("div", { id: "held" }), notices = make("div", { id: "notices" });
+  const found = make("table", { id: "found" }), held = make("div", { id: "held" }), requests = make("div", { id: "requests" }), notices = make("div", { id: "notices" });
   const search = make("input", { type: "search", id: "search", placeholder: "Find a student", ariaLabel: "Find a student" });
   const causes = make("div", { id: "causes" }), mistakes = make("div", { id: "mistakes" });
   const absentLine = label => make("tr", {}, make("td", {}, label), make("td", { colSpan: 3 }, "Nothing was handed in."));
@@ -39,7 +39,7 @@ async function overviewPage() {
 
   return {
     place: {}, keys: { "/": () => search.focus(), n: firstOpen },
-    element: make("div", { className: "narrow" }, make("div", { className: "line" }, search), found, notices, causes, held,
+    element: make("div", { className: "narrow" }, make("div", { className: "line" }, search), found, notices, requests, causes, held,
       ...assignments.map(({ name, table, due }) => make("section", { className: "questions" }, make("h2", {}, name), table, isInstructor && due.element)),
       mistakes),
     poll: () => isSame(loaded, [news.known, news.edition]) || load(),
@@ -53,6 +53,8 @@ async function overviewPage() {
       redraw(causes, [view.causes, view.remedies, news.doing], () =>
         view.causes.length ? [make("h2", {}, "What waits, by cause"), ...view.causes.map(each => causeCard(each, view.remedies))] : []);
       redraw(mistakes, view.mistakes, () => view.mistakes.length ? mistakeTables() : []);
+      redraw(requests, [view.requests, hides], () =>
+        view.requests.length ? [make("h2", {}, "Asked to look again"), make("table", {}, ...view.requests.map(handInLine))] : []);
       redraw(held, [view.held, $("#hide").checked], () =>
         view.held.length ? [make("h2", {}, "Hand-ins that need a person"), make("table", {}, ...view.held.map(handInLine))] : []);
       for (const { name, table, due } of assignments) {

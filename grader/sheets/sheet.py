@@ -1,12 +1,13 @@
-"""Which kind of gradebook a table is, and who is on it."""
+"""A table as a roster or gradebook: its header, and who is on it."""
 
 import re
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from grader.errors import GradeError
-from grader.gradebook.cells import fold, garbled, squash
-from grader.gradebook.table import Table, TextTable
-from grader.gradebook.worksheet import worksheet
+from grader.record.rows import Row
+from grader.sheets.cells import fold, garbled, squash
+from grader.sheets.table import Table, TextTable
 
 # Column titles by what the column holds, as `squash` spells them.
 TITLES = {
@@ -27,13 +28,19 @@ TITLES = {
     "氏名カナ カナ氏名 英語名 英字氏名 ローマ字",
     "role": "role ロール",
     "user": "ユーザid userid",
-    "handed_in": "提出日時",
+    "address": "email emailaddress mail メール メールアドレス",
+    "handed_in": "提出日時 lastmodifiedsubmission 最終更新日時提出",
+    "due": "duedate 終了日時 提出期限",
+    "status": "status ステータス",
+    "changeable": "gradecanbechanged 評定を変更できます",
 }
 KNOWN = {meaning: set(titles.split()) for meaning, titles in TITLES.items()}
 MAXIMUM_LABELS = {"pointspossible", "maxpoints", "満点", "配点"}
-MANABA_COLUMNS = ["ロール", "ユーザid", "学籍番号", "氏名", "", "", "合計点", "", "講評", "", "提出日時"]
-MANABA_HEADER = 6  # the line of its titles, from 0
-MANABA_LEADING = {11: 0, 12: 0, 13: 0, 16: 3}  # by the width of a layout, how many columns come before those above
+# Blackboard's "[Total Pts: 20 Score] |123" or without "Score", then "(20 points)", "(20点)" and "/20".
+STATED_MAXIMUM = re.compile(
+    r"\[total pts: ([\d.,]+)(?: score)?\].*|\(([\d.,]+) ?(?:points|pts|点|点満点)\)$|(?:\s/ ?|\(/)([\d.,]+)\)?$"
+)
+PERCENTAGE = re.compile(r"\[total pts: [\d.,]+ percentage\].*")
 NOT_A_STUDENT = re.compile(r".*教員|(non-editing )?teacher|instructor|ta|student, test|totals?|average|合計|平均点?")
 # Students with one of these in place of a group must not share a grade.
 NO_GROUP = re.compile(r"\W*|#?n/?a|nan|none|null|tb[ad]|no (group|team)|unassigned|#\S+[!?]|なし|無し?|未定")
@@ -52,43 +59,95 @@ class Person:
     expected: bool  # false for teachers, Canvas's test student and a line of totals
     sections: list[str] = field(default_factory=list)
     readings: list[str] = field(default_factory=list)  # other spellings of their name, which only a search uses
+    teams: dict[str, str] = field(default_factory=dict)  # their group, by each name that a download may give it
+
+
+class Header(NamedTuple):
+    line: int
+    titles: list[str]  # as `squash` spells them
+
+
+class Handing(NamedTuple):
+    """When a student handed in, and when their work was due."""
+
+    handed_in: str = ""
+    due: str = ""
+    unclear_time: str = ""
 
 
 class Sheet:
-    def __init__(self, table: Table, id_column: str | None = None) -> None:
+    """A plain roster. An LMS's gradebook is a subclass, which says where it differs."""
+
+    lms = ""
+    is_for_one_assignment = False
+    title_suffix = STATED_MAXIMUM  # what may follow an assignment's name in its title
+    has_comments = True
+    takes_extra_credit = True
+    may_deduct_for_lateness = False  # from any score that is uploaded
+    upload_rewrites_comments = False  # as the plain text that the sheet has
+    upload_skips_newer_lines = False  # those graded since the download
+
+    @classmethod
+    def header_in(cls, table: Table, id_column: str | None) -> Header | None:
+        """None if the table is not of this kind."""
+        return None
+
+    @staticmethod
+    def plain(table: Table, id_column: str | None) -> "Sheet":
+        return Sheet(table, find_header(table, id_column), id_column)
+
+    def __init__(self, table: Table, header: Header, id_column: str | None = None) -> None:
         self.table, self.id_column = table, id_column
-        end = end_marker(table)
-        self.header, self.titles = self._find_header(manaba=bool(end))
-        body = [line for line in range(self.header + 1, end or len(table.lines)) if table.has_words(line)]
+        self.header, self.titles = header
+        body = [line for line in range(self.header + 1, end_marker(table) or len(table.lines)) if table.has_words(line)]
         self.maximum_line = next(filter(self._states_maximums, body[:MAXIMUM_WITHIN]), None)
-        self.kind = self._kind(has_end_marker=bool(end))
         self._refuse_long_lines(body)
         self.people = self._people([line for line in body if line != self.maximum_line])
         if not self.people:
             raise GradeError(f"{table.name} lists no students below its header on line {self.header + 1}.")
 
     def columns(self, meaning: str) -> list[int]:
-        return [column for column, title in enumerate(self.titles) if title in KNOWN[meaning]]
+        return self.titled(*KNOWN[meaning])
+
+    def titled(self, *titles: str) -> list[int]:
+        return [column for column, title in enumerate(self.titles) if title in titles]
 
     def cells(self, line: int, columns: list[int]) -> list[str]:
         """What the line holds in those columns, less what is empty or unreadable."""
         return [cell for column in columns if (cell := self.table.get(line, column)) and not garbled(cell)]
 
-    def _first_cell(self, line: int, columns: list[int]) -> str:
+    def first_cell(self, line: int, columns: list[int]) -> str:
         return next(iter(self.cells(line, columns)), "")
+
+    def own_id_columns(self) -> list[int]:
+        return self.columns("canvas")
+
+    def maximum_as_stated(self, line: int, column: int) -> tuple[int, str] | None:
+        """The line that gives a full score for that cell, and its words."""
+        if self.maximum_line is not None and (text := self.table.get(self.maximum_line, column)):
+            return self.maximum_line, text
+        title = fold(self.table.get(self.header, column))
+        if PERCENTAGE.search(title):
+            return self.header, "100"
+        stated = STATED_MAXIMUM.search(title)
+        return (self.header, "".join(stated.groups(""))) if stated else None
+
+    def spelt(self, comment: str) -> str:
+        return comment
+
+    def obstacle(self, person: Person, row: Row) -> str:
+        """Why the LMS should not be given their score, if there is a reason."""
+        return ""
+
+    def handing(self, person: Person) -> Handing | None:
+        return None
+
+    def feedback_name(self, person: Person, row: Row, *, has_groups: bool) -> str | None:
+        """Under which the LMS takes their page from a zip. Empty if it cannot, and None if any name will do."""
+        return None
 
     def _states_maximums(self, line: int) -> bool:
         return any(squash(cell) in MAXIMUM_LABELS for cell in self.table.lines[line])
-
-    def _kind(self, *, has_end_marker: bool) -> str:
-        titles = set(self.titles)
-        if has_end_marker and "合計点" in titles:
-            return "manaba"
-        if self.columns("modified") or {"identifier", "maximumgrade"} <= titles:
-            return "moodle"
-        has_canvas_titles = {"id", "section"} <= titles and ("student" in titles or "lastname" in titles)
-        has_more_columns = self.table.width(self.header) > 3  # those three alone are somebody's own list
-        return "canvas" if has_canvas_titles and has_more_columns else "roster"
 
     def _refuse_long_lines(self, body: list[int]) -> None:
         """An unquoted separator shifts a line's cells, and the score would go to the wrong one."""
@@ -102,38 +161,11 @@ class Sheet:
                     f"Put quotes around any cell that holds {table.separator!r}."
                 )
 
-    def _find_header(self, *, manaba: bool) -> tuple[int, list[str]]:
-        """The line with the most known titles, so that a heading above it does no harm."""
-        top = [[squash(cell) for cell in line] for line in self.table.lines[:HEADER_WITHIN]]
-        has_moodles_titles = any(KNOWN["modified"].intersection(titles) for titles in top)
-        if not has_moodles_titles and (found := worksheet(self.table)):
-            return found
-        has_manabas_titles = any("合計点" in titles for titles in top)
-        if manaba and not has_manabas_titles and len(top) > MANABA_HEADER + 1:  # its titles are in another language
-            width = max(map(self.table.width, range(len(top))))
-            if width in MANABA_LEADING:
-                return MANABA_HEADER, [""] * MANABA_LEADING[width] + MANABA_COLUMNS
-        wanted = KNOWN["id"] | KNOWN["canvas"] | KNOWN["name"] | KNOWN["family"]
-        if self.id_column:
-            wanted = {squash(self.id_column)}
-        known = wanted.union(*KNOWN.values())
-        if headers := [(line, titles) for line, titles in enumerate(top) if wanted & set(titles)]:
-            return max(headers, key=lambda header: len(known & set(header[1])))
-        if self.table.garbled:
-            raise self.table.wrong_encoding()
-        tab = "" if isinstance(self.table, TextTable) else ", or save the workbook with the right tab in front"
-        raise GradeError(
-            f"{self.table.name} has no column titled {self.id_column or 'ID, Username, Email or 学籍番号'}. "
-            f"Name the column that identifies students with --id-column{tab}."
-        )
-
     def _id_columns(self) -> tuple[list[int], list[int]]:
         """Those of the LMS's own id, and those of the ids that mean the same outside it."""
-        own = self.columns("canvas")
-        if self.kind in ("canvas", "moodle"):
-            own = [column for column, title in enumerate(self.titles) if title in ("id", "identifier")]
+        own = self.own_id_columns()
         if self.id_column:
-            chosen = [column for column, title in enumerate(self.titles) if title == squash(self.id_column)]
+            chosen = self.titled(squash(self.id_column))
             if len(chosen) != 1:
                 raise GradeError(f"{self.table.name} needs exactly one column titled {self.id_column}. Rename one.")
             return own or chosen, chosen
@@ -148,14 +180,12 @@ class Sheet:
         people = []
         for line in lines:
             called = self.cells(line, names) or [", ".join(self.cells(line, family + given))]
-            shown_id = self._first_cell(line, shown)
+            shown_id = self.first_cell(line, shown)
             label = shown_id if shown_id == called[0] else f"{shown_id} {called[0]}".strip()
             if not label or self._is_heading(line):
                 continue
-            lms_id = self._first_cell(line, own)
-            if self.kind == "moodle":
-                lms_id = re.sub(r"^\D+", "", lms_id)  # "Participant 456"
-            group = self._first_cell(line, groups)
+            lms_id = self.first_cell(line, own)
+            group = self.first_cell(line, groups)
             if NO_GROUP.fullmatch(fold(group)):
                 group = ""
             is_student = not any(NOT_A_STUDENT.fullmatch(fold(cell)) for cell in self.cells(line, [0, *roles]))
@@ -167,6 +197,26 @@ class Sheet:
     def _is_heading(self, line: int) -> bool:
         """A remark, or the header again."""
         return self.table.get(line, 0).startswith("#") or self.table.lines[line] == self.table.lines[self.header]
+
+
+def top_of(table: Table) -> list[list[str]]:
+    """The lines among which the header is, spelt as titles."""
+    return [[squash(cell) for cell in line] for line in table.lines[:HEADER_WITHIN]]
+
+
+def find_header(table: Table, id_column: str | None) -> Header:
+    """The line with the most known titles, so that a heading above it does no harm."""
+    wanted = {squash(id_column)} if id_column else KNOWN["id"] | KNOWN["canvas"] | KNOWN["name"] | KNOWN["family"]
+    known = wanted.union(*KNOWN.values())
+    if headers := [Header(line, titles) for line, titles in enumerate(top_of(table)) if wanted & set(titles)]:
+        return max(headers, key=lambda header: len(known & set(header.titles)))
+    if table.garbled:
+        raise table.wrong_encoding()
+    tab = "" if isinstance(table, TextTable) else ", or save the workbook with the right tab in front"
+    raise GradeError(
+        f"{table.name} has no column titled {id_column or 'ID, Username, Email or 学籍番号'}. "
+        f"Name the column that identifies students with --id-column{tab}."
+    )
 
 
 def end_marker(table: Table) -> int | None:

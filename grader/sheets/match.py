@@ -4,9 +4,9 @@ import re
 from collections import Counter, defaultdict
 
 from grader.errors import GradeError
-from grader.gradebook.cells import fold, squash
-from grader.gradebook.sheet import Person, Sheet
 from grader.record.rows import Row
+from grader.sheets.cells import fold, squash
+from grader.sheets.sheet import Person, Sheet
 
 ROUNDED_ID = re.compile(r"\d([.,]\d+)?e\+\d+")  # such as 2.02301E+11
 
@@ -17,12 +17,15 @@ class Directory:
     def __init__(self, sheet: Sheet) -> None:
         self.sheet = sheet
         self.index: defaultdict[tuple[str, str], set[Person]] = defaultdict(set)
+        self._teams: defaultdict[str, set[str]] = defaultdict(set)
         for person in sheet.people:
             self._add_id("lms", person.lms_id, person)
             for text in person.ids:
                 self._add_id("id", text, person)
                 self._add_id("id", text.partition("@")[0], person)
-            self.index["group", name_key(person.group)].add(person)
+            for spelling, team in person.teams.items():
+                self.index["team", name_key(spelling)].add(person)
+                self._teams[name_key(spelling)].add(team)
             for name in person.names:
                 family, _, given = name.partition(",")
                 for spelling in (name, f"{given} {family}"):
@@ -42,14 +45,18 @@ class Directory:
 
     def members(self, row: Row) -> set[Person]:
         """Moodle names a group's work after the group, and its worksheet says who is in it."""
-        is_moodles = "moodle" in row.ids and self.sheet.kind == "moodle"
-        return self._get("group", name_key(row.name)) if is_moodles else set()
+        key, number = name_key(row.name), row.ids.get(self.sheet.lms)
+        if number is None or len(self._teams[key]) != 1 or self._numbered("lms", number) & self.named(row.name):
+            return set()
+        return self._get("team", key)
 
     def named(self, name: str) -> set[Person]:
         return self._get("name", name_key(name))
 
     def _find(self, row: Row) -> set[Person]:
-        on_moodle = self.sheet.kind == "moodle"
+        on_moodle = self.sheet.lms == "moodle"
+        if by_address := self._get("id", id_key(row.ids.get("email", ""))):
+            return by_address
         if "moodle" in row.ids:
             if not on_moodle:
                 return self.named(row.name)

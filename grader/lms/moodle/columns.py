@@ -1,23 +1,26 @@
-"""Moodle's grading worksheet in any language, read by the order that its columns always have.
+"""The columns of Moodle's worksheet in any language, told by the order that they always have.
 
-They are: identifier, full name, other ids, status, [group], [marker], grade, maximum grade, [workflow], whether the
-grade can be changed, [when it was submitted, texts], when it was graded, [feedback].
+They are: identifier, full name, other ids, status, [group], [marker], [three dates], grade, maximum grade, [workflow],
+whether the grade can be changed, [when it was submitted, texts], when it was graded, [feedback].
 """
 
 import re
 
-from grader.gradebook.cells import number, squash
-from grader.gradebook.table import Table
+from grader.sheets.cells import number, squash
+from grader.sheets.sheet import Header
+from grader.sheets.table import Table
 
 IDENTIFIER = re.compile(r"(\D{2,})\d+")  # "Participant 456"
 MAXIMUM = re.compile(r"[1-9]\d*[.,]\d\d|[1-9]\d*")
 LEAST_BEFORE_MAXIMUM = 3  # identifier, status and grade
 LEAST_AFTER_MAXIMUM = 2  # whether the grade can be changed, and when it was graded
 LEAST_FILLED = 5  # the width of a student's line, up to whether the grade can be changed
+DATES = 3  # where anyone has their own: when the assignment opens, is due and closes
+MAYBE_GROUP = "group or marker"  # only the name of a hand-in can tell
 
 
-def worksheet(table: Table) -> tuple[int, list[str]] | None:
-    """The header's line and its titles as the English worksheet has them, or None for any other sheet."""
+def by_their_order(table: Table) -> Header | None:
+    """With the titles of the English worksheet, or None for any other sheet."""
     used = list(filter(table.has_words, range(len(table.lines))))
     first = next((at for at, line in enumerate(used) if _is_participant(table, line)), None)
     if first is None or first == 0:  # it has no participant, or no header above them
@@ -33,24 +36,32 @@ def worksheet(table: Table) -> tuple[int, list[str]] | None:
     bracketed = [at for at in range(maximum + 2, width) if re.search(r"[(（]", table.get(header, at))]
     if not bracketed:
         return None
-    return header, _titles(table.lines[header], columns, maximum, modified=bracketed[-1])
+    return Header(header, _titles(table.lines[header], columns, maximum, bracketed))
 
 
-def _titles(header: list[str], columns: list[list[str]], maximum: int, modified: int) -> list[str]:
-    grade = maximum - 1
+def _titles(header: list[str], columns: list[list[str]], maximum: int, bracketed: list[int]) -> list[str]:
+    grade, modified = maximum - 1, bracketed[-1]
     titles = [""] * len(columns)
     titles[0] = "identifier"
     titles[grade] = "grade"
     titles[maximum] = "maximumgrade"
     titles[modified] = "lastmodifiedgrade"
+    titles[bracketed[0] - 1] = "gradecanbechanged"
+    if len(bracketed) > 1:
+        titles[bracketed[0]] = "lastmodifiedsubmission"
     if modified == len(columns) - 2:
         titles[-1] = "feedbackcomments"
     if maximum > LEAST_BEFORE_MAXIMUM:  # with hidden identities there is no name
         titles[1] = "fullname"
     for at in range(2, grade):
         titles[at] = "email" if all("@" in cell for cell in columns[at]) else squash(header[at])
-    if "email" in titles and titles.index("email") == grade - 3:  # one more column than the status before the grade
-        titles[grade - 1] = "group"
+    status = next((at for at in range(1, grade) if any(" - " in cell for cell in columns[at])), None)
+    if status is not None:
+        titles[status] = "status"
+    first = titles.index("email") + 2 if status is None and "email" in titles else (status or grade) + 1
+    titles[first:grade] = [MAYBE_GROUP] * len(titles[first:grade])
+    if grade - first >= DATES:
+        titles[grade - DATES : grade] = ["", "duedate", ""]
     return titles
 
 

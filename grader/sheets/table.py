@@ -5,12 +5,13 @@ import re
 import warnings
 import zipfile
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from grader.errors import GradeError
-from grader.gradebook import csv_text
-from grader.gradebook.cells import decimal, garbled, inert
+from grader.sheets import csv_text
+from grader.sheets.cells import decimal, garbled, inert
 
 if TYPE_CHECKING:
     from openpyxl import Workbook
@@ -112,7 +113,10 @@ class TextTable(Table):
         spellings[column] = csv_text.spelling_of(text, self.separator)
 
     def content(self) -> bytes:
-        lines = (self.separator.join(line.spellings) + line.end for line in self.source)
+        return self.content_of(range(len(self.source)))
+
+    def content_of(self, chosen: Iterable[int]) -> bytes:
+        lines = (self.separator.join(self.source[line].spellings) + self.source[line].end for line in chosen)
         try:
             return (self.mark + "".join(lines)).encode(self.encoding, "surrogateescape")
         except UnicodeEncodeError as error:

@@ -1,0 +1,1 @@
+"""Sending scores and feedback back to the students: through the LMS, or by mail."""

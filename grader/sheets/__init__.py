@@ -1,0 +1,1 @@
+"""Reading a roster or gradebook as people save it, and finding students on it."""
