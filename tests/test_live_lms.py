@@ -12,6 +12,7 @@ from datetime import datetime
 import canvasapi
 import pytest
 from flask import Response
+from playwright.sync_api import expect
 
 import sites
 from corpus import as_bytes
@@ -20,6 +21,7 @@ from grader.batch.pulling import fetched
 from grader.errors import GradeError
 from grader.lms import web
 from grader.lms.connecting import recognise
+from marking import serving
 from sites import DAY, DUE, TEACHER, TOKEN
 from support import GRADE, grade, scores, zipped
 from terms import Instructor, essay, work
@@ -502,3 +504,21 @@ def test_the_token_is_asked_for_once_and_forgotten_when_it_is_refused(teacher, s
     (tmp_path / "ring/kept").write_text("expired")
     assert "Run the command again" in grade("push", cwd=tmp_path, status=2, **ring).stderr
     assert not (tmp_path / "ring/kept").exists()
+
+
+@only_canvas
+def test_a_request_to_look_again_is_shown_in_review_and_put_away_there(teacher, site, visit):
+    teacher.pull()
+    teacher.push()
+    site.say(12, "Is <i>6</i> right?")
+    teacher.pull()
+    with serving(teacher.out) as server:
+        page = visit(server.url)
+        expect(page.locator("#requests")).to_contain_text("Is <i>6</i> right?")
+        page.locator("#requests").get_by_role("link", name="Bob Kim").click()
+        expect(page.locator(".reply")).to_contain_text("Is <i>6</i> right?")
+        page.get_by_role("button", name="I have looked again").click()
+        expect(page.locator(".reply")).to_have_count(0)
+    site.say(12, "And now?")
+    assert [reply.text for row in teacher.pull().submissions for reply in row.replies] == ["And now?"]
+    assert "nothing to send" in teacher.push()

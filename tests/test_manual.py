@@ -120,7 +120,9 @@ def test_the_week_prints_what_the_page_says(tmp_path):
 
     # A reader who types the cells in Jupyter gets the same notebook as one who runs the script.
     solution = nbformat.read(folder / "reference/hw1/solution.ipynb", as_version=4)
-    cells = [block.strip() for language, block in blocks if language != "console" and not block.startswith("# ")]
+    cells = [
+        block.strip() for language, block in blocks if language not in ("console", "sh") and not block.startswith("# ")
+    ]
     assert cells[0] in [cell.source for cell in solution.cells]
     assert cells[1:] == [cell.source for cell in solution.cells[-3:]]
 
