@@ -17,12 +17,12 @@ from babel.messages.pofile import read_po
 from corpus import save
 from grader.checks.reason import because
 from grader.course.handouts import release
-from grader.course.handouts.cells import writing
 from grader.course.lessons import markers
 from grader.course.locate import Course
 from grader.pages import retelling
 from grader.pages.render import _environment
 from grader.record.rows import CheckResult, Row
+from grader.words import self_checks
 from grader.words.language import CATALOGUES, LANGUAGES, assignment_texts, gettext, speaking
 from grader.words.wording import SENTENCES
 from support import RIGHT, ROOT, SWAPPED, by_student, grade, lesson, solved
@@ -54,8 +54,8 @@ def spelt(node):
 
 
 def our_texts():
-    texts = {*SENTENCES.values(), *PATTERNS, *writing.COMMENTS, writing.CANNOT_TELL} - {"{hint}"}
-    texts |= {*retelling.PRINTED_NOTES, writing.HIDDEN_TOO, writing.UNREAD}
+    texts = {*SENTENCES.values(), *PATTERNS, self_checks.CANNOT_TELL, self_checks.UNJUDGED} - {"{hint}"}
+    texts |= {*retelling.PRINTED_NOTES, self_checks.HIDDEN_TOO, self_checks.UNREAD}
     texts |= {release.INSTRUCTIONS, release.DATA_STEP, release.MODULE_STEP, release.CODE_PROMPT, markers.TEXT_STUB}
     texts |= {spelt(node.args[0]) for node in nodes("**/*.py") if called(node) in ("gettext", "_") and node.args}
     for name in ("feedback.html", "notebook.html", "cell.html"):
@@ -80,8 +80,8 @@ def test_every_text_is_translated_with_its_placeholders(language):
     for text, translation in translations.items():
         assert set(PLACEHOLDER.findall(translation)) == set(PLACEHOLDER.findall(text)) - UNTOLD, text
         assert not set("{}%") & set(PLACEHOLDER.sub("", translation)), text
-        if writing.CANNOT_TELL in text:  # `verify` knows such a self-check by these words
-            assert translations[writing.CANNOT_TELL] in translation
+        if self_checks.CANNOT_TELL in text:  # `verify` knows such a self-check by these words
+            assert translations[self_checks.CANNOT_TELL] in translation
 
 
 def test_every_stored_message_has_its_pattern():

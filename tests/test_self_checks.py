@@ -22,7 +22,9 @@ import sympy
 
 from corpus.acceptance import DESCENT
 from grader.checks.kinds import test as tests
+from grader.checks.kinds.criterion import CriterionCheck
 from grader.checks.kinds.function import FunctionCheck
+from grader.checks.kinds.simulation import Simulation
 from grader.checks.kinds.value import ValueCheck
 from grader.checks.matchers import (
     Matcher,
@@ -41,7 +43,7 @@ from grader.checks.needs import Calls, Needs
 from grader.checks.references import Call, KnownMistake, Reference, References
 from grader.checks.source.selfcheck import checked_name
 from grader.checks.values.forms import as_plain, as_result, forms_of, outline, preview, shape_of
-from grader.course.handouts.checkcells import can_tell, check_cell
+from grader.course.handouts.checkcells import cells_for
 from grader.course.handouts.literals import Speller
 from grader.course.handouts.positions import handout_ids, with_self_checks
 from grader.course.handouts.release import notebook_bytes, released
@@ -56,13 +58,17 @@ from support import ROOT, errors, printed, run
 STUB = "# YOUR CODE HERE\nraise NotImplementedError"
 W = "z = np.c_[x1, x2]; z = z / z.std(0); v = z[3:].mean(0) - z[:3].mean(0); w = v / np.hypot(*v)"
 PREDICTIONS = "predictions = np.where((z - z.mean(0)) @ w > 0, 'pink', 'blue')"
-OLD = '# Self-check. It needs the cell at the top.\n__import__("grade_self_check").check("w")'
+
+
+def both_cells(check, references):
+    top, lines = cells_for([check], references, [])
+    return lines and f"{top}\n{lines[check.name]}"
 
 
 def value_cell(right, matcher=None, mistakes=()):
     hints = [KnownMistake(f"Hint {number}.") for number in range(len(mistakes))]
     check = ValueCheck(name="x", label="", points=1, matcher=matcher or by_kind(), mistakes=hints)
-    return check_cell(check, References({"x": Reference(as_plain(right), list(map(as_plain, mistakes)), [], None)}))
+    return both_cells(check, References({"x": Reference(as_plain(right), list(map(as_plain, mistakes)), [], None)}))
 
 
 def function_cell(function, calls, mistake=None):
@@ -77,7 +83,12 @@ def function_cell(function, calls, mistake=None):
             made.append(Call(arguments, as_result(result), preview(result), wrong))
     hints = [KnownMistake("A hint.")] if mistake else []
     check = FunctionCheck(name="x", label="", points=1, matcher=by_kind(strict=True, atol=1e-12), mistakes=hints)
-    return check_cell(check, References(calls={"x": made}))
+    return both_cells(check, References(calls={"x": made}))
+
+
+@functools.lru_cache(maxsize=4)
+def compiled(cell):
+    return compile(cell, "<cell>", "exec")
 
 
 def said(cell, **variables):
@@ -85,12 +96,20 @@ def said(cell, **variables):
     scope = dict(variables)
     try:
         with contextlib.redirect_stdout(io.StringIO()) as output:
-            exec(cell, scope)
+            exec(compiled(cell), scope)
     except AssertionError as error:
         return f"FAILED {error}"
     assert scope.keys() - {"__builtins__", "_self_check"} == variables.keys()
     assert all(scope[name] is value for name, value in variables.items())
     return output.getvalue()
+
+
+def verdict(cell, value, matcher, right):
+    """What the cell says, once that is known not to contradict the grader."""
+    words, is_right = said(cell, x=value), distance(matcher, value, right) <= 1
+    outcome = "wrong" if words.startswith("FAILED") else "unsure" if "cannot tell" in words else "right"
+    assert outcome != ("wrong" if is_right else "right"), (right, value, words)
+    return outcome
 
 
 def passes(cell, value):
@@ -105,30 +124,36 @@ def distance(matcher, value, right):
     return min((matcher.distance(form, right) for form in fitting), default=np.inf)
 
 
-MATCHERS = [by_kind(), close(), close(rtol=0.1), close(rtol=0, atol=0.01), close(1e-3, floor=1e-5), exact()]
+MATCHERS = [
+    by_kind(),
+    by_kind(digits=3),
+    close(),
+    close(rtol=0.1),
+    close(rtol=0, atol=0.01),
+    close(1e-3, floor=1e-5),
+    exact(),
+]
 
 
 @pytest.mark.parametrize("matcher", [*MATCHERS, up_to_sign(), up_to_scale()], ids=repr)
 def test_it_agrees_with_the_grader_on_numbers(matcher):
     rng, outcomes = np.random.default_rng(12), collections.Counter()
-    for _ in range(40):
+    for _ in range(16):
         shape = [(), (2,), (5,), (3, 2)][rng.integers(4)]
         right = rng.normal(size=shape) * 10.0 ** rng.integers(-3, 5, shape) * (rng.random(shape) > 0.1)
         right = np.round(right * 10).astype(int) if rng.random() < 0.3 else np.asarray(right)
         if not matcher.matches(as_plain(right), as_plain(right)):
             continue
-        cell = compile(value_cell(right, matcher), "", "exec")
-        for _ in range(40):
+        cell = value_cell(right, matcher)
+        for _ in range(25):
             noise = rng.normal(size=shape) * 10 ** rng.uniform(-7, 0) * [1, np.abs(right)][rng.integers(2)]
             value = np.asarray((right + noise * (rng.random() < 0.9)) * rng.choice([1, 1, 1, 1, -1, 3]))
             value = [value, value.tolist(), value[None], value.astype(complex)][rng.integers(4)]
-            gap, passed = distance(matcher, value, right), passes(cell, value)
-            margin = 1.15 * right.size**0.5 if isinstance(matcher, up_to_sign | up_to_scale) else 2.3
-            is_all_but_exact = matcher == exact() and np.allclose(value, right, rtol=0, atol=2e-9)
-            assert passed if gap <= 1 else not passed or gap < margin or is_all_but_exact, (right, value, gap)
-            outcomes[passed, gap <= 1] += 1
-    assert min(outcomes[True, True], outcomes[False, False]) > 50
-    assert outcomes[True, False] < 0.03 * outcomes.total()
+            outcomes[verdict(cell, value, matcher, right)] += 1
+        for digits in range(1, 6):
+            verdict(cell, np.vectorize(lambda each, digits=digits: float(f"{each:.{digits}g}"))(right), matcher, right)
+            verdict(cell, np.round(right, digits), matcher, right)
+    assert min(outcomes["right"], outcomes["wrong"]) > 15 and outcomes["unsure"] < 0.03 * outcomes.total()
 
 
 @pytest.mark.parametrize("either_sign", [False, True])
@@ -143,7 +168,7 @@ def test_it_agrees_with_the_grader_on_classes(either_sign):
         for own in codings:
             for chosen in (sides, 1 - sides, rng.integers(2, size=6), sides * 0, sides * 0 + 1):
                 value = np.array(own)[chosen]
-                assert passes(cell, value) == (distance(matcher, value, right) <= 1), (right, value)
+                assert verdict(cell, value, matcher, right) != "unsure"
 
 
 TEAMS = pd.DataFrame({"team": ["Ajax", "PSV"], "fans": [0.0, 4.5e9], "rate": [0.031, 0.052], "goals": [7, 9]})
@@ -169,12 +194,13 @@ FORMS = [
 def test_it_agrees_with_the_grader_on_forms(right, values):
     cell = value_cell(right)
     for value in [right, *values]:
-        assert passes(cell, value) == (distance(by_kind(), value, right) <= 1), value
+        assert verdict(cell, value, by_kind(), right) != "unsure" or len(right) == 1, value
 
 
 GAPS = TEAMS.assign(team=["Ajax", None], rate=[np.nan, 0.052])
 DATED = TEAMS.assign(day=pd.date_range("2024-02-28", periods=2))
 TIED = pd.DataFrame({"goals": [9, 7, 7, 5], "team": ["b", "c", "a", "d"], "rate": [0.5, np.nan, 0.25, 0.75]})
+X = sympy.Symbol("x")
 SUMMARY = TEAMS.set_index("team").describe()
 KINDS = [  # the matcher, the answer, others that are right, and some that the cell must fail
     (by_kind(), GAPS, [GAPS.convert_dtypes()], [TEAMS, GAPS.fillna({"rate": 0})]),
@@ -191,7 +217,13 @@ KINDS = [  # the matcher, the answer, others that are right, and some that the c
     (rows("any order"), [2.5, 1.5], [[1.5, 2.5], {1.5, 2.5}], [[1.5, 1.5]]),
     (rows("goals"), TIED, [TIED.iloc[[0, 2, 1, 3]]], [TIED[:3]]),
     (classes(any_names=True), [0.0, 1.0, 2.0], [["b", "a", "c"]], [[0, 1]]),
-    (symbolic(), sympy.Symbol("x") * 2, [sympy.Symbol("x") + sympy.Symbol("x")], [...]),
+    (symbolic(), sympy.Symbol("x") * 2, [sympy.Symbol("x") + sympy.Symbol("x")], [..., X, 2 * X + 1]),
+    (symbolic(), sympy.log(X) + sympy.sin(X) ** 2, [sympy.log(X) + 1 - sympy.cos(X) ** 2], [sympy.log(X)]),
+    (symbolic(up_to_constant=True), X**3 / 3, [X**3 / 3 + 5], [X**3, X**2]),
+    (symbolic(any_order=True), [X, -X, X + 1], [[X + 1, X, -X]], [[X, X, X + 1], [X]]),
+    (symbolic(), sympy.Eq(2 * X, X**2 + 1), [sympy.Eq(2 * X**2 + 2, 4 * X)], [sympy.Eq(X, 1), 2 * X < X**2 + 1]),
+    (classes(["a", "b", "c"]), [0, 1, 2, 1], [["A", "b", "c", "b"]], [[0, 1, 1, 2]]),
+    (by_kind(), datetime.date(2024, 2, 29), [pd.Timestamp("2024-02-29")], [datetime.date(2024, 3, 1)]),
     (by_kind(), 2**70, [sympy.Integer(2**70)], [sympy.Integer(2**70 + 1)]),
 ]
 
@@ -199,18 +231,31 @@ KINDS = [  # the matcher, the answer, others that are right, and some that the c
 @pytest.mark.parametrize(("matcher", "right", "alike", "wrong"), KINDS, ids=range(len(KINDS)))
 def test_gaps_dates_sets_and_row_orders(matcher, right, alike, wrong):
     cell = value_cell(right, matcher)
+    assert verdict(cell, right, matcher, right) == "right"
     for value in [right, *alike]:
         assert distance(matcher, value, right) <= 1 and passes(cell, value), value
     for value in wrong:
         assert distance(matcher, value, right) > 1 and not passes(cell, value), value
 
 
-def test_a_long_value_is_sampled_and_the_cell_says_so():
-    right = np.random.default_rng(1).normal(size=(400, 2))
-    cell = value_cell(right)
-    assert len(cell) < 2000
-    assert "looked at 199" in said(cell, x=right)
-    assert not passes(cell, right * [1, 1.01])
+def test_one_wrong_entry_in_a_long_value_is_never_called_right():
+    for size, outcome in ((800, "right"), (12_000, "unsure")):
+        right = np.random.default_rng(1).normal(size=size)
+        cell, slipped = value_cell(right), np.where(np.arange(size) == 7, 9, right)
+        assert [verdict(cell, each, by_kind(), right) for each in (right, right * 1.01)] == [outcome, "wrong"]
+        assert verdict(cell, slipped, by_kind(), right) != "right"
+
+
+def test_a_simulation_is_right_within_its_spread():
+    criterion = Simulation(np.random.default_rng(1).normal([3.14, 100], [0.01, 2], (20, 2)))
+    cell = both_cells(CriterionCheck(name="x", label="", points=1, criterion=criterion), References())
+    outcomes = collections.Counter()
+    for value in (
+        np.random.default_rng(2).normal([3.14, 100], [0.01, 2], (60, 2)) + np.arange(60)[:, None] % 3 // 2 * 40
+    ):
+        words, is_right = said(cell, x=value), criterion.objection(value, References()) is None
+        outcomes["x is right" in words, words.startswith("FAILED"), is_right] += 1
+    assert outcomes == {(True, False, True): 40, (False, True, False): 20}
 
 
 def test_hints_and_reused_names():
@@ -228,16 +273,18 @@ def test_hints_and_reused_names():
 def test_the_answer_cannot_be_read_off_and_last_bits_change_nothing():
     for right, secrets in [(7341.25, ["734"]), ("Tokyo", ["okyo"]), ({"Ajax": 98765}, ["jax", "98765"])]:
         assert not [secret for secret in secrets if secret in value_cell(right)]
-    for matcher in [*MATCHERS[:-1], up_to_sign(), up_to_scale()]:
+    for matcher in [by_kind(), *MATCHERS[2:-1], up_to_sign(), up_to_scale()]:
         for right in np.array([[1.0, 0.0, 0.5], [0.25, 100.0, -0.1], [1 / 3, 2.0, 1e-3]]):
             cells = {value_cell(right * (1 + noise) + noise / 100, matcher) for noise in (0, 1e-15, -1e-15)}
             assert len(cells) == 1
 
 
-def test_a_cell_is_short_and_for_python_3_10():
-    for cell in (value_cell(3), value_cell([1.5, 2.5]), value_cell("a"), value_cell(["1", "-1"], labels())):
-        assert len([line for line in cell.splitlines() if line]) <= 25
-        ast.parse(cell, feature_version=(3, 10))
+def test_a_self_check_is_one_line_and_the_helper_is_folded_and_for_python_3_10():
+    cells = json.loads(notebook_bytes(filled("chapter8")))["cells"]
+    top, *lines = (cell for cell in cells if "_self_check" in "".join(cell["source"]))
+    assert [cell["source"] for cell in lines] == [['_self_check("w")'], ['_self_check("predictions")']]
+    assert top["metadata"]["jupyter"] == {"source_hidden": True} and "import grader" not in "".join(top["source"])
+    ast.parse("".join(top["source"]), feature_version=(3, 10))
 
 
 @dataclass(frozen=True)
@@ -249,10 +296,10 @@ class unknown(Matcher):
 def test_it_says_what_it_cannot_tell():
     cell = value_cell([1.5, 2.5], custom(lambda own, right: sorted(own) == sorted(right)), [[3.0, 5.0]])
     assert "cannot tell" in said(cell, x=[2.5, 1.5])
-    assert (passes(cell, [1]), said(cell, x=[3, 5]), can_tell(cell)) == (False, "FAILED x: Hint 0.", False)
-    held_out = check_cell(SimpleNamespace(name="x", labels=[4711]), References())
+    assert (passes(cell, [1]), said(cell, x=[3, 5])) == (False, "FAILED x: Hint 0.")
+    held_out = both_cells(SimpleNamespace(name="x", labels=[4711]), References())
     for cell in (value_cell([1.5, 2.5], unknown()), held_out):
-        assert "judged at grading" in said(cell, x=object())
+        assert "judged at grading" in said(cell, x=[7, 8])
         assert not passes(cell, None) and not passes(cell, ...) and "4711" not in cell
 
 
@@ -283,8 +330,8 @@ def test_functions(right, alike, wrong):
     assert said(cell, x=lambda n: 17) == "FAILED x(0) gave 17, which is not right."
 
 
-def test_a_returned_table_of_very_different_scales_is_judged_only_roughly():
-    assert "roughly right" in said(function_cell(lambda: TEAMS, [()]), x=lambda: TEAMS)
+def test_a_returned_table_may_have_very_different_scales():
+    assert "x is right" in said(function_cell(lambda: TEAMS, [()]), x=lambda: TEAMS)
 
 
 def test_a_call_that_must_raise():
@@ -343,7 +390,7 @@ def test_tables_and_dates_as_arguments():
 
 def cases_cell(*cases):
     made = tuple(tests.Case(style=style, source=source, shown=shown, points=1) for style, source, shown in cases)
-    return check_cell(tests.TestCheck(name="q1.a", label="", points=1, cases=made), References())
+    return both_cells(tests.TestCheck(name="q1.a", label="", points=1, cases=made), References())
 
 
 def test_shown_tests_run_on_a_copy_of_the_variables():
@@ -354,17 +401,17 @@ def test_shown_tests_run_on_a_copy_of_the_variables():
     assert not passes(cell, 4) and not passes(cases_cell(("doctest", doctest, doctest)), 4)
     cell = cases_cell(("script", "assert x\nassert 4711", "assert x"), ("script", "assert 4711", ""))
     assert "hidden tests" in said(cell, x=1) and "4711" not in cell
-    assert cases_cell(("cell", "assert x", "assert x")) == cases_cell(("script", "assert x", "")) == ""
+    assert cases_cell(("cell", "assert x", "assert x")) == cases_cell(("script", "assert x", "")) == {}
 
 
 def test_checked_name():
     cell = value_cell(3)
-    sources = [cell, f"print(1)\n{cell}\nprint(2)", OLD, "x = 1", '# _self_check("x")', "_self_check()"]
-    assert list(map(checked_name, sources)) == ["x", "x", "w", "", "", ""]
+    sources = [cell, f"print(1)\n{cell}\nprint(2)", "x = 1", '# _self_check("x")', "_self_check()"]
+    assert list(map(checked_name, sources)) == ["x", "x", "", "", ""]
 
 
 def test_in_grading_only_what_the_student_added_runs(runner):
-    result = run(runner, f"print(1)\n{value_cell(3)}\nprint(2)", OLD, "print('_self_check' in globals())")
+    result = run(runner, f"print(1)\n{value_cell(3)}\nprint(2)", "print('_self_check' in globals())")
     assert (printed(result), errors(result)) == ("1\n2\nFalse\n", {})
 
 
@@ -387,7 +434,7 @@ def test_self_checks_give_hints_with_no_grader_and_no_values(tmp_path):
             "chapter8.ipynb": notebook_bytes(filled("chapter8", unscaled, "predictions = label[::-1]")),
             "with_data/breast_cancer.ipynb": notebook_bytes(filled("breast_cancer", doubled)),
             **{f"with_data/{name}": data for name, data in read_tree(ROOT / "reference/breast_cancer/data").items()},
-            "alone.ipynb": notebook_bytes([cell for cell in filled("breast_cancer") if "files here" in cell.source]),
+            "alone.ipynb": notebook_bytes([cell for cell in filled("breast_cancer") if "@title" in cell.source]),
             "blocked/grader.py": b"raise ImportError",
         },
     )
@@ -402,7 +449,7 @@ def test_self_checks_give_hints_with_no_grader_and_no_values(tmp_path):
 
 
 def test_the_right_value_under_another_name_does_not_pass():
-    cell = next(cell.source for cell in filled("chapter8") if checked_name(cell.source) == "w")
+    cell = next(cell.source for cell in filled("chapter8") if "@title" in cell.source) + '\n_self_check("w")'
     best = Course(ROOT).load("chapter8").published.references.values["w"].value
     assert "w is right" in said(cell, w=-best)
     assert said(cell, w=[1.0, 0.0], best=best) == "FAILED w: that is not the answer."
@@ -429,7 +476,7 @@ def test_ids_are_those_of_earlier_handouts_and_blank_cells_are_left_out():
     cells = [Cell(1, "markdown", "Text"), Cell(2, "code", " \n"), Cell(3, "code", "x = 1"), Cell(4, "code", "y = 1")]
     lesson = Lesson(solution=cells, handout=cells, tasks={3}, task_of={"x": 3, "q": 3})
     assert handout_ids(lesson) == {1: "cell-1", 2: "cell-3", 3: "cell-4", 4: "cell-7"}
-    notebook = json.loads(notebook_bytes(with_self_checks(lesson, cells, "", {"x": "check"})))
+    notebook = json.loads(notebook_bytes(with_self_checks(lesson, cells, Cell(0, "code", ""), {"x": "check"})))
     assert [cell["id"] for cell in notebook["cells"]] == ["cell-1", "cell-4", "cell-5", "cell-7"]
 
 

@@ -32,13 +32,13 @@ class Leak:
         return f"{self.file} holds a line that students must not see: {self.line}"
 
 
-def leaks_in(outline: Outline, files: Mapping[str, bytes]) -> Iterator[Leak]:
-    """One for each file. A line that the handout gives out anyway is no leak.
+def leaks_in(outline: Outline, files: Mapping[str, bytes], ours: str = "") -> Iterator[Leak]:
+    """One for each file. A line that the handout gives out anyway is no leak, nor is one of `ours`.
 
     A module that the handout imports is given out on purpose too, and leaks only if it holds a whole answer.
     """
     handout = _given(outline)
-    given = _squeezed(handout.encode())
+    given = _squeezed((handout + ours).encode())
     secrets = [[line for line in lines if _squeezed(line.encode()) not in given] for lines in _secrets(outline)]
     marks = [[line] for line in MARKERS if _squeezed(line.encode()) not in given]
     imported = _imported(handout, files)

@@ -66,7 +66,8 @@ def under_nbval(
             break
     passed = [cell.source for cell, error in zip(handout, errors["handout"], strict=False) if not error]
     for source in passed:
-        if checked_name(source) and can_tell(source):
+        check = assignment.automatic.get(checked_name(source))
+        if check and can_tell(check, assignment.published.references):
             yield f"The untouched handout passes its self-check of {checked_name(source)}."
 
 

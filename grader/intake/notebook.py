@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from grader.checks.source.selfcheck import without_helper
 from grader.errors import Unreadable
 from grader.limits import MB, Limits
 
@@ -128,7 +129,7 @@ def _cell(number: int, cell: dict[str, Any], *, is_colabs: bool) -> Cell:
     return Cell(
         number,
         _kind(cell),
-        _text(cell.get("source")),
+        without_helper(_text(cell.get("source"))),
         id=_text(cell.get("id")) or _text(_dict(cell.get("metadata")).get("id")),
         count=count if isinstance(count, int) and count > 0 else None,
         has_output=bool(outputs),

@@ -1,6 +1,5 @@
 """Matchers for the class of each row."""
 
-import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -12,11 +11,8 @@ from grader.checks.comparing.flaws import flaw
 from grader.checks.comparing.matcher import MISS, Matcher
 from grader.checks.comparing.tolerances import by_kind
 from grader.checks.reason import Reason, because
-from grader.checks.values.entries import as_label
-from grader.checks.values.forms import TABLE, Array, Plain, Table, as_floats, is_text, shape_of, words
-
-NEGATION = re.compile(r"\b(?:not?\b|non|un|anti)|n't|[非不]|ない|以外")
-CLASS_CODES = {"signs": {-1, 1}, "flags": {0, 1}, "ordinals": {1, 2}}
+from grader.checks.values.class_names import classes_of, codings_of, sides_of
+from grader.checks.values.forms import TABLE, Array, Table, is_text, shape_of
 
 
 @dataclass(frozen=True)
@@ -31,26 +27,7 @@ class labels(Matcher):
     either_sign: bool = False
 
     def _sides(self, value: Array) -> Array:
-        """+1 or −1 for each row, and NaN for a name of neither class."""
-        if is_text(value):
-            return self._sides_of_names(words(value).ravel().tolist())
-        numbers = as_floats(value).ravel()
-        kinds = set(numbers.tolist())
-        if kinds <= {0, 1}:
-            return np.where(numbers == 1, 1.0, -1.0)
-        if self.either_sign and kinds == {1, 2}:
-            return np.where(numbers == 2, 1.0, -1.0)
-        return np.where(numbers >= 0, 1.0, -1.0)
-
-    def _sides_of_names(self, given: list[str]) -> Array:
-        sides = {"-1": -1.0, "1": 1.0, "+1": 1.0}
-        for side, names in ((-1.0, self.negative), (1.0, self.positive)):
-            sides.update(dict.fromkeys(words(np.array(names, str, ndmin=1)).tolist(), side))
-        known = {name: side for name, side in sides.items() if len(name) > 1 and name.isalpha()}
-        for word in set(given) - sides.keys():  # such as "class blue"
-            named = {side for name, side in known.items() if name in word}
-            sides[word] = named.pop() if len(named) == 1 and not NEGATION.search(word) else np.nan
-        return np.array([sides[word] for word in given])
+        return sides_of(value, self.negative, self.positive, either_sign=self.either_sign)
 
     def _wrong_rows(self, value: Array, reference: Array, either_sign: bool) -> Array:
         own, right = self._sides(value), self._sides(reference)
@@ -73,23 +50,13 @@ class labels(Matcher):
     def is_explicit(self, value: Any) -> bool:
         if isinstance(value, Table):
             return False
-        return is_text(value) or (not self.either_sign and "signs" in _codings(value))
+        return is_text(value) or (not self.either_sign and "signs" in codings_of(value))
 
     def is_finished(self, value: Any, reference: Any) -> bool:
-        return bool(_codings(value)) or not _codings(reference)
+        return bool(codings_of(value)) or not codings_of(reference)
 
     def has_asked_form(self, value: Any, reference: Any) -> bool:
-        return self.is_explicit(value) or not _codings(reference) or bool(_codings(value) & _codings(reference))
-
-
-def _codings(value: Plain) -> set[str]:
-    """The ways of writing classes that it fits. Scores fit none."""
-    if isinstance(value, Table):
-        return set()
-    if is_text(value):
-        return {"names"}
-    numbers = set(as_floats(value).ravel().tolist())
-    return {name for name, codes in CLASS_CODES.items() if numbers <= codes}
+        return self.is_explicit(value) or not codings_of(reference) or bool(codings_of(value) & codings_of(reference))
 
 
 @dataclass(frozen=True)
@@ -106,16 +73,12 @@ class classes(Matcher):
         if isinstance(self.names, str):
             raise TypeError('names is a list, such as classes(["setosa", "versicolor", "virginica"])')
 
-    def _classes(self, value: Array) -> list[str]:
-        codes = self.names.items() if isinstance(self.names, Mapping) else enumerate(self.names)
-        names = {as_label(code): words(np.array(str(name))).item() for code, name in codes}
-        entries = (words(value) if is_text(value) else value).ravel().tolist()
-        spelt = [as_label(int(entry) if isinstance(entry, bool) else entry) for entry in entries]
-        are_all_names = is_text(value) and set(spelt) <= set(names.values())
-        return spelt if are_all_names else [names.get(each, each) for each in spelt]
+    @property
+    def by_code(self) -> dict[int, str]:
+        return dict(self.names.items() if isinstance(self.names, Mapping) else enumerate(self.names))
 
     def _wrong_rows(self, value: Array, reference: Array) -> Array:
-        pairs = list(zip(self._classes(value), self._classes(reference), strict=True))
+        pairs = list(zip(classes_of(value, self.by_code), classes_of(reference, self.by_code), strict=True))
         if not self.any_names:
             return np.array([own != right for own, right in pairs])
         renaming: dict[str, str] = {}

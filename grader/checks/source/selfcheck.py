@@ -5,19 +5,22 @@ import functools
 import json
 import re
 
-FUNCTION = "_self_check"  # a self-check cell defines this and calls it, and binds nothing else
+FUNCTION = "_self_check"  # a handout's first cell defines this, and each self-check calls it
 CALL = re.compile(rf'(?m)^{FUNCTION}\((?P<name>"(?:[^"\\\x00-\x1f]|\\["\\])*")\)')
 PASSED_OVER = "pass"  # runs in the place of such a cell, so that `In` and `Out` count as they did for the student
 
-# Earlier handouts are still out. Their first cell builds this module, unless it is there already.
-OLD_MODULE = "grade_self_check"
-OLD_CALL = re.compile(rf'(?m)^__import__\("{OLD_MODULE}"\)\.check\((?P<name>"\w+")\)')
+DEFINITION = re.compile(rf"(?m)^def {FUNCTION}\(\w*\):\n(?:(?:    .*)?\n)+(?={FUNCTION}\()")
+
+
+def without_helper(source: str) -> str:
+    """It never runs in grading, and reading or showing it would take longer than most notebooks run."""
+    return DEFINITION.sub(f"def {FUNCTION}(name): ...\n", source, count=1) if FUNCTION in source else source
 
 
 @functools.lru_cache(maxsize=1024)  # a class shares the handout's cells
 def checked_name(source: str) -> str:
     """The name of the check that a cell is the self-check of, or "" if it is none. A student may have added to it."""
-    call = CALL.search(source) or OLD_CALL.search(source)
+    call = CALL.search(source)
     return json.loads(call["name"]) if call else ""
 
 

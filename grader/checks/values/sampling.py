@@ -165,11 +165,11 @@ def _item(value: Any, depth: int) -> tuple[str, list[Leaf]]:
         raise NoAnswer("too_intricate")
     items = [_item(part, depth - 1) for part in parts]
     if is_unordered:
-        items.sort(key=_rank)
+        items.sort(key=_item_rank)
     return f"{name}({', '.join(structure for structure, _ in items)})", [leaf for _, own in items for leaf in own]
 
 
-def _rank(item: tuple[str, list[Leaf]]) -> tuple[str, list[str]]:
+def _item_rank(item: tuple[str, list[Leaf]]) -> tuple[str, list[str]]:
     return item[0], [f"{leaf.values[0] + 0:.6g}" for leaf in item[1]]
 
 

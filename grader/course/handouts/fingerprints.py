@@ -1,226 +1,219 @@
-"""Hashes by which a self-check knows an answer, within its tolerance, without holding it.
+"""Hashes by which a self-check knows an answer, within its tolerance, without holding it. `helper.py` reads them."""
 
-Text and whole numbers are hashed as they are. Other numbers are first rounded to steps of two tolerances. Each has a
-public shift, which puts the reference in the middle of its step, and so tells only where it lies within a step.
-"""
-
-import hashlib
 import math
-import unicodedata
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from grader.checks.comparing.flaws import filled, gaps
-from grader.checks.comparing.matcher import ROUNDING
+from grader.checks.comparing.meaning import FLOOR
+from grader.checks.comparing.ordering import likely_ties
+from grader.checks.comparing.rounding import MOST_DIGITS
+from grader.checks.comparing.rows import ANY_ORDER
 from grader.checks.comparing.tolerances import NOISE
-from grader.checks.matchers import Matcher, by_kind, close, up_to_scale, up_to_sign
-from grader.checks.values.entries import MISSING
-from grader.checks.values.forms import Array, Plain, Table, as_floats, is_text
+from grader.checks.kinds.simulation import DEVIATIONS, Simulation
+from grader.checks.matchers import (
+    Matcher,
+    by_kind,
+    classes,
+    close,
+    exact,
+    labels,
+    rows,
+    symbolic,
+    up_to_scale,
+    up_to_sign,
+)
+from grader.checks.values.class_names import codings_of
+from grader.checks.values.forms import SET, Array, Plain, Table, as_floats, has, is_text, row_count, shape_of
+from grader.checks.values.sampling import ENOUGH_POINTS, FRACTIONAL, SLOPE, SYMBOLIC
+from grader.course.handouts.helper import EXACT, SHIFTS, Json, digest, rounded_digest, steps_of, token, views
 
-DIGITS = "0123456789abcdefghijklmnopqrstuvwxyz"  # a shift is one of these, in 36ths of a step
-EXACT = "="  # in place of a shift
+DIGITS = "0123456789abcdefghijklmnopqrstuvwxyz"
 # In tolerances. A shift may be 1/72 of a step off, which makes 2.057. The odd digits keep round numbers away from
 # the edges between shifts, where the last bit of a machine's arithmetic would decide what is released.
 STEP = 2.0713
-MAX_SHIFTS = 199  # of a longer value, so many entries are looked at; a prime, so that they fall in every column
-NO_FLOOR = 1e-30  # in place of a tolerance of 0 at 0, since a cell divides by it
-LOOSE = 3  # a cell that would pass an error of more tolerances than this says that it cannot tell
-DIGEST = 10  # hexadecimal digits
-IS_MISSING = 'str(entry) in ("nan", "None", "<NA>", "NaT")'
-WHY = "a hash, so that this cell does not give the answer away"
-HASH = f"hashlib.sha256(ascii([len(entries), *rounded]).encode()).hexdigest()[:{DIGEST}]"
-FITS_CLASSES = f"""\
-def fits(sides, fingerprint):  # {WHY}
-    return hashlib.sha256(ascii([int(side) for side in sides]).encode()).hexdigest()[:{DIGEST}] == fingerprint"""
+MAX_SHIFTS = 5000  # of a longer column, only so many entries are looked at
+MAX_RTOL = 0.3  # steps on a logarithmic scale cannot follow a much wider tolerance
+KEPT_DIGITS = range(3, MOST_DIGITS)  # of a rounded answer
+SAME = by_kind(rtol=1e-6, floor=1e-9, strict=True)  # what nearly any matcher takes for the answer itself
 
 
-class Near(float):
-    """A number of the reference that need not be hit exactly."""
-
-    tolerance: float
-
-
-def with_tolerances(value: Plain, matcher: Matcher) -> Any:
-    """As nested lists, or a dict of them, in which each number that has a tolerance is `Near`."""
-    if not isinstance(value, Table):
-        return _with_tolerances(value, matcher, 0)
-    scale = max((np.abs(filled(column)).max() for column in value.values() if column.dtype.kind == "f"), default=0)
-    return {name: _with_tolerances(column, matcher, NOISE * scale) for name, column in value.items()}
+def answer_for(right: Plain, matcher: Matcher) -> Json:
+    prints = list(_prints(right, matcher)) if matcher.matches(right, right) else []
+    return {"shape": shape_of(right), "prints": prints}
 
 
-def _with_tolerances(value: Array, matcher: Matcher, noise: float) -> Any:
-    items = np.array(value.ravel().tolist(), object)
-    if is_text(value):
-        items[items == MISSING] = math.nan
-        return items.reshape(value.shape).tolist()
-    if isinstance(matcher, up_to_sign | up_to_scale) or type(matcher) is close:
-        is_near = np.full(items.size, True)
-    elif isinstance(matcher, by_kind):
-        is_near = np.array([isinstance(item, float) for item in items])
-    else:
-        is_near = np.array([item % 1 > 0 for item in items])
-    is_near &= gaps(value).ravel() == 0
-    numbers = as_floats(items[is_near])
-    if isinstance(matcher, up_to_scale):
-        numbers = numbers / np.linalg.norm(numbers)
-    for position, number, tolerance in zip(
-        np.flatnonzero(is_near), numbers, _tolerances(np.abs(numbers), matcher, noise), strict=True
+def mistake_for(value: Plain, matcher: Matcher) -> Json:
+    answer = answer_for(value, matcher.unrounded())
+    return answer | {
+        "prints": [each for each in answer["prints"] if each["enough"]] or [_print(value, SAME, {"view": "plain"})]
+    }
+
+
+def simulated(simulation: Simulation) -> Json:
+    """Right within the solution's spread, and wrong beyond that and any rounding."""
+    mean, spread = simulation.samples.mean(axis=0), simulation.samples.std(axis=0, ddof=1)
+    band = DEVIATIONS * np.where(spread > 0, spread, spread.max()) + 1e-9 * np.abs(mean) + 1e-300
+    inner = np.vectorize(lambda each: float(f"{0.95 * each:.2g}"))(band)
+    outer = 2 ** np.ceil(np.log2(band + 0.05 * np.abs(mean).max()))
+    prints = [
+        _print(
+            np.asarray(mean),
+            close(0, 1, 0),
+            {"view": "band", "unit": unit.tolist()},
+            enough=is_inner,
+            needed=not is_inner,
+        )
+        for unit, is_inner in ((inner, True), (outer, False))
+    ]
+    return {"shape": shape_of(np.asarray(mean)), "prints": prints}
+
+
+def _prints(right: Plain, matcher: Matcher) -> Iterator[Json]:
+    """A subclass of a matcher may judge in any way, so only their own types count."""
+    order, inner = (matcher.order, matcher.inner) if type(matcher) is rows else (None, matcher)
+    is_array = not isinstance(right, Table)
+    if isinstance(right, Table) and SYMBOLIC in right:
+        meaning = inner if type(inner) is symbolic else symbolic()
+        if type(inner) in (symbolic, by_kind, close, exact):
+            yield from _symbolic(right, replace(meaning, any_order=meaning.any_order or order == ANY_ORDER))
+    elif type(inner) in (exact, close, by_kind) and getattr(inner, "rtol", 0) <= MAX_RTOL:
+        yield from _elementwise(right, inner, order)
+    elif type(matcher) is labels and is_array and not gaps(np.asarray(right)).any():
+        codings = sorted(codings_of(right) | ({"signs"} if codings_of(right) and not matcher.either_sign else set()))
+        how = {
+            "negative": [*np.atleast_1d(matcher.negative).tolist()],
+            "positive": [*np.atleast_1d(matcher.positive).tolist()],
+        }
+        yield _print(right, exact(), how | {"view": "sides", "either_sign": matcher.either_sign, "codings": codings})
+    elif type(matcher) is classes and is_array:
+        by_code = {int(code): str(name) for code, name in matcher.by_code.items()}
+        yield _print(right, exact(), {"view": "classes", "by_code": by_code, "any_names": matcher.any_names})
+    elif (
+        isinstance(matcher, up_to_sign | up_to_scale)
+        and type(matcher) in (up_to_sign, up_to_scale)
+        and _is_numbers(right)
     ):
-        items[position] = Near(number)
-        items[position].tolerance = float(tolerance)
-    return items.reshape(value.shape).tolist()
+        view = "sign" if type(matcher) is up_to_sign else "scale"
+        yield _print(right, close(0, matcher.atol, 0), {"view": view}, as_vector=True)
+    elif all(matcher.matches(_times(right, 1 + sign * 2 * SAME.rtol), right) for sign in (1, -1)):
+        yield _print(right, SAME, {"view": "plain"}, needed=False)
 
 
-def _tolerances(sizes: Array, matcher: Matcher, noise: float) -> Array:
-    if not isinstance(matcher, close):
-        return np.full(sizes.shape, getattr(matcher, "atol", ROUNDING))
-    atol, largest = max(matcher.atol, noise), sizes.max(initial=0)
-    if not largest + atol:
-        return np.full(sizes.shape, matcher.floor)
-    return np.asarray(atol + matcher.rtol * sizes + matcher.floor * largest)
+def _elementwise(right: Plain, matcher: Matcher, order: object) -> Iterator[Json]:
+    is_labelled = isinstance(right, Table) and row_count(right) < 2
+    has_ties = isinstance(right, Table) and not is_labelled and not right.source
+    with np.errstate(all="ignore"):
+        has_ties = has_ties and isinstance(right, Table) and next(likely_ties(right, is_hidden=False), None) is not None
+    how = {"takes_sets": True} if order == ANY_ORDER else {}
+    must_be_sorted = is_labelled and order not in (None, ANY_ORDER) and bool(getattr(right, "source", ""))
+    may_move = has_ties or (order is not None and (not is_labelled or has(right, SET)))
+    yield _print(right, matcher, how | {"view": "plain"}, enough=not must_be_sorted, needed=not may_move)
+    if may_move:
+        yield _print(right, matcher, how | {"view": "sorted"}, enough=False)
+    if may_move and order == ANY_ORDER:
+        yield _print(right, matcher, how | {"view": "rows"}, needed=False)
 
 
-@dataclass
-class Fingerprints:
-    """Makes those of one cell, and then the code that tests them, with no line that they do not need."""
-
-    matcher: Matcher
-    kinds: set[str] = field(default_factory=set)  # of the entries so far: "text", "gap", "whole" or "near"
-    has_bare_digest: bool = False  # a fingerprint with no tolerance in it
-    is_sampled: bool = False
-    is_loose: bool = False
-
-    @property
-    def rtol(self) -> float:
-        """A little more than the matcher's, so that most values need no floor, which would hint at their size."""
-        return float(f"{1.02 * self.matcher.rtol + self.matcher.floor:.3g}") if isinstance(self.matcher, close) else 0
-
-    @property
-    def step(self) -> float:
-        """A relative tolerance is the same everywhere on a logarithmic scale, where it is widest towards 0."""
-        tolerance = -math.log1p(-self.rtol) if self.rtol else 1
-        return float(f"{STEP * tolerance:.5g}")
-
-    def of(self, entries: Sequence[Any], *, is_answer: bool = True) -> str:
-        """A digest, and if any number has a tolerance, the shifts and the tolerance at 0."""
-        size = len(entries)
-        if not any(isinstance(entry, Near) for entry in entries):
-            self.has_bare_digest = True
-            return _digest(size, [self._exact(entry) for entry in entries])
-        if size > MAX_SHIFTS:
-            self.is_sampled = True
-            entries = [entries[index * size // MAX_SHIFTS] for index in range(MAX_SHIFTS)]
-        near = [entry for entry in entries if isinstance(entry, Near)]
-        floor = self._floor(near)
-        self.kinds.add("near")
-        self.is_loose |= is_answer and any(floor + self.rtol * abs(each) > LOOSE * each.tolerance for each in near)
-        shifts, marks = "", list[object]()
-        for entry in entries:
-            if isinstance(entry, Near):
-                steps = self._steps(entry, floor)
-                shift = round(steps % 1 * len(DIGITS)) % len(DIGITS)
-                shifts += DIGITS[shift]
-                marks.append(round(steps - shift / len(DIGITS)))
-            else:
-                shifts += EXACT
-                marks.append(self._exact(entry))
-        return f"{_digest(size, marks)} {shifts} {floor:g}"
-
-    def _floor(self, near: list[Near]) -> float:
-        """What the tolerance owes to the largest entry is rounded up to a power of 2, which hides that entry."""
-        atol = getattr(self.matcher, "atol", ROUNDING)
-        rest = max((each.tolerance - atol - self.rtol * abs(each) for each in near), default=0)
-        rest = 2.0 ** math.ceil(round(math.log2(rest), 6)) if rest > 0 else 0
-        least = NO_FLOOR if all(each.tolerance > NO_FLOOR for each in near) else 1e-300
-        return float(f"{atol + rest:.3g}") or least
-
-    def _steps(self, number: float, floor: float) -> float:
-        if not self.rtol:
-            return number / floor / self.step
-        return math.copysign(math.log1p(self.rtol * abs(number) / floor), number) / self.step
-
-    def _exact(self, entry: Any) -> str:
-        if isinstance(entry, float) and not math.isfinite(entry):
-            self.kinds.add("gap")
-            return str(entry)
-        if not isinstance(entry, str):
-            self.kinds.add("whole")
-            return hex(round(entry))
-        self.kinds.add("text")
-        return entry if self._is_strict else unicodedata.normalize("NFKC", entry).strip().casefold()
-
-    @property
-    def _is_strict(self) -> bool:
-        return getattr(self.matcher, "strict", False)
-
-    def code(self, *, for_floats: bool = False) -> str:
-        """Defines `fits(entries, fingerprint)`, which does to a student's entries what `of` did to the reference's.
-
-        It is shorter `for_floats`: where the entries are an array of finite floats, and all have a tolerance.
-        """
-        if for_floats:
-            return self._fits_floats()
-        return f"{self._rounding()}\n\n{self._fits()}"
-
-    def _scaled(self, number: str) -> str:
-        if not self.rtol:
-            return f"{number} / float(floor) / {self.step}"
-        return f"np.sign({number}) * np.log1p({self.rtol} * np.abs({number}) / float(floor)) / {self.step}"
-
-    def _fits_floats(self) -> str:
-        return f"""\
-def fits(entries, fingerprint):  # {WHY}
-    digest, shifts, floor = fingerprint.split()
-    steps = {self._scaled("entries")}
-    rounded = [round(steps[{self._index}] - int(shift, 36) / 36) for i, shift in enumerate(shifts)]
-    return {HASH} == digest"""
-
-    @property
-    def _index(self) -> str:
-        return "i * len(entries) // len(shifts)" if self.is_sampled else "i"
-
-    def _rounding(self) -> str:
-        has_near = "near" in self.kinds
-        lines = []
-        if "text" in self.kinds:
-            text = "str(entry)" if self._is_strict else 'unicodedata.normalize("NFKC", entry).strip().casefold()'
-            lines += ["if isinstance(entry, str):", f"    return {text}"]
-        if "gap" in self.kinds:
-            lines += [
-                f"if {IS_MISSING} or entry in (np.inf, -np.inf):",
-                f'    return "nan" if {IS_MISSING} else str(entry)',
-            ]
-        if "whole" in self.kinds:
-            whole = f'return f"{{round(entry.real):#x}}" if abs(entry - round(entry.real)) <= {ROUNDING} else None'
-            steps = ["entry = int(entry) if isinstance(entry, numbers.Integral) else complex(entry + 0)", whole]
-            lines += [f'if shift == "{EXACT}":', *(f"    {step}" for step in steps)] if has_near else steps
-        if has_near:
-            lines.append("number = complex(entry + 0).real if not complex(entry + 0).imag else None")
-            lines.append(f"return round({self._scaled('number')} - int(shift, 36) / 36)")
-        if self.kinds <= {"text", "gap"}:
-            lines.append("return None")
-        return "\n    ".join(["def plain(entry, shift, floor):" if has_near else "def plain(entry):", *lines])
-
-    def _fits(self) -> str:
-        lines = [f"def fits(entries, fingerprint):  # {WHY}"]
-        rounded, digest = "[plain(entry) for entry in entries]", "fingerprint"
-        if "near" in self.kinds:
-            parts = "fingerprint.split()"
-            if self.has_bare_digest:
-                parts = f'[*{parts}, "{EXACT}" * len(entries), 1][:3]'
-            lines.append(f"digest, shifts, floor = {parts}")
-            rounded = f"[plain(entries[{self._index}], shift, floor) for i, shift in enumerate(shifts)]"
-            digest = "digest"
-        lines.append("with contextlib.suppress(ArithmeticError, LookupError, TypeError, ValueError):")
-        return "\n    ".join([*lines, f"    rounded = {rounded}", f"    return {HASH} == {digest}"])
+def _symbolic(right: Table, matcher: symbolic) -> Iterator[Json]:
+    domains = right["in_domain"].reshape(len(right["owners"]), -1)
+    symbols = [name.removeprefix(SLOPE) for name in right if name.startswith(SLOPE) and (abs(right[name]) > 0).any()]
+    slopes = [each for each in symbols if matcher.up_to_constant in (True, each) and not any(right["relations"])]
+    domains = domains[:, :FRACTIONAL] if slopes else domains
+    points = np.flatnonzero(domains.all(axis=0)).tolist()
+    if len(points) < ENOUGH_POINTS:
+        return
+    any_order = matcher.any_order or right[SYMBOLIC].tolist() == ["set"]
+    how = {"view": "symbolic", "points": points, "slopes": slopes, "any_order": any_order}
+    samples = np.abs(next(iter(filter(None, views(right, how))))[""])
+    sizes = samples[np.isfinite(samples) & (samples > 0)]
+    atol = float(f"{matcher.rtol * FLOOR * (np.median(sizes) if sizes.size else 1):.0e}")
+    keeps_items_whole = not any_order or len(right["owners"]) == right["items"].size
+    is_whole = bool((domains == domains[0]).all()) and keeps_items_whole
+    yield _print(right, close(matcher.rtol, atol, 0), how, enough=is_whole)
 
 
-def of_classes(sides: list[int]) -> str:
-    return hashlib.sha256(ascii(sides).encode()).hexdigest()[:DIGEST]
+def _is_numbers(value: Plain) -> bool:
+    return not isinstance(value, Table) and not is_text(value) and bool(np.isfinite(as_floats(value)).all())
 
 
-def _digest(size: int, rounded: Sequence[object]) -> str:
-    return hashlib.sha256(ascii([size, *rounded]).encode()).hexdigest()[:DIGEST]
+def _times(value: Any, factor: float) -> Any:
+    if isinstance(value, Table):
+        return value.holding({title: _times(column, factor) for title, column in value.items()})
+    return np.asarray(value * factor) if value.dtype.kind == "f" else value
+
+
+def _print(
+    right: Plain, matcher: Matcher, how: Json, *, enough: bool = True, needed: bool = True, **more: bool
+) -> Json:
+    if isinstance(right, Table) and how["view"] != "symbolic":
+        has_titles = row_count(right) > 1 and not right.source
+        how = how | (
+            {"titles": list(right)} if has_titles else {"source": right.source, "has_index": bool(right.index)}
+        )
+        if isinstance(matcher, close):
+            sizes = [np.abs(filled(column)).max() for column in right.values() if column.dtype.kind == "f"]
+            matcher = replace(matcher, atol=max(matcher.atol, float(f"{NOISE * max(sizes, default=0):.0e}")))
+    columns = next(filter(None, views(right, how)))
+    marks = {digest(title): [each | more for each in _marks(column, matcher)] for title, column in columns.items()}
+    return how | {"enough": enough, "needed": needed, "columns": dict(sorted(marks.items()))}
+
+
+def _marks(column: Array, matcher: Matcher) -> Iterator[Json]:
+    """Of the column, and of each way to round it that passes only as a rounding."""
+    yield _mark(column, matcher)
+    unrounded = matcher.unrounded()
+    if unrounded != matcher and column.dtype.kind == "f":
+        passing = (each for each in _roundings(column) if not unrounded.matches(each, column))
+        yield {"rounded": sorted({rounded_digest(each) for each in passing if matcher.matches(each, column)})}
+
+
+def _roundings(column: Array) -> Iterator[Array]:
+    size = np.abs(filled(column))
+    exponents = np.floor(np.log10(np.where(size > 0, size, size.max() or 1)) + 1e-12)
+    for exponent in (exponents.max(), exponents):
+        for kept in KEPT_DIGITS:
+            place = 10.0 ** (exponent + 1 - kept)
+            for nudge in (0, 1e-7, -1e-7):  # a half may go either way
+                yield np.asarray(np.round(column / place + nudge) * place)
+
+
+def _mark(column: Array, matcher: Matcher) -> Json:
+    is_lone_word = type(matcher) is not by_kind or not column.ndim
+    mark: Json = {"text": "strict" if getattr(matcher, "strict", False) else "words" if is_lone_word else "dates"}
+    mark = mark if is_text(column) else {"text": "strict"}
+    is_near = _has_tolerance(column, matcher)
+    every = math.ceil(column.size / MAX_SHIFTS) if is_near.any() else 1
+    numbers, entries, is_near = column.ravel()[is_near], column.ravel()[::every], is_near[::every]
+    tokens = [token(entry, mark) for entry in entries[~is_near].tolist()]
+    if not is_near.any() or not isinstance(matcher, close):
+        return mark | {"digest": digest([column.shape, tokens, []])}
+    largest = float(np.abs(as_floats(numbers)).max())
+    atol = matcher.atol if largest + matcher.atol else matcher.floor
+    # What the tolerance owes to the largest entry is rounded up to a power of 2, which hides that entry.
+    rest = 2.0 ** math.ceil(round(math.log2(matcher.floor * largest), 6)) if matcher.floor * largest else 0
+    rtol = float(f"{1.02 * matcher.rtol:.3g}")
+    mark["scale"] = (
+        rtol,
+        float(f"{1.01 * (atol + rest):.3g}") or 1e-30,
+        float(f"{STEP * (-math.log1p(-rtol) or 1):.5g}"),
+    )
+    steps = steps_of(as_floats(entries[is_near]), mark)
+    shifts = np.round(steps % 1 * SHIFTS).astype(int) % SHIFTS
+    digits = iter(DIGITS[shift] for shift in shifts)
+    return mark | {
+        "digest": digest([column.shape, tokens, [round(each) for each in (steps - shifts / SHIFTS).tolist()]]),
+        "shifts": "".join(next(digits) if each else EXACT for each in is_near),
+        "tolerance": (atol, matcher.rtol, matcher.floor),
+        **({"every": every} if every > 1 else {}),
+    }
+
+
+def _has_tolerance(column: Array, matcher: Matcher) -> Array:
+    if is_text(column) or not isinstance(matcher, close):
+        return np.zeros(column.size, bool)
+    is_float = np.array([isinstance(item, float) or type(matcher) is close for item in column.ravel().tolist()])
+    return np.asarray(is_float & (gaps(column).ravel() == 0))

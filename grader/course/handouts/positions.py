@@ -7,27 +7,27 @@ from grader.course.lessons.lesson import Lesson
 from grader.intake.notebook import Cell
 
 
-def with_self_checks(lesson: Lesson, cells: list[Cell], first: str, checks: Mapping[str, str]) -> list[Cell]:
-    """The code `first` before the first code cell, and each check after its task. Blank cells are left out."""
+def with_self_checks(lesson: Lesson, cells: list[Cell], first: Cell, checks: Mapping[str, str]) -> list[Cell]:
+    """`first` before the first code cell, and each check after its task. Blank cells are left out."""
     return [cell for cell in _places(lesson, cells, first, checks) if cell.source.strip()]
 
 
 def handout_ids(lesson: Lesson) -> dict[int, str]:
     """The id that each of the lesson's cells has in the released notebook."""
-    return {cell.number: cell.id for cell in _places(lesson, lesson.handout, "", {}) if cell.number}
+    return {cell.number: cell.id for cell in _places(lesson, lesson.handout, Cell(0, "code", ""), {}) if cell.number}
 
 
 def cell_id(position: int) -> str:
     return f"cell-{position}"
 
 
-def _places(lesson: Lesson, cells: list[Cell], first: str, checks: Mapping[str, str]) -> Iterator[Cell]:
+def _places(lesson: Lesson, cells: list[Cell], first: Cell, checks: Mapping[str, str]) -> Iterator[Cell]:
     """Ids count every place, filled or not. So they are those of earlier handouts, which had a cell in each."""
     first_code = next((cell for cell in cells if cell.kind == "code"), None)
     whole, after = [], lesson.task_of | lesson.shown_after
     for cell in cells:
         if cell is first_code:
-            whole.append(Cell(0, "code", first))
+            whole.append(first)
         whole.append(cell)
         whole += [Cell(0, "code", checks.get(name, "")) for name, task in after.items() if task == cell.number]
     return (replace(cell, id=cell_id(position)) for position, cell in enumerate(whole, 1))

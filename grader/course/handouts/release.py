@@ -15,7 +15,7 @@ from urllib.parse import unquote
 
 from grader import files
 from grader.course.assignment import Assignment
-from grader.course.handouts.checkcells import check_cell, data_cell
+from grader.course.handouts.checkcells import FOLDED, cells_for, helper_source
 from grader.course.handouts.positions import cell_id, with_self_checks
 from grader.course.leaks import leaks_in
 from grader.course.lessons.lesson import Lesson
@@ -24,7 +24,7 @@ from grader.course.lessons.otter import tags
 from grader.course.lessons.reading import read_lessons
 from grader.course.outline import solutions_in
 from grader.errors import GradeError
-from grader.intake.notebook import Cell, code_of
+from grader.intake.notebook import Cell
 from grader.words.language import assignment_texts, gettext, speaking, spoken, translated
 
 INSTRUCTIONS = """\
@@ -64,14 +64,14 @@ def lessons_of(assignment: Assignment) -> dict[str, Lesson]:
 
 def released(assignment: Assignment, *, solved: bool = False) -> dict[str, list[Cell]]:
     """Each handout's cells with the self-checks among them, or with `solved` those of its solution."""
-    first = data_cell([name for name in assignment.data_files if name not in assignment.shared])
+    data = [name for name in assignment.data_files if name not in assignment.shared]
     references = assignment.published.references
     notebooks = {}
     for name, lesson in lessons_of(assignment).items():
         checks = [check for check in assignment.automatic.values() if check.name in lesson.task_of]
-        code = "\n".join([*code_of(lesson.solution).values(), *(each.solution for each in assignment.modules.values())])
         with _with_own_texts(assignment):
-            sources = {check.name: check_cell(check, references, lesson_code=code) for check in checks}
+            top, sources = cells_for(checks, references, data)
+        first = Cell(0, "code", top, metadata=FOLDED)
         handout = [_prompting(cell) if cell.number in lesson.tasks else cell for cell in lesson.handout]
         notebooks[name] = with_self_checks(lesson, lesson.solution if solved else handout, first, sources)
     return notebooks
@@ -98,7 +98,7 @@ def notebook_bytes(cells: list[Cell]) -> bytes:
 
 
 def _node(cell: Cell, identifier: str) -> dict[str, Any]:
-    metadata = {key: value for key, value in cell.metadata.items() if key in KEPT_METADATA}
+    metadata = {key: value for key, value in cell.metadata.items() if key in KEPT_METADATA or cell.metadata is FOLDED}
     if kept := [tag for tag in tags(cell) if KEPT_TAG.fullmatch(str(tag))]:
         metadata["tags"] = kept
     node = {"cell_type": cell.kind, "id": identifier, "metadata": metadata, "source": cell.source}
@@ -125,7 +125,7 @@ def handout_files(assignment: Assignment) -> dict[str, bytes]:
         **data,
         **notebooks,
     }
-    if leaks := list(leaks_in(assignment, contents)):
+    if leaks := list(leaks_in(assignment, contents, helper_source())):
         advice = "Take it out, or move the file from data/ to private/."
         raise GradeError("\n".join([*(f"In the handout of {assignment.name}, {leak}" for leak in leaks), advice]))
     return contents

@@ -1,16 +1,12 @@
 """Telling a handout's given cells from the student's, and finding its tasks in their notebook."""
 
-import re
-
 from grader.checks.notebook import Task
 from grader.checks.source.code import Code, Parsed, Statement, parse
-from grader.checks.source.selfcheck import FUNCTION, OLD_MODULE, checked_name, is_self_check
+from grader.checks.source.selfcheck import FUNCTION, checked_name, is_self_check
 from grader.course.lessons.lesson import Lesson
 from grader.course.recognising.twins import find_twins, given_cells
 from grader.intake.notebook import Cell
 
-OLD_SELF_CHECK = re.compile(r"""grade_self_check(?:"\)\.check\("\w+"\)\s*\Z|"\]\.require_data\(\)\s*\Z)""")
-OLD_STATEMENTS = (1, 4)  # in an earlier handout's check cell, and in its set-up cell
 # A notebook holds the handout if it has half of the given code cells, and at least this many.
 # Fewer, such as the imports, may be typed alike by chance.
 TELLING_CELLS = 3
@@ -25,7 +21,7 @@ def given_and_tasks(lesson: Lesson, cells: list[Cell], code: Code) -> tuple[froz
     given: set[Statement] = set()
     for number in self_checks:
         statements = code.in_cell.get(number, [])
-        given.update(each for each in statements if _is_ours(each.parsed) or _is_old_self_check(code.cells[number]))
+        given.update(each for each in statements if _is_ours(each.parsed))
     for original, twin in twins.items():
         given |= _unchanged(lesson.handout[original - 1], [twin], code)
     if not held:  # someone who types along with a lesson writes given lines too, but on their own data
@@ -49,18 +45,11 @@ def _held_tasks(lesson: Lesson, twins: dict[int, int], self_checks: dict[int, st
 
 
 def _has_self_check(cell: Cell) -> bool:
-    if cell.kind != "code":
-        return False
-    return _is_old_self_check(cell.source) or (FUNCTION in cell.source and any(map(_is_ours, parse(cell.source))))
+    return cell.kind == "code" and FUNCTION in cell.source and any(map(_is_ours, parse(cell.source)))
 
 
 def _is_ours(parsed: Parsed) -> bool:
     return any(map(is_self_check, parsed.nodes[:1]))
-
-
-def _is_old_self_check(source: str) -> bool:
-    """Whether it is an earlier handout's check cell or set-up cell, with nothing added."""
-    return OLD_MODULE in source and len(parse(source)) in OLD_STATEMENTS and bool(OLD_SELF_CHECK.search(source))
 
 
 def _is_marked(name: str, lesson: Lesson, twins: dict[int, int]) -> bool:

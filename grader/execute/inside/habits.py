@@ -11,7 +11,6 @@ from grader.execute.inside.patches import (
     on_import,
     prompts,
     randomness,
-    self_checks,
     signals,
     warning_text,
 )
@@ -28,7 +27,6 @@ def prepare(shell: Any) -> None:
         on_import.patch_with(library, f"{PATCHES}.progress_bars")
     on_import.patch_with("sklearn.datasets", f"{PATCHES}.data_sets")
     on_import.patch_with("torch", f"{PATCHES}.pytorch")
-    self_checks.install(shell)
     os.environ["MPLBACKEND"] = "module://matplotlib_inline.backend_inline"
     if "fork" in multiprocessing.get_all_start_methods():
         multiprocessing.set_start_method("fork")  # as on Colab; the others cannot see a notebook's functions

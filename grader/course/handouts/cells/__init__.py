@@ -1,1 +1,0 @@
-"""The code inside a self-check cell, with a module for each kind of check."""
