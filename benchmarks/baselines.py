@@ -14,7 +14,7 @@ import nbformat
 from nbclient import NotebookClient
 
 from classes import BIN, DATA
-from grader.execute.pool import cores
+from grader.workers.pool import cores
 
 
 def on_kernel(path: Path, saves: bool = False, data: Path = DATA) -> float:

@@ -15,7 +15,7 @@ import nbformat
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_raw_cell
 
 from classes import BIN, ROUNDS, grade, spread, timed
-from grader.execute.pool import cores
+from grader.workers.pool import cores
 
 STUDENTS, SAMPLE = 100, 10
 KERNEL = {"kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"}}

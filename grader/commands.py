@@ -195,8 +195,8 @@ def doctor(*, course: Path | None, python: str | None) -> int:
 
 
 def new(*, name: str, course: Path | None) -> int:
+    from grader.authoring.scaffold import scaffold
     from grader.course.locate import nearest_course
-    from grader.course.scaffold import scaffold
 
     for path in scaffold(course or nearest_course() or Path(), name):
         print(f"Wrote {path}")
@@ -205,7 +205,7 @@ def new(*, name: str, course: Path | None) -> int:
 
 
 def import_(*, source: Path, course: Path | None) -> int:
-    from grader.course.importing.command import import_assignment
+    from grader.authoring.importing.command import import_assignment
     from grader.course.locate import nearest_course
 
     print(*import_assignment(source, course or nearest_course() or Path()), sep="\n")
@@ -215,8 +215,8 @@ def import_(*, source: Path, course: Path | None) -> int:
 def release(
     *, names: Sequence[str], with_zip: bool, course: Path | None, python: str | None, language: str | None
 ) -> int:
-    from grader.course.handouts.release import NO_HANDOUT, release
     from grader.course.locate import for_authoring, own_course
+    from grader.handouts.release import NO_HANDOUT, release
     from grader.words.language import chosen_language, speaking
 
     folder = own_course(course)
@@ -232,9 +232,9 @@ def release(
 def verify(
     *, names: Sequence[str], course: Path | None, python: str | None, no_sandbox: bool, language: str | None
 ) -> int:
+    from grader.authoring.verify import verify
     from grader.batch.grading import Grader, Settings, Task
     from grader.course.locate import own_course
-    from grader.course.verify import verify
     from grader.words.language import chosen_language, speaking
 
     folder = own_course(course)

@@ -7,11 +7,11 @@ from pathlib import Path
 
 from grader.errors import GradeError
 from grader.execute import selftest
-from grader.execute.environment import Environment, existing_environment, own_environment
-from grader.execute.pool import cores
-from grader.execute.requirements import environment_for
+from grader.execute.environments.environment import Environment, existing_environment, own_environment
+from grader.execute.environments.requirements import environment_for
 from grader.execute.runner import Runner
 from grader.limits import MB, Limits
+from grader.workers.pool import cores
 
 
 def examine(course: Path | None, python: str | None) -> tuple[list[str], bool]:

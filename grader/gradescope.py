@@ -18,15 +18,15 @@ from grader.batch.receiving import Given
 from grader.batch.run import Batch
 from grader.checks.kinds.test import TestCheck
 from grader.checks.reason import because
-from grader.course.handouts.release import write_zip
 from grader.course.locate import Course
 from grader.course.outline import Outline
 from grader.distribution import DISTRIBUTION
 from grader.errors import GradeError
+from grader.execute.environments.requirements import REQUIREMENTS, environment_for
 from grader.execute.job import Job
-from grader.execute.requirements import REQUIREMENTS, environment_for
 from grader.execute.runner import Runner
 from grader.execute.warm_client import RunnerFault
+from grader.handouts.release import write_zip
 from grader.pages.publish import publish
 from grader.pages.retelling import for_student
 from grader.record.database import Record
@@ -48,8 +48,8 @@ def build(assignment: Outline, out: Path, *, confined: bool, language: str | Non
     package = files.read_tree(PACKAGE)
     options = b"" if confined else b" --no-sandbox"
     members = {
-        "setup.sh": package["course/templates/setup.sh"],
-        "run_autograder": package["course/templates/run_autograder"].replace(b" OPTIONS", options),
+        "setup.sh": package["authoring/templates/setup.sh"],
+        "run_autograder": package["authoring/templates/run_autograder"].replace(b" OPTIONS", options),
         "requirements.txt": "\n".join(line for line in requires(DISTRIBUTION) or [] if "extra ==" not in line).encode(),
         "secret": secrets.token_hex(32).encode(),
     }

@@ -1,4 +1,9 @@
+import json
+import os
+import subprocess
+import sys
 from contextlib import closing
+from pathlib import Path
 from unittest.mock import patch
 
 import pytest
@@ -7,7 +12,7 @@ from hypothesis import settings
 from corpus import as_bytes
 from grader.batch.grading import Grader, Settings
 from grader.files import write_tree
-from support import CHROMIUM, QUIET, ROOT, lesson, task
+from support import CHROMIUM, QUIET, ROOT, eventually, lesson, task
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=150, database=None)
 settings.load_profile("seeded")
@@ -92,3 +97,39 @@ def visit(browser):
     for page in pages:
         page.close()
     assert faults == []
+
+
+@pytest.fixture
+def cluster(tmp_path):
+    from distributed import Client
+
+    processes = []
+
+    def start(*arguments, **environment):
+        command = [
+            Path(sys.executable).with_name("dask"),
+            *arguments,
+            "--host",
+            "127.0.0.1",
+            "--no-dashboard",
+            "--dashboard-address",
+            "127.0.0.1:0",
+        ]
+        environment = os.environ | {"TMPDIR": str(tmp_path)} | environment
+        processes.append(subprocess.Popen(command, cwd=tmp_path, env=environment, stderr=subprocess.DEVNULL))
+        return processes[-1]
+
+    def with_workers(*environments):
+        start("scheduler", "--port", "0", "--scheduler-file", file := tmp_path / "scheduler.json")
+        address = eventually(
+            lambda: file.exists() and file.read_bytes().endswith(b"}") and json.loads(file.read_bytes())
+        )["address"]
+        workers = [start("worker", address, "--nthreads", "1", "--no-nanny", **each) for each in environments]
+        with Client(address, set_as_default=False) as client:
+            client.wait_for_workers(len(workers), timeout=60)
+        return address, workers
+
+    yield with_workers
+    for process in processes:
+        process.kill()
+        process.wait()

@@ -9,8 +9,8 @@ import nbformat
 from jupyter_client import KernelManager
 from nbclient import NotebookClient
 
-from grader.course.handouts.release import notebook_bytes, released
 from grader.files import write_tree
+from grader.handouts.release import notebook_bytes, released
 
 AFRESH = """
 import os, sys

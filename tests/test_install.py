@@ -12,9 +12,9 @@ from packaging.version import Version
 from uv import find_uv_bin
 
 from corpus import save
-from grader.course.handouts.release import handout_files, notebook_bytes, released
 from grader.course.locate import Course
 from grader.files import write_tree
+from grader.handouts.release import handout_files, notebook_bytes, released
 from support import ROOT, by_student
 
 pytestmark = pytest.mark.slow

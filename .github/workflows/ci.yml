@@ -46,7 +46,7 @@ jobs:
       fail-fast: false
       matrix:
         include:
-          - { os: macos-latest, also: tests/test_macos.py }
+          - { os: macos-latest, also: tests/execute/test_macos.py }
           - { os: windows-latest }
     defaults:
       run:
@@ -62,6 +62,6 @@ jobs:
           programs=$([ -d .venv/Scripts ] && echo Scripts || echo bin)
           ".venv/$programs/python" -m pip install -e ".[test]"
           echo "$GITHUB_WORKSPACE/.venv/$programs" >> "$GITHUB_PATH"
-      - run: pytest -m "" -rs tests/test_platforms.py ${{ matrix.also }}
+      - run: pytest -m "" -rs tests/execute/test_platforms.py ${{ matrix.also }}
       - run: pytest tests/test_{collect,gradebook,matchers,typed}.py
         if: ${{ !cancelled() }}

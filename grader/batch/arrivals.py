@@ -6,7 +6,6 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 
 from grader.course.locate import Course
-from grader.course.recognising import identify
 from grader.errors import Unreadable
 from grader.intake.attachments import all_of, attached
 from grader.intake.entries import escaped
@@ -14,6 +13,7 @@ from grader.intake.names import is_part
 from grader.intake.notebook import read_notebook, too_large
 from grader.intake.submissions import Submission
 from grader.limits import MB, Limits
+from grader.recognising import identify
 from grader.record.database import Record
 from grader.record.term import HandIn, Term
 

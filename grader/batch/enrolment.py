@@ -12,7 +12,7 @@ from grader.record.database import Record
 from grader.record.exchanges import Source
 from grader.record.notices import listing
 from grader.record.rows import Row
-from grader.record.term import Evidence, HandIn, RosterFile, Student, Term
+from grader.record.term import Certainty, HandIn, RosterFile, Student, Term
 from grader.sheets.sheet import Person
 from grader.sheets.table import as_table, read_sheet
 
@@ -77,7 +77,7 @@ def credit_groups(roster: Roster | None, hand_ins: Iterable[HandIn], term: Term,
     hints = []
     for hand_in in hand_ins:
         student = term.students[hand_in.student]
-        members = roster.team_of(student) if hand_in.evidence == Evidence.ID else []
+        members = roster.team_of(student) if hand_in.evidence == Certainty.ID else []
         person = by_line.get(student.person)
         fellows = roster.members_of(person.group) if person and person.group else []
         if members or (all_are_groups and fellows):

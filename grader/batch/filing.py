@@ -12,7 +12,7 @@ from grader.lms.naming import Owner
 from grader.record.database import Record
 from grader.record.exchanges import Listed, Source
 from grader.record.notices import listing
-from grader.record.term import Evidence, HandIn, Student, Term
+from grader.record.term import Certainty, HandIn, Student, Term
 from grader.sheets.cells import squash
 
 
@@ -96,41 +96,41 @@ class Filing:
             return own[-1]
         if unmoved := [old for old in same if old.origin == new.origin]:
             return unmoved[-1]
-        is_numbered = new.upload.isdigit() and new.evidence == Evidence.ID
+        is_numbered = new.upload.isdigit() and new.evidence == Certainty.ID
         if uploaded := [
-            old for old in same if is_numbered and old.upload == new.upload and old.evidence == Evidence.ID
+            old for old in same if is_numbered and old.upload == new.upload and old.evidence == Certainty.ID
         ]:
             return uploaded[-1]  # a group's file comes under any one of its members
         # Two students may hand in the very same bytes, above all the untouched handout.
         is_unique = len(same) == 1 and self._copies[new.digest] == 1 and same[0].id not in self.seen
-        is_of_known_student = new.student in self.term.students and new.evidence > Evidence.NONE
+        is_of_known_student = new.student in self.term.students and new.evidence > Certainty.NONE
         if not is_unique or is_of_known_student:
             return None
         return self._renamed(same[0], new)
 
     def _renamed(self, old: HandIn, new: HandIn) -> HandIn | None:
         """`old`, if `new` is its file under another name. It also settles which of the two names will hold."""
-        if new.evidence == Evidence.NONE or old.question:
+        if new.evidence == Certainty.NONE or old.question:
             return old
         result = self.term.results.get(old.id)
         is_distinctive = old.id in self.term.marks or (result and any(check.points for check in result.row.checks))
-        is_renamed_by_lms = new.evidence == Evidence.ID == old.evidence
+        is_renamed_by_lms = new.evidence == Certainty.ID == old.evidence
         if not is_distinctive or is_renamed_by_lms or not self._is_gone(old):
             return None
-        if new.evidence < Evidence.OPTION and not self.prune:
-            new.evidence = Evidence.NONE
+        if new.evidence < Certainty.OPTION and not self.prune:
+            new.evidence = Certainty.NONE
             self.notices.append(
                 f"{new.file} is the file that {old.student} handed in. --prune gives it to {new.student}."
             )
         else:
-            old.evidence = Evidence.NONE
+            old.evidence = Certainty.NONE
         return old
 
     def _update(self, old: HandIn, new: HandIn) -> None:
         """Its files and marks stay. Only where it lies, and what is known of its student, may change."""
-        is_restated = new.evidence == old.evidence and new.evidence >= Evidence.OPTION
+        is_restated = new.evidence == old.evidence and new.evidence >= Certainty.OPTION
         is_better_founded = new.evidence > old.evidence or is_restated
-        is_renamed = self.prune and new.student != old.student and new.evidence > Evidence.NONE
+        is_renamed = self.prune and new.student != old.student and new.evidence > Certainty.NONE
         is_asked_again = bool(old.question) and new.student == old.student
         if is_better_founded or is_renamed or is_asked_again:
             old.student, old.evidence = new.student, new.evidence

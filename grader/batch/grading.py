@@ -13,9 +13,9 @@ from grader.course.locate import Course, bundled_course
 from grader.distribution import DISTRIBUTION
 from grader.errors import GradeError, SolverFault, Unreadable
 from grader.execute import machine, selftest
-from grader.execute.environment import Environment, own_environment
+from grader.execute.environments.environment import Environment, own_environment
+from grader.execute.environments.requirements import environment_for
 from grader.execute.preloads import modules_for
-from grader.execute.requirements import environment_for
 from grader.execute.runner import Runner
 from grader.files import read_tree
 from grader.intake.notebook import code_of

@@ -13,7 +13,7 @@ from grader.intake.submissions import Intake, Submission
 from grader.record.database import Record, Transaction
 from grader.record.exchanges import Source
 from grader.record.notices import listing
-from grader.record.term import Evidence, HandIn, RosterFile, Term
+from grader.record.term import Certainty, HandIn, RosterFile, Term
 
 if TYPE_CHECKING:
     from grader.batch.pulling import Pull
@@ -46,11 +46,11 @@ class Receiving:
         roster = enrolment.open_roster(given.roster, self.record, term, notices)
         ours = [self.record.folder / name for name in ("", "state", "feedback", "index.html")]
         ours += [self.course.folder / name for name in ("reference", "assignments", "dist")]
-        sure = {each.student for each in term.hand_ins.values() if each.evidence == Evidence.ID}
+        sure = {each.student for each in term.hand_ins.values() if each.evidence == Certainty.ID}
         intake = Intake(
             assignments=self.course.names,
             leave_out=set(ours),
-            known={each.student for each in term.hand_ins.values() if each.evidence > Evidence.NONE},
+            known={each.student for each in term.hand_ins.values() if each.evidence > Certainty.NONE},
             canvas_ids={term.students[key].ids["canvas"] for key in sure if "canvas" in term.students[key].ids},
             roster=roster,
             reading=given.reading,

@@ -17,8 +17,7 @@ from grader.batch.grading import Grader, Grading, Outcome, Prepared, Settings, T
 from grader.batch.receiving import Given, Receiving
 from grader.course.locate import Course
 from grader.errors import GradeError
-from grader.execute.environment import own_environment
-from grader.execute.pool import LocalPool, Pool, cores
+from grader.execute.environments.environment import own_environment
 from grader.execute.warm_client import FORKS
 from grader.pages import feedback
 from grader.pages.publish import publish
@@ -31,6 +30,7 @@ from grader.record.settle import rows_of
 from grader.record.similar import read_pieces, save_pieces, similar_pairs
 from grader.record.term import HandIn, Result, RunOptions, Term
 from grader.words.language import chosen_language
+from grader.workers.pool import LocalPool, Pool, cores
 
 if TYPE_CHECKING:
     from grader.batch.pulling import Pull
@@ -262,7 +262,7 @@ class Batch:
 
 def _cluster_pool(work: Grading, address: str) -> Pool[Task, Outcome]:
     try:
-        from grader.execute.cluster import ClusterPool
+        from grader.workers.cluster import ClusterPool
     except ModuleNotFoundError:
         raise GradeError('--cluster needs Dask. In the checkout, run: pip install ".[cluster]"') from None
     return ClusterPool(work, address)

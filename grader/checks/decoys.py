@@ -10,7 +10,7 @@ from grader.checks.observations import Run
 SOURCES = {"script": "assert {0} == {1}", "doctest": ">>> {0} == {1}\nTrue"}
 
 
-class Disguise:
+class Decoys:
     """Gives the tests keys that cannot be guessed, and reads the results back."""
 
     def __init__(self, tests: Sequence[TestRun]) -> None:
@@ -26,7 +26,7 @@ class Disguise:
             last = max(test.after for test in cells)
             self.tests.append(TestRun(secrets.token_hex(8), last, "cell", "assert 1 == 2"))
 
-    def lift(self, run: Run) -> None:
+    def read_back(self, run: Run) -> None:
         """Gives the results their real keys again, drops the decoys', and flags a run that has forged any."""
         keys = [result.key for result in run.tests]
         passed_a_decoy = any(result.key not in self.real and result.outcome == "passed" for result in run.tests)

@@ -25,7 +25,7 @@ from grader.course.data.held_out import read_labels
 from grader.course.data.inputs import Data
 from grader.course.data.numbers import DataNumbers
 from grader.course.data.rows import Rows, read_rows, rows_to_keep
-from grader.course.declarations import Answer, Declared, Function, Satisfying, Scored, Test
+from grader.course.declared import Answer, Declared, Function, Satisfying, Scored, Test
 from grader.course.lessons.lesson import Step
 from grader.course.outline import Outline
 from grader.course.references import Dataset, Solving, says_nothing

@@ -1,10 +1,7 @@
 """The declarations in a solution notebook or a solver module. docs/authoring.md is their manual."""
 
 import inspect
-import io
 from collections.abc import Callable, Sequence
-from contextvars import ContextVar
-from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -12,43 +9,24 @@ import numpy as np
 from grader.checks import matchers
 from grader.checks.matchers import Matcher, custom
 from grader.checks.rules import Rules
+from grader.course.declared import (
+    DECLARED,
+    Answer,
+    Declared,
+    Function,
+    Input,
+    Mistake,
+    Recipe,
+    Satisfying,
+    Scored,
+    Simulated,
+    Test,
+    caller,
+    check_points,
+    check_share,
+)
 
 Match = Matcher | Callable[[Any, Any], bool] | None
-
-
-@dataclass
-class Input:
-    """Data that students are given. Its name in the module is its name as a parameter."""
-
-    value: Any = None
-    file: str = ""
-    fmt: str = "%.17g"
-    delimiter: str | None = None
-    is_parsed: bool = True  # false for a file that only notebooks read
-    set_by: str = ""  # the parsed text of the given statement after which a variable holds this value
-
-    def read(self, content: bytes, **options: Any) -> Any:
-        if self.file.lower().endswith(".csv"):
-            import pandas
-
-            table = pandas.read_csv(io.BytesIO(content), sep=self.delimiter or ",", **options)
-            if table.shape[1] == 1 and set(table.columns[0]) & {";", "\t"}:
-                raise ValueError(f"{self.file} reads as one column: give its delimiter=")
-            return table
-        return np.loadtxt(io.BytesIO(content), delimiter=self.delimiter, encoding="utf-8-sig")
-
-    def write(self, value: Any, published: bytes) -> bytes:
-        buffer = io.BytesIO()
-        if self.file.lower().endswith(".csv"):
-            parsed, spelt = self.read(published), self.read(published, dtype=str)
-            value = value.astype(object)
-            for column in parsed:  # a value keeps its spelling, such as the zeros of a postcode
-                spelling = dict(zip(parsed[column], spelt[column], strict=True))
-                value[column] = [spelling.get(item, item) for item in value[column]]
-            value.to_csv(buffer, index=False, sep=self.delimiter or ",", lineterminator="\n")
-        else:
-            np.savetxt(buffer, value, fmt=self.fmt, delimiter=self.delimiter or " ")
-        return buffer.getvalue()
 
 
 def given(value: Any) -> Input:
@@ -59,124 +37,6 @@ def given(value: Any) -> Input:
 def data_file(name: str, *, fmt: str = "%.17g", delimiter: str | None = None) -> Input:
     """A file in `data/`: a DataFrame if it is a .csv, or else an array for `np.loadtxt` and `np.savetxt`."""
     return Input(file=name, fmt=fmt, delimiter=delimiter)
-
-
-@dataclass(eq=False)
-class Recipe:
-    """A function whose parameters name inputs or earlier answers."""
-
-    compute: Callable[..., Any]
-
-    def __post_init__(self) -> None:
-        self.name = self.compute.__name__
-        self.needs = list(inspect.signature(self.compute).parameters)
-        self.line = self.compute.__code__.co_firstlineno
-        self.where = f"{self.compute.__code__.co_filename}, line {self.line}"
-        self.label = (inspect.getdoc(self.compute) or self.name).splitlines()[0]
-
-    def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        return self.compute(*args, **kwargs)
-
-
-class hidden(Recipe):
-    """Draws unseen data: takes `rng`, `draw_number` and any inputs, and returns the inputs to replace, by name."""
-
-
-class fair(Recipe):
-    """Returns whether a draw may be used."""
-
-
-class figure(Recipe):
-    """Draws the student's own answers for their feedback: a Matplotlib figure, SVG or an HTML table."""
-
-
-@dataclass(eq=False)
-class Mistake(Recipe):
-    hint: str
-    credit: float
-    code: str = ""  # of one that stands in a notebook: what gives its value there
-
-    @property
-    def from_solution(self) -> bool:
-        return bool(self.code)
-
-
-@dataclass(kw_only=True)
-class Declared(Recipe):
-    """What `@answer` and `@function` have in common."""
-
-    points: float
-    extra: bool
-    confirm: bool
-    match: Matcher | None
-    rules: Rules
-    follow_through: float | None = None  # its share of the points; None is all in a handout, and else none
-    mistakes: list[Mistake] = field(default_factory=list)
-    from_solution: bool = False  # the reference is what the solution notebook gives, and `compute` is idle
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        _check_share("follow_through", self.follow_through or 0, whole=True)
-        _register(self)
-
-    def mistake(self, hint: str, *, credit: float = 0) -> Callable[[Callable[..., Any]], Mistake]:
-        """Declare a known wrong result, its hint, and the share of the points that it earns."""
-        if not isinstance(hint, str):
-            raise TypeError(f'write @{self.name}.mistake("the hint")')
-        _check_share("credit", credit)
-
-        def declare(compute: Callable[..., Any]) -> Mistake:
-            self.mistakes.append(Mistake(compute, hint, credit))
-            return self.mistakes[-1]
-
-        return declare
-
-
-@dataclass(kw_only=True)
-class Answer(Declared):
-    pinned: bool | None
-    implied: bool = False
-    draws: int = 0  # of hidden data, where the author knows how many rule out luck
-    signs: list[Recipe] = field(default_factory=list)
-
-    def shown_by(self, compute: Callable[..., Any]) -> Recipe:
-        """Declare what shows that the step was taken: a value or a `Line`, or a list of them."""
-        if not self.implied:
-            raise ValueError(f"shown_by is for an implied answer: give {self.name} implied=True")
-        self.signs.append(Recipe(compute))
-        return self.signs[-1]
-
-
-@dataclass(kw_only=True)
-class Function(Declared):
-    each: bool = False
-    per_call: bool = False  # each call earns its share of the points
-    calls: Sequence[tuple[Any, ...]] = ()  # the arguments, where they are not inputs
-    hidden_calls: Sequence[tuple[Any, ...]] = ()
-
-
-@dataclass(kw_only=True)
-class Scored(Declared):
-    score: Callable[[Any, Any], float]
-    bar: float
-    is_loss: bool  # lower is better
-    labels: Any
-
-
-@dataclass(kw_only=True)
-class Simulated(Declared):
-    pass
-
-
-@dataclass(kw_only=True)
-class Satisfying(Declared):
-    condition: Recipe
-    bounds: tuple[float | None, float | None] | None = None  # the least and the most, if that is the condition
-
-
-@dataclass(kw_only=True)
-class Test(Declared):
-    is_hidden: bool
 
 
 def answer(
@@ -194,7 +54,7 @@ def answer(
     require: Sequence[str] = (),
 ) -> Callable[[Callable[..., Any]], Answer]:
     """A value that the notebook must compute. The function's name is the check, its docstring the label."""
-    _check_points(points)
+    check_points(points)
     if draws is not None and not (isinstance(draws, int) and draws > 0):
         raise ValueError("draws must be a whole number above 0. For none, say confirm=False")
     return lambda compute: Answer(
@@ -225,7 +85,7 @@ def function(
     require: Sequence[str] = (),
 ) -> Callable[[Callable[..., Any]], Function]:
     """A function that the notebook must define. It is called with the inputs, or with `each` row of them."""
-    _check_points(points)
+    check_points(points)
     rules = _rules(forbid, unless, require)
     return lambda compute: Function(
         compute,
@@ -265,7 +125,7 @@ def check(
     require: Sequence[str] = (),
 ) -> Declared:
     """A variable or function of the notebook, judged by what the solution's own gives."""
-    _check_points(points)
+    check_points(points)
     if not isinstance(name, str) or not all(part.isidentifier() for part in name.split(".")):
         raise ValueError('check takes the name of a variable in quotes, as in check("total", points=1)')
     if "." in name and not (calls or hidden_calls):
@@ -299,7 +159,7 @@ def check(
         )
     else:
         declared = Answer(_idle, pinned=pinned, **shared)
-    declared.name, declared.label, declared.where = name, label or name, _caller()
+    declared.name, declared.label, declared.where = name, label or name, caller()
     return declared
 
 
@@ -308,13 +168,13 @@ def _within(name: str, least: float | None, most: float | None) -> Recipe:
         return bool(np.all((least is None or value >= least) & (most is None or value <= most)))
 
     recipe = Recipe(its_bound)
-    recipe.needs, recipe.where = [name], _caller()
+    recipe.needs, recipe.where = [name], caller()
     return recipe
 
 
 def mistake(name: str, value: Any, hint: str, /, *, credit: float = 0) -> None:
     """A known wrong value of a check above, or a wrong function, with its hint and its share of the points."""
-    _check_share("credit", credit)
+    check_share("credit", credit)
     if not isinstance(hint, str):
         raise TypeError('the hint comes last, as in mistake("sd", x.std(), "Divide by n − 1.")')
     if (declared := DECLARED.get()) is None:
@@ -323,14 +183,14 @@ def mistake(name: str, value: Any, hint: str, /, *, credit: float = 0) -> None:
     if not checks or not checks[0].from_solution or not isinstance(value, str):
         raise ValueError(f'mistake("{name}", …) belongs in the notebook, below a check of that value or function')
     checks[0].mistakes.append(known := Mistake(_idle, hint, credit, code=value))
-    known.where = _caller()
+    known.where = caller()
 
 
 def test(
     *, points: float, hidden: bool = False, extra: bool = False, follow_through: float | None = None
 ) -> Callable[[Callable[[], Any]], Test]:
     """Plain Python on the student's live objects. It passes by finishing."""
-    _check_points(points)
+    check_points(points)
 
     def declare(body: Callable[[], Any]) -> Test:
         if inspect.signature(body).parameters or inspect.isgeneratorfunction(body) or inspect.iscoroutinefunction(body):
@@ -354,37 +214,6 @@ def test(
 test.__test__ = False  # type: ignore[attr-defined]  # for pytest
 
 
-@dataclass(eq=False)
-class marked:
-    """A question that a person marks in `grade review`."""
-
-    label: str
-    points: float
-    extra: bool = False
-
-    def __post_init__(self) -> None:
-        _check_points(self.points)
-        self.where = _caller()
-        _register(self)
-
-
-# Set while a solver is loaded. In Jupyter, a declaration only checks its own arguments.
-DECLARED: ContextVar[list[Declared | marked] | None] = ContextVar("declared", default=None)
-
-
-def _register(declaration: Declared | marked) -> None:
-    if (declared := DECLARED.get()) is not None:
-        declared.append(declaration)
-
-
-def _caller() -> str:
-    """Where the instructor's code called us."""
-    frame = inspect.currentframe()
-    while frame and frame.f_back and frame.f_code.co_filename in (__file__, "<string>"):
-        frame = frame.f_back
-    return f"{frame.f_code.co_filename}, line {frame.f_lineno}" if frame else ""
-
-
 def _idle() -> None:
     """Stands for the recipe of a check whose reference comes from the solution notebook."""
 
@@ -403,13 +232,3 @@ def _matcher(same: Match) -> Matcher | None:
     if not inspect.isfunction(same) or same.__name__ == "<lambda>":
         raise TypeError("match must be a matcher such as close(), with its brackets, or a function made with def")
     return custom(same)
-
-
-def _check_points(points: float) -> None:
-    if not 0 <= points < float("inf"):
-        raise ValueError("points must be 0 or more")
-
-
-def _check_share(name: str, share: float, *, whole: bool = False) -> None:
-    if not (0 <= share < 1 or (whole and share == 1)):
-        raise ValueError(f"{name} is a share of the points, such as 0.5")

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from grader.execute.requirements import packages_for_our_python
+from grader.execute.environments.requirements import packages_for_our_python
 from grader.files import write_tree
 
 

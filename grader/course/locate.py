@@ -15,8 +15,8 @@ from grader.course.solution import Execute
 from grader.course.solver import SOLVER
 from grader.distribution import DISTRIBUTION
 from grader.errors import GradeError
+from grader.execute.environments.requirements import environment_for
 from grader.execute.job import Job
-from grader.execute.requirements import environment_for
 from grader.execute.runner import Runner
 from grader.files import read_tree
 from grader.limits import Limits

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from grader.checks.source.code import parse
-from grader.course.declarations import Test
+from grader.course.declared import Test
 from grader.course.lessons.lesson import Lesson, Step
 from grader.course.lessons.modules import Module, read_modules
 from grader.course.lessons.reading import read_lessons

@@ -14,7 +14,7 @@ from grader.checks.observations import NOTHING, Observation
 from grader.checks.references import Call, Line, Reference, References
 from grader.checks.values.forms import SET, TABLE, Plain, Table, as_plain, as_result, has, is_frame, preview, shape_of
 from grader.course.data.inputs import Data
-from grader.course.declarations import Answer, Declared, Function, Recipe, Satisfying
+from grader.course.declared import Answer, Declared, Function, Recipe, Satisfying
 from grader.course.lessons.declared_cells import MISTAKE
 from grader.course.solution import Observed, Solution
 from grader.course.solver import Solver

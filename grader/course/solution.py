@@ -12,7 +12,7 @@ from grader.checks.source.code import Code
 from grader.checks.source.selfcheck import PASSED_OVER
 from grader.checks.unconfirmed import costs_nothing
 from grader.course.data.inputs import Data, with_variables
-from grader.course.declarations import Input
+from grader.course.declared import Input
 from grader.course.lessons.declared_cells import MISTAKE
 from grader.course.lessons.lesson import Lesson, opening_given_cells
 from grader.execute.job import Job, Reseeding

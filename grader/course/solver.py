@@ -18,9 +18,21 @@ import numpy as np
 import grader
 from grader.checks.source import bindings
 from grader.checks.source.code import Statement
-from grader.course import declarations
 from grader.course.data.typed import replace_typed
-from grader.course.declarations import Answer, Declared, Function, Input, Recipe, Satisfying, Test, marked
+from grader.course.declared import (
+    DECLARED,
+    Answer,
+    Declared,
+    Function,
+    Input,
+    Recipe,
+    Satisfying,
+    Test,
+    fair,
+    figure,
+    hidden,
+    marked,
+)
 from grader.course.lessons.declared_cells import CALLS, DECORATORS, Declarations, find_declarations, is_test
 from grader.course.lessons.lesson import Lesson
 from grader.course.libraries import Libraries, Seeds
@@ -50,9 +62,9 @@ class Solver:
         self.answers = self._of_kind(Answer)
         self.functions = self._of_kind(Function)
         self.questions = {self._name_of(each): each for each in self._made if isinstance(each, marked)}
-        self.draw = next(iter(self._all(declarations.hidden).values()), None)
-        self.conditions = list(self._all(declarations.fair).values())
-        self.figures = list(self._all(declarations.figure).values())
+        self.draw = next(iter(self._all(hidden).values()), None)
+        self.conditions = list(self._all(fair).values())
+        self.figures = list(self._all(figure).values())
         self.limits = next(iter(self._all(Limits).values()), Limits())
         self.variables: list[str] = []  # of the solution notebook, that recipes take as parameters
         self._infer_inputs()
@@ -65,7 +77,7 @@ class Solver:
 
     def _load(self) -> list[Declared | marked]:
         made: list[Declared | marked] = []
-        token = declarations.DECLARED.set(made)
+        token = DECLARED.set(made)
         try:
             if self.path.name == SOLVER:
                 self._members["__file__"] = str(self.path)
@@ -81,7 +93,7 @@ class Solver:
                     self._members |= {name: getattr(grader, name) for name in grader.__all__} | self._members
                     self._run(path, lesson.declarations, lesson.declarations.to_run(), self._members)
         finally:
-            declarations.DECLARED.reset(token)
+            DECLARED.reset(token)
         return made
 
     def _run(self, path: Path, found: Declarations, statements: list[Statement], scope: dict[str, Any]) -> None:

@@ -11,7 +11,7 @@ from pathlib import Path
 from grader.checks.observations import Failure, Run
 from grader.execute import machine, portable
 from grader.execute.checkpoints import Checkpoint, Checkpoints
-from grader.execute.environment import Environment, own_environment
+from grader.execute.environments.environment import Environment, own_environment
 from grader.execute.job import Job
 from grader.execute.messages import read_report
 from grader.execute.preloads import modules_for, rungs_for

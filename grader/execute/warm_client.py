@@ -15,7 +15,7 @@ import platformdirs
 
 from grader.execute import home, processes, sandbox
 from grader.execute.cleanup import remove_tree
-from grader.execute.environment import Environment
+from grader.execute.environments.environment import Environment
 from grader.execute.protocol import MAX_MESSAGE, STANDINS, Scratch, Setup, encode, is_hung_up, new_connection
 from grader.execute.sandbox.paths import package_folders
 

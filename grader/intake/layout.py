@@ -12,7 +12,7 @@ from typing import Literal
 from grader.intake.entries import Entry, is_archive, is_clutter, tidy
 from grader.intake.names import HOLDERS, NOTEBOOK, Names, is_section, squash, stem
 from grader.lms.naming import Owner
-from grader.record.term import Evidence
+from grader.record.term import Certainty
 
 Reading = Literal["outer", "inner"]
 LOOKED_AT = 20  # neighbouring folders, which is enough to tell how a class is laid out
@@ -83,7 +83,7 @@ class Layout:
         if len(self.sections.get(name, ())) > 1:  # namesakes, or one student in two sections
             return self._either(name, depth, f"{self._section(labels, depth)}/{name}", depth)
         if depth == len(labels) - 1:
-            return Owner(name, depth=depth, evidence=Evidence.OPTION if self.reading else Evidence.FILE_NAME)
+            return Owner(name, depth=depth, evidence=Certainty.OPTION if self.reading else Certainty.FILE_NAME)
         inner = self._inner(labels, named[1:], outer=name)
         owner = self._either(name, depth, inner, labels.index(inner) if inner else depth)
         is_like_its_neighbours = bool(inner) and self.has_named_files and labels[-1] == inner and name not in self.known
@@ -91,7 +91,7 @@ class Layout:
             owner.question = (
                 f"It may be {name}'s (--owner outer) or {inner}'s (--owner inner). Grade it again with one."
             )
-            owner.evidence = Evidence.NONE
+            owner.evidence = Certainty.NONE
         return owner
 
     def _nameless(self, labels: list[str]) -> Owner:
@@ -99,7 +99,7 @@ class Layout:
         file_depth = len(labels) - 1
         shared = HOLDERS | self.names.assignments
         depth = next((at for at in range(self.wrapper, file_depth) if squash(labels[at]) not in shared), file_depth)
-        return Owner(labels[depth], depth=depth, evidence=Evidence.NONE)
+        return Owner(labels[depth], depth=depth, evidence=Certainty.NONE)
 
     def _inner(self, labels: list[str], named: list[int], outer: str) -> str:
         """A further name below the student's, unless it only repeats theirs."""
@@ -112,13 +112,13 @@ class Layout:
     def _either(self, outer: str, depth: int, inner: str, inner_depth: int) -> Owner:
         """`--owner` decides, then which of the two the record knows. Else it is the outer, with the inner noted."""
         if inner and self.reading == "inner":
-            return Owner(inner, depth=inner_depth, evidence=Evidence.OPTION)
+            return Owner(inner, depth=inner_depth, evidence=Certainty.OPTION)
         if self.reading:
-            return Owner(outer, depth=depth, evidence=Evidence.OPTION)
+            return Owner(outer, depth=depth, evidence=Certainty.OPTION)
         if inner and inner in self.known and outer not in self.known:
-            return Owner(inner, depth=inner_depth, evidence=Evidence.FOLDER)
+            return Owner(inner, depth=inner_depth, evidence=Certainty.FOLDER)
         alternative = inner if "/" in inner or self.names.is_generic(inner) else self.names.core(inner)
-        return Owner(outer, depth=depth, evidence=Evidence.FOLDER, alternative=alternative)
+        return Owner(outer, depth=depth, evidence=Certainty.FOLDER, alternative=alternative)
 
     @functools.cached_property
     def _above(self) -> tuple[str, int] | None:

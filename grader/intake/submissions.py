@@ -14,7 +14,7 @@ from grader.intake.layout import Layout, Reading, labels_of
 from grader.intake.names import NOTEBOOK, Names, squash, stem
 from grader.lms import SYSTEMS
 from grader.lms.naming import Owner, own_name
-from grader.record.term import Evidence
+from grader.record.term import Certainty
 
 INSTEAD = re.compile(r"\.(pdf|html?|py|docx?|url|webloc|zip|7z|rar)$", re.IGNORECASE)  # of a loose file
 NBGRADER_OTHERS = {"source", "release", "autograded", "feedback"}
@@ -134,8 +134,10 @@ class Intake:
         if self.student:
             return Owner(self.student, depth=-1)
         from_lms = download.owner(entry, layout.depth(entry))
-        if from_lms and (from_lms.evidence == Evidence.ID or self.reading == "outer" or self._is_canvas_user(from_lms)):
-            return replace(from_lms, evidence=Evidence.ID, alternative="")
+        if from_lms and (
+            from_lms.evidence == Certainty.ID or self.reading == "outer" or self._is_canvas_user(from_lms)
+        ):
+            return replace(from_lms, evidence=Certainty.ID, alternative="")
         if self.reading == "inner":  # so the name only looks like an LMS's
             from_lms = None
         owner = self._from_roster(entry, root) or from_lms or layout.owner(entry)
@@ -166,7 +168,7 @@ class Intake:
             return Owner(agreed, depth=depth)
         choices = " or ".join(dict.fromkeys(label for _, each in found for label in each.labels))
         question = f"By the roster, it could be the work of {choices}. Rename it, and grade it again."
-        return Owner(labels[depth + len(above)], depth=depth, evidence=Evidence.NONE, question=question)
+        return Owner(labels[depth + len(above)], depth=depth, evidence=Certainty.NONE, question=question)
 
 
 def notebooks_among(together: list[Submission]) -> list[Submission]:

@@ -10,8 +10,6 @@ from grader.checks.requests import AllTests, Published
 from grader.checks.verdict import Verdict, passed
 from grader.checks.work import Work
 from grader.course.data.draws import Draws
-from grader.course.recognising.placing import place
-from grader.course.recognising.restoring import with_given_cells_restored
 from grader.execute.job import Job
 from grader.intake.notebook import Cell, code_of
 from grader.judge.own_files import own_modules
@@ -19,6 +17,8 @@ from grader.judge.plan import Plan
 from grader.judge.repair import Moments, followed_through, repairs_for, unless_unrepairable, with_definitions
 from grader.judge.scheduler import Scheduler
 from grader.limits import Limits
+from grader.recognising.placing import place
+from grader.recognising.restoring import with_given_cells_restored
 
 MAX_OUTPUTS = 200  # of one cell
 

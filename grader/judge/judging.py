@@ -16,14 +16,14 @@ from grader.checks.source.selfcheck import FUNCTION, checked_name
 from grader.checks.verdict import Verdict
 from grader.course.assignment import Assignment
 from grader.course.data.draws import Draws
-from grader.course.handouts.release import released
 from grader.course.locate import Course
-from grader.course.recognising import identify
 from grader.execute.runner import Runner
+from grader.handouts.release import released
 from grader.intake.notebook import Cell, code_of, numbered, read_notebook
 from grader.judge.attempts import Attempt, Attempts
 from grader.judge.grouping import failure_key, saved_self_check
 from grader.judge.own_files import own_modules, with_modules_placed
+from grader.recognising import identify
 from grader.record.evidence import Evidence
 from grader.record.rows import CheckResult, Row
 from grader.words.causes import OF_LIBRARIES, phrased

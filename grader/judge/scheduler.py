@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Mapping
 from dataclasses import replace
 from typing import Any
 
-from grader.checks.decoys import Disguise
+from grader.checks.decoys import Decoys
 from grader.checks.observations import Run
 from grader.checks.requests import (
     AllTests,
@@ -93,7 +93,7 @@ class Scheduler:
         calls, tests = tuple((each.name, each.cell) for each in job.needs.calls), job.needs.tests
         key = request, tuple(job.cells), calls, tests
         if key not in self.made:
-            disguise = Disguise(tests)
-            self.made[key] = self.execute(replace(job, needs=replace(job.needs, tests=tuple(disguise.tests))))
-            disguise.lift(self.made[key])
+            decoys = Decoys(tests)
+            self.made[key] = self.execute(replace(job, needs=replace(job.needs, tests=tuple(decoys.tests))))
+            decoys.read_back(self.made[key])
         return self.made[key]

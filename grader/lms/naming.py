@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 
-from grader.record.term import Evidence
+from grader.record.term import Certainty
 from grader.record.times import sortable_time, with_zone
 
 
@@ -22,7 +22,7 @@ class Owner:
     upload: str = ""  # the LMS's number or time for this very file
     unclear_time: str = ""
     depth: int = 0  # which part of the path names the student; below 0 where it lies above the path that was given
-    evidence: Evidence = Evidence.ID
+    evidence: Certainty = Certainty.ID
     alternative: str = ""  # whose it would be if its folder held several students
     question: str = ""
 

@@ -10,7 +10,7 @@ from grader.record.rows import Passage, Results, Row, Status
 from grader.record.term import Term
 
 
-class Work(msgspec.Struct, kw_only=True, omit_defaults=True):
+class ShownRow(msgspec.Struct, kw_only=True, omit_defaults=True):
     """What the page shows of a `Row`."""
 
     file: str
@@ -34,9 +34,9 @@ class Student(msgspec.Struct, kw_only=True, omit_defaults=True):
     name: str
     id: str = ""  # shown beside the name, to tell namesakes apart
     keys: list[str] = []  # whatever else a search finds them by
-    counted: dict[str, Work] = {}  # by assignment
-    uncounted: dict[str, list[Work]] = {}
-    unplaced: list[Work] = []  # files for no known assignment
+    counted: dict[str, ShownRow] = {}  # by assignment
+    uncounted: dict[str, list[ShownRow]] = {}
+    unplaced: list[ShownRow] = []  # files for no known assignment
     missing: list[str] = []
     is_mixed: bool = False  # the line's hand-ins may be those of different people of this name
 
@@ -195,9 +195,9 @@ def _student(rows: list[Row], label: str, shared: dict[int, list[int]]) -> Stude
     return student
 
 
-def _work(row: Row) -> Work:
+def _work(row: Row) -> ShownRow:
     failed = [check for check in row.checks if not check.passed and not check.undecided]
-    return Work(
+    return ShownRow(
         file=row.file,
         feedback=row.feedback,
         status=row.status,

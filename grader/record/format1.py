@@ -14,7 +14,7 @@ from grader.errors import GradeError
 from grader.record.database import Record
 from grader.record.marks_file import read_marks_file
 from grader.record.rows import Row, read_results
-from grader.record.term import Evidence, HandIn, Result, RosterFile, Settings, Student, Term
+from grader.record.term import Certainty, HandIn, Result, RosterFile, Settings, Student, Term
 from grader.record.times import sortable_time, with_zone
 
 OLD_FILES = ["state/journal.jsonl", "state/class.json", "marks.json", "results.json"]
@@ -118,7 +118,7 @@ def _hand_in(number: int, line: Line, record: Record) -> HandIn:
         file=row.file,
         origin=line.origin,
         root=line.root,
-        evidence=Evidence.NONE if row.ids else Evidence.MIGRATED,  # an id that is right will be read again
+        evidence=Certainty.NONE if row.ids else Certainty.MIGRATED,  # an id that is right will be read again
         attempt=sortable_time(row.attempt) if is_time else row.attempt,
         handed_in=with_zone(row.handed_in),
         late=row.late,

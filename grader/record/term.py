@@ -10,8 +10,8 @@ from grader.record.deadlines import Deadline
 from grader.record.rows import Change, Mark, Reply, Row, Similar
 
 
-class Evidence(IntEnum):
-    """For whose a file is. A later reading replaces an earlier one only if it is better founded."""
+class Certainty(IntEnum):
+    """Of whose a file is. A later reading replaces an earlier one only if it is better founded."""
 
     NONE = 0
     FILE_NAME = 1
@@ -54,7 +54,7 @@ class HandIn(msgspec.Struct, kw_only=True, omit_defaults=True):
     file: str = ""  # where it was last seen, for people
     origin: str = ""  # the same in full. It is a hint, and never a key
     root: str = ""  # the path that was graded
-    evidence: Evidence = Evidence.NONE
+    evidence: Certainty = Certainty.NONE
     alternative: str = ""  # whose it would be if its folder held several students
     question: str = ""  # what a person must settle before it counts
     download_for: str = ""  # the assignment of its LMS download, if that is another

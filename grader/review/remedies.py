@@ -16,7 +16,7 @@ from grader import files
 from grader.course.settings import read_settings, write_settings
 from grader.distribution import DISTRIBUTION
 from grader.errors import GradeError
-from grader.execute.requirements import REQUIREMENTS, environment_for, read_requirements
+from grader.execute.environments.requirements import REQUIREMENTS, environment_for, read_requirements
 from grader.record.term import RunOptions
 
 MOST_SECONDS = 3600

@@ -7,7 +7,7 @@ import numpy as np
 
 from grader.checks.values.forms import Array, as_array
 from grader.course.data.rows import DELIMITERS, read_rows
-from grader.course.declarations import Scored
+from grader.course.declared import Scored
 from grader.course.solver import Solver
 from grader.files import read_tree
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from grader.checks.source.code import parse
 from grader.course.data.typed import columns_of, replace_typed
-from grader.course.declarations import Input
+from grader.course.declared import Input
 from grader.execute import portable
 from grader.execute.job import Bindings, Sample
 

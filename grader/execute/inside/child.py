@@ -23,7 +23,7 @@ redirect.install()  # before NumPy and IPython take their own references to `ope
 renaming.install()
 
 from grader.execute import portable  # noqa: E402, F401 (jobs are pickled with it)
-from grader.execute.inside import habits  # noqa: E402
+from grader.execute.inside import patching  # noqa: E402
 from grader.execute.inside.cells import CellRunner  # noqa: E402
 from grader.execute.inside.channel import Channel  # noqa: E402
 from grader.execute.inside.shell import new_shell  # noqa: E402
@@ -46,7 +46,7 @@ class Child:
         if scratch.read_setup().confined:
             sandbox.preload()
         self.shell = new_shell(CellRunner)
-        habits.prepare(self.shell)
+        patching.prepare(self.shell)
 
     def move_to(self, scratch: Scratch) -> None:
         """Make this the folder of the runs, and the only one that they can write."""
@@ -61,7 +61,7 @@ class Child:
         for module in modules:
             with suppress(Exception):  # missing or broken: a notebook that imports it will be told
                 importlib.import_module(module)
-                habits.rehearse(module)
+                patching.rehearse(module)
 
     def main(self, launcher: socket.socket | None = None) -> NoReturn:
         """With a connection to its launcher, it becomes a checkpoint."""
@@ -120,7 +120,7 @@ class Child:
         self.sandbox.enter()
         redirect.activate(scratch, job.files, channel.touched)
         self.shell.begin(job, channel, scratch.work)
-        habits.begin(self.shell)
+        patching.begin(self.shell)
         gc.set_threshold(20_000)
         gc.enable()
 

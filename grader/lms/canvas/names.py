@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 from functools import cached_property
 
 from grader.lms.naming import Naming, Owner, own_name
-from grader.record.term import Evidence
+from grader.record.term import Certainty
 
 # Canvas keeps every letter and combining mark of a name, in any script.
 LETTERS = r"[a-z0-9_\x80-\U0010ffff]*?"
@@ -40,7 +40,7 @@ class CanvasNaming(Naming):
             file=match["file"] or "",
         )
         if self._is_alone:  # it may be a name such as math_101_2023007_hw
-            owner.evidence, owner.alternative = Evidence.FILE_NAME, name.rpartition(".")[0]
+            owner.evidence, owner.alternative = Certainty.FILE_NAME, name.rpartition(".")[0]
         return owner
 
     @cached_property

@@ -1,6 +1,6 @@
 """Every change that a run makes to Python and its libraries, so that a notebook behaves as it did for its student.
 
-None of it is a guard. `inside/habits.py` and `inside/child.py` apply them.
+None of it is a guard. `inside/patching.py` and `inside/child.py` apply them.
 
 Module                  Changes
 redirect                open, os.stat, listdir, scandir, mkdir, chdir, urlopen: the student's paths lead to the data

@@ -1,0 +1,1 @@
+"""The Python and the libraries that notebooks run on."""

@@ -1,0 +1,219 @@
+"""Hashes by which a self-check knows an answer, within its tolerance, without holding it. `helper.py` reads them."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from grader.checks.comparing.flaws import filled, gaps
+from grader.checks.comparing.meaning import FLOOR
+from grader.checks.comparing.ordering import likely_ties
+from grader.checks.comparing.rounding import MOST_DIGITS
+from grader.checks.comparing.rows import ANY_ORDER
+from grader.checks.comparing.tolerances import NOISE
+from grader.checks.kinds.simulation import DEVIATIONS, Simulation
+from grader.checks.matchers import (
+    Matcher,
+    by_kind,
+    classes,
+    close,
+    exact,
+    labels,
+    rows,
+    symbolic,
+    up_to_scale,
+    up_to_sign,
+)
+from grader.checks.values.class_names import codings_of
+from grader.checks.values.forms import SET, Array, Plain, Table, as_floats, has, is_text, row_count, shape_of
+from grader.checks.values.sampling import ENOUGH_POINTS, FRACTIONAL, SLOPE, SYMBOLIC
+from grader.handouts.helper import EXACT, SHIFTS, Json, digest, rounded_digest, steps_of, token, views
+
+DIGITS = "0123456789abcdefghijklmnopqrstuvwxyz"
+# In tolerances. A shift may be 1/72 of a step off, which makes 2.057. The odd digits keep round numbers away from
+# the edges between shifts, where the last bit of a machine's arithmetic would decide what is released.
+STEP = 2.0713
+MAX_SHIFTS = 5000  # of a longer column, only so many entries are looked at
+MAX_RTOL = 0.3  # steps on a logarithmic scale cannot follow a much wider tolerance
+KEPT_DIGITS = range(3, MOST_DIGITS)  # of a rounded answer
+SAME = by_kind(rtol=1e-6, floor=1e-9, strict=True)  # what nearly any matcher takes for the answer itself
+
+
+def answer_for(right: Plain, matcher: Matcher) -> Json:
+    prints = list(_prints(right, matcher)) if matcher.matches(right, right) else []
+    return {"shape": shape_of(right), "prints": prints}
+
+
+def mistake_for(value: Plain, matcher: Matcher) -> Json:
+    answer = answer_for(value, matcher.unrounded())
+    return answer | {
+        "prints": [each for each in answer["prints"] if each["enough"]] or [_print(value, SAME, {"view": "plain"})]
+    }
+
+
+def simulated(simulation: Simulation) -> Json:
+    """Right within the solution's spread, and wrong beyond that and any rounding."""
+    mean, spread = simulation.samples.mean(axis=0), simulation.samples.std(axis=0, ddof=1)
+    band = DEVIATIONS * np.where(spread > 0, spread, spread.max()) + 1e-9 * np.abs(mean) + 1e-300
+    inner = np.vectorize(lambda each: float(f"{0.95 * each:.2g}"))(band)
+    outer = 2 ** np.ceil(np.log2(band + 0.05 * np.abs(mean).max()))
+    prints = [
+        _print(
+            np.asarray(mean),
+            close(0, 1, 0),
+            {"view": "band", "unit": unit.tolist()},
+            enough=is_inner,
+            needed=not is_inner,
+        )
+        for unit, is_inner in ((inner, True), (outer, False))
+    ]
+    return {"shape": shape_of(np.asarray(mean)), "prints": prints}
+
+
+def _prints(right: Plain, matcher: Matcher) -> Iterator[Json]:
+    """A subclass of a matcher may judge in any way, so only their own types count."""
+    order, inner = (matcher.order, matcher.inner) if type(matcher) is rows else (None, matcher)
+    is_array = not isinstance(right, Table)
+    if isinstance(right, Table) and SYMBOLIC in right:
+        meaning = inner if type(inner) is symbolic else symbolic()
+        if type(inner) in (symbolic, by_kind, close, exact):
+            yield from _symbolic(right, replace(meaning, any_order=meaning.any_order or order == ANY_ORDER))
+    elif type(inner) in (exact, close, by_kind) and getattr(inner, "rtol", 0) <= MAX_RTOL:
+        yield from _elementwise(right, inner, order)
+    elif type(matcher) is labels and is_array and not gaps(np.asarray(right)).any():
+        codings = sorted(codings_of(right) | ({"signs"} if codings_of(right) and not matcher.either_sign else set()))
+        how = {
+            "negative": [*np.atleast_1d(matcher.negative).tolist()],
+            "positive": [*np.atleast_1d(matcher.positive).tolist()],
+        }
+        yield _print(right, exact(), how | {"view": "sides", "either_sign": matcher.either_sign, "codings": codings})
+    elif type(matcher) is classes and is_array:
+        by_code = {int(code): str(name) for code, name in matcher.by_code.items()}
+        yield _print(right, exact(), {"view": "classes", "by_code": by_code, "any_names": matcher.any_names})
+    elif (
+        isinstance(matcher, up_to_sign | up_to_scale)
+        and type(matcher) in (up_to_sign, up_to_scale)
+        and _is_numbers(right)
+    ):
+        view = "sign" if type(matcher) is up_to_sign else "scale"
+        yield _print(right, close(0, matcher.atol, 0), {"view": view}, as_vector=True)
+    elif all(matcher.matches(_times(right, 1 + sign * 2 * SAME.rtol), right) for sign in (1, -1)):
+        yield _print(right, SAME, {"view": "plain"}, needed=False)
+
+
+def _elementwise(right: Plain, matcher: Matcher, order: object) -> Iterator[Json]:
+    is_labelled = isinstance(right, Table) and row_count(right) < 2
+    has_ties = isinstance(right, Table) and not is_labelled and not right.source
+    with np.errstate(all="ignore"):
+        has_ties = has_ties and isinstance(right, Table) and next(likely_ties(right, is_hidden=False), None) is not None
+    how = {"takes_sets": True} if order == ANY_ORDER else {}
+    must_be_sorted = is_labelled and order not in (None, ANY_ORDER) and bool(getattr(right, "source", ""))
+    may_move = has_ties or (order is not None and (not is_labelled or has(right, SET)))
+    yield _print(right, matcher, how | {"view": "plain"}, enough=not must_be_sorted, needed=not may_move)
+    if may_move:
+        yield _print(right, matcher, how | {"view": "sorted"}, enough=False)
+    if may_move and order == ANY_ORDER:
+        yield _print(right, matcher, how | {"view": "rows"}, needed=False)
+
+
+def _symbolic(right: Table, matcher: symbolic) -> Iterator[Json]:
+    domains = right["in_domain"].reshape(len(right["owners"]), -1)
+    symbols = [name.removeprefix(SLOPE) for name in right if name.startswith(SLOPE) and (abs(right[name]) > 0).any()]
+    slopes = [each for each in symbols if matcher.up_to_constant in (True, each) and not any(right["relations"])]
+    domains = domains[:, :FRACTIONAL] if slopes else domains
+    points = np.flatnonzero(domains.all(axis=0)).tolist()
+    if len(points) < ENOUGH_POINTS:
+        return
+    any_order = matcher.any_order or right[SYMBOLIC].tolist() == ["set"]
+    how = {"view": "symbolic", "points": points, "slopes": slopes, "any_order": any_order}
+    samples = np.abs(next(iter(filter(None, views(right, how))))[""])
+    sizes = samples[np.isfinite(samples) & (samples > 0)]
+    atol = float(f"{matcher.rtol * FLOOR * (np.median(sizes) if sizes.size else 1):.0e}")
+    keeps_items_whole = not any_order or len(right["owners"]) == right["items"].size
+    is_whole = bool((domains == domains[0]).all()) and keeps_items_whole
+    yield _print(right, close(matcher.rtol, atol, 0), how, enough=is_whole)
+
+
+def _is_numbers(value: Plain) -> bool:
+    return not isinstance(value, Table) and not is_text(value) and bool(np.isfinite(as_floats(value)).all())
+
+
+def _times(value: Any, factor: float) -> Any:
+    if isinstance(value, Table):
+        return value.holding({title: _times(column, factor) for title, column in value.items()})
+    return np.asarray(value * factor) if value.dtype.kind == "f" else value
+
+
+def _print(
+    right: Plain, matcher: Matcher, how: Json, *, enough: bool = True, needed: bool = True, **more: bool
+) -> Json:
+    if isinstance(right, Table) and how["view"] != "symbolic":
+        has_titles = row_count(right) > 1 and not right.source
+        how = how | (
+            {"titles": list(right)} if has_titles else {"source": right.source, "has_index": bool(right.index)}
+        )
+        if isinstance(matcher, close):
+            sizes = [np.abs(filled(column)).max() for column in right.values() if column.dtype.kind == "f"]
+            matcher = replace(matcher, atol=max(matcher.atol, float(f"{NOISE * max(sizes, default=0):.0e}")))
+    columns = next(filter(None, views(right, how)))
+    marks = {digest(title): [each | more for each in _marks(column, matcher)] for title, column in columns.items()}
+    return how | {"enough": enough, "needed": needed, "columns": dict(sorted(marks.items()))}
+
+
+def _marks(column: Array, matcher: Matcher) -> Iterator[Json]:
+    """Of the column, and of each way to round it that passes only as a rounding."""
+    yield _mark(column, matcher)
+    unrounded = matcher.unrounded()
+    if unrounded != matcher and column.dtype.kind == "f":
+        passing = (each for each in _roundings(column) if not unrounded.matches(each, column))
+        yield {"rounded": sorted({rounded_digest(each) for each in passing if matcher.matches(each, column)})}
+
+
+def _roundings(column: Array) -> Iterator[Array]:
+    size = np.abs(filled(column))
+    exponents = np.floor(np.log10(np.where(size > 0, size, size.max() or 1)) + 1e-12)
+    for exponent in (exponents.max(), exponents):
+        for kept in KEPT_DIGITS:
+            place = 10.0 ** (exponent + 1 - kept)
+            for nudge in (0, 1e-7, -1e-7):  # a half may go either way
+                yield np.asarray(np.round(column / place + nudge) * place)
+
+
+def _mark(column: Array, matcher: Matcher) -> Json:
+    is_lone_word = type(matcher) is not by_kind or not column.ndim
+    mark: Json = {"text": "strict" if getattr(matcher, "strict", False) else "words" if is_lone_word else "dates"}
+    mark = mark if is_text(column) else {"text": "strict"}
+    is_near = _has_tolerance(column, matcher)
+    every = math.ceil(column.size / MAX_SHIFTS) if is_near.any() else 1
+    numbers, entries, is_near = column.ravel()[is_near], column.ravel()[::every], is_near[::every]
+    tokens = [token(entry, mark) for entry in entries[~is_near].tolist()]
+    if not is_near.any() or not isinstance(matcher, close):
+        return mark | {"digest": digest([column.shape, tokens, []])}
+    largest = float(np.abs(as_floats(numbers)).max())
+    atol = matcher.atol if largest + matcher.atol else matcher.floor
+    # What the tolerance owes to the largest entry is rounded up to a power of 2, which hides that entry.
+    rest = 2.0 ** math.ceil(round(math.log2(matcher.floor * largest), 6)) if matcher.floor * largest else 0
+    rtol = float(f"{1.02 * matcher.rtol:.3g}")
+    mark["scale"] = (
+        rtol,
+        float(f"{1.01 * (atol + rest):.3g}") or 1e-30,
+        float(f"{STEP * (-math.log1p(-rtol) or 1):.5g}"),
+    )
+    steps = steps_of(as_floats(entries[is_near]), mark)
+    shifts = np.round(steps % 1 * SHIFTS).astype(int) % SHIFTS
+    digits = iter(DIGITS[shift] for shift in shifts)
+    return mark | {
+        "digest": digest([column.shape, tokens, [round(each) for each in (steps - shifts / SHIFTS).tolist()]]),
+        "shifts": "".join(next(digits) if each else EXACT for each in is_near),
+        "tolerance": (atol, matcher.rtol, matcher.floor),
+        **({"every": every} if every > 1 else {}),
+    }
+
+
+def _has_tolerance(column: Array, matcher: Matcher) -> Array:
+    if is_text(column) or not isinstance(matcher, close):
+        return np.zeros(column.size, bool)
+    is_float = np.array([isinstance(item, float) or type(matcher) is close for item in column.ravel().tolist()])
+    return np.asarray(is_float & (gaps(column).ravel() == 0))

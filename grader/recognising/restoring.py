@@ -1,0 +1,53 @@
+"""A student's notebook with the given cells as the handout now has them: they may have been edited, or mended since."""
+
+import ast
+from collections.abc import Collection
+
+from grader.checks.source.code import parse
+from grader.checks.source.selfcheck import checked_name
+from grader.course.lessons.lesson import Lesson
+from grader.intake.notebook import Cell, numbered
+from grader.recognising.twins import find_twins, given_cells
+
+
+def with_given_cells_restored(lessons: Collection[Lesson], cells: list[Cell]) -> list[Cell] | None:
+    """The cells, numbered anew. None if that would change no code."""
+    self_checks = [cell.number for cell in cells if checked_name(cell.source)]
+    pairings = ((lesson, find_twins(lesson, cells, self_checks)) for lesson in lessons)
+    lesson, twins = max(pairings, key=lambda pairing: len(pairing[1]))
+    places: list[tuple[float, Cell]] = []
+    for original in (cell for cell in given_cells(lesson) if cell.kind == "code"):
+        if original.number not in twins:
+            places.append((_place_for(original.number, lesson, twins), Cell(0, "code", original.source)))
+            continue
+        twin = cells[twins[original.number] - 1]
+        if _statements(source := _restored(original.source, twin.source)) != _statements(twin.source):
+            places.append((twin.number, Cell(0, "code", source, id=twin.id)))
+    if not places:
+        return None
+    taken = {place for place, _ in places}
+    places += [(cell.number, cell) for cell in cells if cell.number not in taken]
+    in_order = sorted(places, key=lambda pair: pair[0])
+    return numbered([cell for _, cell in in_order])
+
+
+def _statements(source: str) -> list[str]:
+    return [each.text for each in parse(source)]
+
+
+def _restored(original: str, edited: str) -> str:
+    """What the student added under a name of their own stays, such as an import."""
+    given = {name for each in parse(original) for name in each.binds | each.mutates} | {"_"}
+    added = [
+        each for each in parse(edited) if each.nodes and each.binds and given.isdisjoint(each.binds | each.mutates)
+    ]
+    return "\n".join([original, *(ast.unparse(each.nodes[0]) for each in added)])
+
+
+def _place_for(number: int, lesson: Lesson, twins: dict[int, int]) -> float:
+    """For a cell that the notebook lacks: before the next one that it has, unless a task's cells may come first."""
+    earlier = max((twin for original, twin in twins.items() if original < number), default=0)
+    following = min((each for each in [*twins, *lesson.tasks] if each > number), default=0)
+    if following in twins:
+        return twins[following] - 0.5
+    return earlier + 0.5 if following else float("inf")

@@ -1,0 +1,1 @@
+"""Sharing tasks out among this machine's cores, or a cluster's."""

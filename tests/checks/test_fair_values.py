@@ -1,0 +1,127 @@
+"""Values are fair and strict in the right places, and earn part of their points where the notebook says so."""
+
+import pytest
+
+from grader.errors import GradeError
+from homework import MEAN, SHOP, SHOP_CSV, asked
+from support import check
+
+AISLES = "by_aisle = shop.groupby('aisle').price.mean()"
+
+
+def test_three_digits_pass_if_they_are_computed(homework):
+    hw = homework(SHOP, asked("mean", MEAN), files=SHOP_CSV)
+    published = hw.assignment.published.references.values["mean"].value.item()
+    answers = "round(shop.price.mean(), 1)", "round(shop.price.mean())", f"{published:.1f}"
+    assert [hw.score(f"mean = {answer}") for answer in answers] == [1, 0, 0]
+
+
+def test_text_in_a_table_is_exact_but_a_lone_word_is_not(homework):
+    loud = "loud = shop.assign(aisle=shop.aisle.str.upper())"
+    hw = homework(
+        SHOP, asked("loud", loud), asked("best", "best = shop.item[shop.price.idxmax()]", "points=2"), files=SHOP_CSV
+    )
+    assert hw.score("loud = shop", "best = shop.item[shop.price.idxmax()].upper() + ' '") == 2
+
+
+def test_a_tie_at_the_cut_is_never_a_zero(homework):
+    marks = "name,mark\n" + "".join(f"s{n},{mark}\n" for n, mark in enumerate([3, 19, 11, 7, 11, 2, 5, 1, 8, 4]))
+    top = "top = marks.sort_values('mark', ascending=False, kind='stable').head(2)"
+    hw = homework("import pandas as pd\nmarks = pd.read_csv('m.csv')", asked("top", top), files={"data/m.csv": marks})
+    assert hw.score("top = marks.sort_values('mark', kind='stable')[::-1][:2]") in (1, "maybe_a_tie")
+    assert hw.score("top = marks.nlargest(4, 'mark').iloc[[0, 3]]") == 0
+
+
+def test_any_seeded_way_simulates_and_may_be_rounded(homework):
+    share = "share = (np.random.random(1_000_000) < 0.3).mean()"
+    hw = homework("import numpy as np", asked("share", share, "points=1, simulated=True"))
+    assert hw.score("share = round((np.random.RandomState(4).rand(1_000_000) < 0.3).mean(), 2)") == 1
+    assert hw.score("share = (np.random.Generator(np.random.PCG64(4)).random(1_000_000) < 0.3).mean()") == 1
+    assert hw.score("share = 0.3") == 0
+
+
+def test_a_conclusion_may_be_read_off_but_not_guessed(homework):
+    hw = homework(SHOP, asked("mean", MEAN), asked("dear", "dear = mean > 13.6", "points=2"), files=SHOP_CSV)
+    assert hw.score(MEAN, "dear = True") == 3
+    assert hw.score("", "dear = True") == 0
+
+
+def test_a_label_that_may_be_read_off_goes_to_a_person(homework):
+    hw = homework(
+        SHOP,
+        asked("prices", "prices = shop.set_index('item').price"),
+        asked("best", "best = prices.idxmax()"),
+        files=SHOP_CSV,
+    )
+    typed = f"best = {hw.assignment.published.references.values['best'].value.item()!r}"
+    assert hw.score("prices = shop.set_index('item').price", typed) in ("maybe_read_off", "typed_in")
+
+
+def test_a_sparse_matrix_is_compared_by_its_entries(homework):
+    eye = "def scaled(n): return sparse.eye(n, format='csr') * 2"
+    hw = homework("from scipy import sparse", asked("scaled", eye, "points=1, calls=[3], hidden_calls=[60]"))
+    assert [hw.score(eye.replace("csr", "coo")), hw.score(eye.replace("2", "3"))] == [1, 0]
+
+
+def test_a_value_that_cannot_be_compared_is_refused(homework):
+    with pytest.raises(GradeError, match="test"):
+        homework("class Box: pass", asked("make", "def make(n): return Box()", "points=1, calls=[1]"))
+
+
+def test_a_mistake_in_the_notebook_gives_its_hint_and_credit(homework):
+    sd = (
+        asked("sd", "sd = shop.price.std()", "points=2")
+        + "\nmistake('sd', shop.price.std(ddof=0), 'Use n - 1.', credit=0.5)"
+    )
+    hw = homework(SHOP, sd, files=SHOP_CSV)
+    result = check(hw.row("sd = np.std(shop.price.to_numpy())"), "sd")
+    assert (result.points, "Use n - 1." in result.message) == (1, True)
+    assert hw.score(f"sd = {hw.assignment.published.references.values['sd'].mistakes[0]}") == 0
+    assert b"ddof" not in hw.notebook()
+
+
+def test_a_bound_takes_any_value_within_it(homework):
+    hw = homework(
+        SHOP,
+        asked("error", "error = abs((shop.price - shop.price.mean()).sum())", "points=1, at_most=1e-7"),
+        files=SHOP_CSV,
+    )
+    assert hw.score("error = abs(shop.price.sub(shop.price.mean()).mean())") == 1
+    assert hw.score("error = abs((shop.price - shop.price.median()).sum())") == 0
+
+
+def test_a_function_earns_its_points_call_by_call(homework):
+    options = "points=4, calls=[1, -2], hidden_calls=[3, 4], per_call=True"
+    hw = homework(asked("size", "def size(x): return abs(x)", options))
+    assert [hw.score("def size(x): return x"), hw.score("def size(x): return None")] == [3, 0]
+
+
+@pytest.mark.slow
+def test_a_data_set_of_scikit_learn_gets_hidden_data_for_free(homework):
+    hw = homework(
+        "from sklearn.datasets import load_iris\niris = load_iris()", asked("mean", "mean = iris.data[:, 0].mean()")
+    )
+    assert [hw.score("mean = iris.data.mean(axis=0)[0]"), hw.score("mean = 5.843333")] == [1, 0]
+
+
+def test_hidden_data_reaches_a_computed_variable_and_still_thins_the_files(homework):
+    draw = "@hidden\ndef draw(rng, x): return {'x': x * rng.uniform(1, 2, len(x))}"
+    tasks = asked("area", "area = x.sum()"), asked("mean", MEAN, "points=2")
+    hw = homework(SHOP, "x = np.linspace(0, 1, 11) ** 2", *tasks, draw, files=SHOP_CSV)
+    mean = hw.assignment.published.references.values["mean"].value.item()
+    assert [hw.score("area = sum(x)", f"mean = {mean}"), hw.score("area = 3.85", MEAN)] == [1, 2]
+
+
+def test_a_row_that_the_solution_looks_up_is_never_left_out(homework):
+    hw = homework(
+        SHOP,
+        asked("some", "some = shop[shop.item.isin(['i2', 'i9', 'i17'])].price.sum() / shop.price.sum()"),
+        files=SHOP_CSV,
+    )
+    assert hw.score("some = shop.set_index('item').price.loc[['i2', 'i9', 'i17']].sum() / shop.price.sum()") == 1
+
+
+def test_a_typed_answer_that_no_draw_changes_goes_to_a_person(homework):
+    tasks = asked("n", "n = 2 ** 0.5 * 3"), asked("m", "m = 3 ** 0.5", "points=1, confirm=False")
+    hw = homework(*tasks)
+    assert [hw.score("n = 4.242641", "m = 3 ** 0.5"), hw.score("n = 18 ** 0.5", "m = 1.732051")] == ["typed_in", 2]
