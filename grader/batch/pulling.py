@@ -154,11 +154,11 @@ class Pull:
             hand_in.late, hand_in.is_draft = attempt.is_late, attempt.is_draft
             hand_in.members = [self._key(seat) for seat in members] if members[0].team else []
         counts = Counter(each.download_for or each.assignment for _, each in filed if each.assignment)
-        source, is_first = self.source, not self.source.assignment
+        source = self.source
         if not source.is_chosen and counts:
             source.assignment = counts.most_common(1)[0][0]
         if source.assignment:
-            self._add_dates(term, is_first=is_first or source.assignment not in term.settings.lms_deducts)
+            self._add_dates(term, is_first=source.assignment not in term.settings.lms_deducts)
             self._add_replies(term)
         source.lms, source.is_anonymous = self.site.lms, self.survey.is_anonymous
         term.settings.notices += dict.fromkeys(self.survey.notices)
