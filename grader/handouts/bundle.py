@@ -9,8 +9,11 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from grader.checks.source import bindings
+from grader.course.lessons.modules import lines_of
 
 PACKAGE = "grader."
+# Python's own, and not what this process has added, such as `_`.
+BUILT_IN = {each.__name__ for each in vars(builtins).values() if getattr(each, "__module__", "") == "builtins"}
 
 
 @functools.cache
@@ -36,7 +39,7 @@ def bundled(module: str, *names: str) -> str:
         statements = by_name.get(name, [])
         match statements[:1]:
             case []:
-                imports.update([f"from builtins import {name}"] if hasattr(builtins, name) else [])
+                imports.update([f"from builtins import {name}"] if name in BUILT_IN else [])
             case [ast.ImportFrom(module=str(source))] if source.startswith(PACKAGE):
                 add(source, name)
             case [ast.ImportFrom(module=source)]:
@@ -50,8 +53,7 @@ def bundled(module: str, *names: str) -> str:
                 for each in statements:
                     for used in sorted({node.id for node in ast.walk(each) if isinstance(node, ast.Name)}):
                         add(module, used)
-                    first = min(node.lineno for node in [each, *getattr(each, "decorator_list", [])])
-                    definitions.append("\n".join(filter(None, lines[first - 1 : each.end_lineno])))
+                    definitions.append("\n".join(filter(None, (lines[index] for index in lines_of(each)))))
 
     for name in names:
         add(module, name)

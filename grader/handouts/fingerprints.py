@@ -38,6 +38,8 @@ STEP = 2.0713
 MAX_SHIFTS = 5000  # of a longer column, only so many entries are looked at
 MAX_RTOL = 0.3  # steps on a logarithmic scale cannot follow a much wider tolerance
 KEPT_DIGITS = range(3, MOST_DIGITS)  # of a rounded answer
+WIDEST_ROUNDING = 0.006  # to three digits, as a share of the number
+TINY = 1e-30
 SAME = by_kind(rtol=1e-6, floor=1e-9, strict=True)  # what nearly any matcher takes for the answer itself
 
 
@@ -109,13 +111,45 @@ def _elementwise(right: Plain, matcher: Matcher, order: object) -> Iterator[Json
     with np.errstate(all="ignore"):
         has_ties = has_ties and isinstance(right, Table) and next(likely_ties(right, is_hidden=False), None) is not None
     how = {"takes_sets": True} if order == ANY_ORDER else {}
-    must_be_sorted = is_labelled and order not in (None, ANY_ORDER) and bool(getattr(right, "source", ""))
+    must_be_sorted = order not in (None, ANY_ORDER) and bool(getattr(right, "source", ""))
     may_move = has_ties or (order is not None and (not is_labelled or has(right, SET)))
+    if isinstance(right, Table) and row_count(right) == 1 and len(right) > 1:
+        yield from _pooled(right, matcher, enough=not must_be_sorted)
+        return
     yield _print(right, matcher, how | {"view": "plain"}, enough=not must_be_sorted, needed=not may_move)
     if may_move:
         yield _print(right, matcher, how | {"view": "sorted"}, enough=False)
     if may_move and order == ANY_ORDER:
         yield _print(right, matcher, how | {"view": "rows"}, needed=False)
+
+
+def _pooled(right: Table, matcher: Matcher, *, enough: bool) -> Iterator[Json]:
+    """Each entry is a column to the grader, and so has a tolerance and a rounding of its own."""
+    how, each_alone = {"view": "pooled"}, matcher.unrounded()
+    if isinstance(each_alone, close):
+        is_all_zero = not any(filled(column).any() for column in right.values() if column.dtype.kind == "f")
+        floor = each_alone.floor if is_all_zero else 0
+        each_alone = replace(
+            each_alone, rtol=each_alone.rtol + each_alone.floor, floor=0, atol=each_alone.atol or floor
+        )
+    may_round = matcher.unrounded() != matcher
+    fingerprint = _print(right, each_alone, how, enough=enough, needed=not may_round)
+    yield fingerprint
+    if may_round and isinstance(each_alone, close):
+        titles = [title for title in sorted(right) if not is_text(right[title])]
+        numbers, digests = np.array([as_floats(right[title]).item() for title in titles]), set()
+        for rounded in _roundings(numbers) if titles else ():
+            own = {
+                title: np.array([each])
+                for title, each in zip(titles, rounded, strict=True)
+                if right[title].dtype.kind == "f"
+            }
+            if matcher.matches(right.holding(right | own), right):
+                digests.add(
+                    rounded_digest(np.array([as_floats(own.get(title, right[title])).item() for title in titles]))
+                )
+        fingerprint["columns"][digest("")].append({"rounded": sorted(digests)})
+        yield _print(right, replace(each_alone, rtol=max(each_alone.rtol, WIDEST_ROUNDING)), how, enough=False)
 
 
 def _symbolic(right: Table, matcher: symbolic) -> Iterator[Json]:
@@ -198,7 +232,7 @@ def _mark(column: Array, matcher: Matcher) -> Json:
     rtol = float(f"{1.02 * matcher.rtol:.3g}")
     mark["scale"] = (
         rtol,
-        float(f"{1.01 * (atol + rest):.3g}") or 1e-30,
+        float(f"{1.01 * (atol + rest):.3g}") or TINY,
         float(f"{STEP * (-math.log1p(-rtol) or 1):.5g}"),
     )
     steps = steps_of(as_floats(entries[is_near]), mark)
@@ -215,5 +249,5 @@ def _mark(column: Array, matcher: Matcher) -> Json:
 def _has_tolerance(column: Array, matcher: Matcher) -> Array:
     if is_text(column) or not isinstance(matcher, close):
         return np.zeros(column.size, bool)
-    is_float = np.array([isinstance(item, float) or type(matcher) is close for item in column.ravel().tolist()])
+    is_float = np.array([isinstance(item, float) or type(matcher) is close for item in column.ravel().tolist()], bool)
     return np.asarray(is_float & (gaps(column).ravel() == 0))

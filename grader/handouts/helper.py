@@ -153,7 +153,7 @@ def views(value: Plain, how: Json) -> Iterator[Columns | None]:
         yield None
     elif isinstance(value, Table):
         for table in tables(value, how):
-            yield table and in_order(table, kind)
+            yield in_order(table, kind) if table else table
     elif kind == "sides":
         if not how["codings"] or is_text(value) or codings_of(value) & set(how["codings"]):
             sides = sides_of(value, how["negative"], how["positive"], either_sign=how["either_sign"])
@@ -191,7 +191,14 @@ def tables(value: Table, how: Json) -> Iterator[Columns | None]:
 
 
 def in_order(columns: Columns, kind: str) -> Columns:
-    """As they are, or each "sorted" by itself, or sorted as "rows"."""
+    """As they are, or each "sorted" by itself, or sorted as "rows", or "pooled"."""
+    if kind == "pooled":  # so that no label or number of a Series or a dict can be guessed by itself
+        entries = {title: column.ravel().tolist() for title, column in sorted(columns.items())}
+        texts = [
+            each for title, own in entries.items() for each in [title, str(len(own)), *own] if isinstance(each, str)
+        ]
+        others = [each for own in entries.values() for each in own if not isinstance(each, str)]
+        return {"labels": np.array(texts), "": np.array(others, object)}
     if kind not in ("sorted", "rows") or len({column.shape for column in columns.values()}) > 1:
         return dict(columns)
     keys = {title: words(each) if is_text(each) else as_floats(each) for title, each in sorted(columns.items())}

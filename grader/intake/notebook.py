@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from grader.checks.source.selfcheck import without_helper
+from grader.checks.source.selfcheck import FUNCTION, in_todays_form, without_helper
 from grader.errors import Unreadable
 from grader.limits import MB, Limits
 
@@ -49,6 +49,16 @@ def read_notebook(content: bytes, limits: Limits) -> list[Cell]:
         raise Unreadable(f"The notebook has more than {MAX_CELLS} cells.")
     is_colabs = "colab" in _dict(document.get("metadata"))
     return [_cell(number, _dict(cell), is_colabs=is_colabs) for number, cell in enumerate(cells, 1)]
+
+
+def as_the_student_wrote_it(content: bytes, limits: Limits) -> bytes:
+    """Without our helper, whose code a test that searches the notebook would take for theirs."""
+    if f"def {FUNCTION}(".encode() not in content:
+        return content
+    document = _parse(content, limits)
+    for cell in map(_dict, document.get("cells", ())):
+        cell["source"] = without_helper(_text(cell.get("source"))).splitlines(keepends=True)
+    return json.dumps(document, indent=1, ensure_ascii=False).encode(errors="replace")
 
 
 def numbered(cells: list[Cell]) -> list[Cell]:
@@ -123,13 +133,15 @@ def _upgraded(document: dict[str, Any]) -> list[Any]:
 def _cell(number: int, cell: dict[str, Any], *, is_colabs: bool) -> Cell:
     outputs = [_dict(output) for output in _list(cell.get("outputs"))]
     attachments = _dict(cell.get("attachments"))
+    source = in_todays_form(written := _text(cell.get("source")))
+    outputs = outputs if source == written else []  # those self-checks judged by other rules, and are no evidence
     count = cell.get("execution_count", cell.get("prompt_number"))
     streams = [output for output in outputs if output.get("output_type") == "stream"]
     values = [output for output in outputs if output.get("output_type") == "execute_result"]
     return Cell(
         number,
         _kind(cell),
-        without_helper(_text(cell.get("source"))),
+        without_helper(source),
         id=_text(cell.get("id")) or _text(_dict(cell.get("metadata")).get("id")),
         count=count if isinstance(count, int) and count > 0 else None,
         has_output=bool(outputs),

@@ -12,14 +12,14 @@ from grader.checks.observations import Run
 from grader.checks.requests import Solved
 from grader.checks.source.code import Code, Statement
 from grader.checks.source.passages import Piece, pieces_of
-from grader.checks.source.selfcheck import FUNCTION, checked_name
+from grader.checks.source.selfcheck import FUNCTION
 from grader.checks.verdict import Verdict
 from grader.course.assignment import Assignment
 from grader.course.data.draws import Draws
 from grader.course.locate import Course
 from grader.execute.runner import Runner
 from grader.handouts.release import released
-from grader.intake.notebook import Cell, code_of, numbered, read_notebook
+from grader.intake.notebook import Cell, as_the_student_wrote_it, code_of, numbered, read_notebook
 from grader.judge.attempts import Attempt, Attempts
 from grader.judge.grouping import failure_key, saved_self_check
 from grader.judge.own_files import own_modules, with_modules_placed
@@ -147,9 +147,14 @@ class Judge:
 def _on_disk(assignment: Assignment, notebooks: dict[str, bytes]) -> dict[str, bytes]:
     """A test of nbgrader or otter may read the notebook itself. A lone one has the handout's name."""
     names = [name for name, lesson in assignment.lessons.items() if lesson.tool]
+    notebooks = (
+        {name: as_the_student_wrote_it(content, assignment.limits) for name, content in notebooks.items()}
+        if names
+        else {}
+    )
     if len(names) == len(notebooks) == 1:
         return dict(zip(names, notebooks.values(), strict=True))
-    return notebooks if names else {}
+    return notebooks
 
 
 def _deciding(check: str, attempts: dict[str, Attempt]) -> str:
@@ -177,9 +182,7 @@ def _given(assignment: Assignment, attempt: Attempt) -> set[int]:
     lessons, notebook = assignment.lessons.values(), attempt.notebook
     sources = {cell.source for lesson in lessons for cell in lesson.handout if cell.number not in lesson.tasks}
     own = {statement.cell for statement in notebook.own}
-    from_us = {cell.number for cell in attempt.cells if cell.source in sources or f"def {FUNCTION}(" in cell.source}
-    earlier_self_checks = {cell.number for cell in attempt.cells if checked_name(cell.source)}
-    return (from_us | earlier_self_checks) - own
+    return {cell.number for cell in attempt.cells if cell.source in sources or FUNCTION in cell.source} - own
 
 
 def _result(assignment: Assignment, name: str, verdict: Verdict, notebook: str) -> CheckResult:

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 
+from grader.checks.source.selfcheck import FUNCTION
 from grader.course.assignment import Assignment
 from grader.intake.notebook import Cell
 from grader.judge.attempts import Attempt
@@ -28,14 +29,14 @@ def written_for(name: str, assignment: Assignment, attempt: Attempt) -> Written:
     in_tasks = {number for task in notebook.tasks.values() for number in task.cells}
     stubs = [each.handout[each.answer_of[name] - 1] for each in assignment.lessons.values() if name in each.answer_of]
     numbers = set(notebook.answers.get(name, ())) - (in_tasks if stubs and stubs[0].kind != "code" else set())
-    in_place = [cell for cell in attempt.cells if cell.number in numbers]
+    own = {statement.cell for statement in notebook.own}
+    ours = {cell.number for cell in attempt.cells if FUNCTION in cell.source} - own
+    in_place = [cell for cell in attempt.cells if cell.number in numbers - ours]
     is_untouched = not any(new_lines(cell) or cell.attachments for cell in in_place)
     answering = {number for numbers in notebook.answers.values() for number in numbers}
-    of_self_checks = {cell.number for cell in attempt.cells if "_self_check" in cell.source}
-    own = {statement.cell for statement in notebook.own}
 
     def may_hold_it(cell: Cell) -> bool:
-        if cell in in_place or not new_lines(cell) or cell.number in of_self_checks - own:
+        if cell in in_place or not new_lines(cell) or cell.number in ours:
             return False
         if not is_untouched:
             return cell.kind != "code" and cell.number not in answering

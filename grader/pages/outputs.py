@@ -24,9 +24,8 @@ STAND_IN = re.compile(r"<IPython\.[\w.]*display\.\w+ (?:object|at 0x\w+)>")  # t
 
 class Shown(NamedTuple):
     html: Markup
-    lacks: Literal["", "interactive", "animation", "large", "picture", "style"] = (
-        ""  # cell.html has a sentence for each
-    )
+    # cell.html has a sentence for each.
+    lacks: Literal["", "interactive", "animation", "large", "picture", "style"] = ""
 
 
 def by_cell(outputs: Iterable[Output]) -> dict[int, list[Output]]:

@@ -58,10 +58,8 @@ def apply_marks(marks: Marks, row: Row) -> None:
     for index, check in enumerate(row.checks):
         if check.id in points:
             is_full = points[check.id] == check.max_points
-            reasons = (
-                *(check.reasons if check.failure and not is_full else ()),
-                because("marked"),
-            )  # it is still wrong
+            is_still_wrong = check.failure and not is_full
+            reasons = (*(check.reasons if is_still_wrong else ()), because("marked"))
             given = replace(check, points=points[check.id], passed=is_full, cause=None)
             row.checks[index] = replace(given, undecided=False, reasons=reasons, message=worded(reasons), mistake="")
         if comment := _comment_on(check.id, marks):

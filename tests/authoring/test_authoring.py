@@ -159,7 +159,7 @@ def test_a_draw_that_changes_nothing_is_a_warning(tmp_path, folder):
 
 def test_a_stray_file_among_the_handouts_is_found(tmp_path, folder):
     shutil.copy(folder / "solution.ipynb", tmp_path / "assignments/hw")
-    assert "solution.ipynb is not written by" in next(verify._stale(load_assignment(folder)))
+    assert "solution.ipynb is not written by" in next(verify._stale(load_assignment(folder), []))
 
 
 @pytest.mark.parametrize("course", [ROOT, ROOT / "examples/course"])

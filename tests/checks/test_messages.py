@@ -59,7 +59,7 @@ def test_an_unwritten_function_is_told_so_in_its_own_cell(homework):
     drain = "def drain(items):\n    ### BEGIN SOLUTION\n    return items[::-1]\n    ### END SOLUTION"
     hw = homework(drain, "@test(points=1)\ndef drains(): assert drain([1, 2]) == [2, 1]")
     result = check(hw.row(), "drains")
-    assert (result.points, result.cell) == (0, 1), result.message
+    assert (result.points, result.cell) == (0, 2), result.message
 
 
 @pytest.mark.parametrize(

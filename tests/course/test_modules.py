@@ -51,7 +51,7 @@ def test_students_get_a_stub_and_are_told_to_hand_it_in(vectors):
     assert b"sqrt" not in files["geo/vectors.py"] and b"length = ..." in files["geo/vectors.py"]
     assert b"**Hand in `geo/vectors.py` too**" in files["README.md"]
     kinds = [cell["cell_type"] for cell in json.loads(files["hw.ipynb"])["cells"]]
-    assert kinds == ["code", "markdown", "code", "code"]  # the self-checks follow the text that sets the task
+    assert kinds == ["code", "code", "markdown", "code", "code"]  # the self-checks follow the text that sets the task
 
 
 def test_a_module_counts_wherever_and_however_it_is_handed_in(vectors):

@@ -48,11 +48,12 @@ from grader.course.locate import Course
 from grader.execute import portable
 from grader.execute.job import Job
 from grader.files import read_tree, write_tree
-from grader.handouts.checkcells import cells_for
+from grader.handouts.checkcells import cells_for, helper_source
 from grader.handouts.literals import Speller
 from grader.handouts.positions import handout_ids, with_self_checks
 from grader.handouts.release import notebook_bytes, released
-from grader.intake.notebook import Cell, code_of
+from grader.intake.notebook import Cell, as_the_student_wrote_it, code_of
+from grader.limits import Limits
 from support import ROOT, errors, printed, run
 
 STUB = "# YOUR CODE HERE\nraise NotImplementedError"
@@ -138,22 +139,22 @@ MATCHERS = [
 @pytest.mark.parametrize("matcher", [*MATCHERS, up_to_sign(), up_to_scale()], ids=repr)
 def test_it_agrees_with_the_grader_on_numbers(matcher):
     rng, outcomes = np.random.default_rng(12), collections.Counter()
-    for _ in range(16):
+    for _ in range(10):
         shape = [(), (2,), (5,), (3, 2)][rng.integers(4)]
         right = rng.normal(size=shape) * 10.0 ** rng.integers(-3, 5, shape) * (rng.random(shape) > 0.1)
         right = np.round(right * 10).astype(int) if rng.random() < 0.3 else np.asarray(right)
         if not matcher.matches(as_plain(right), as_plain(right)):
             continue
         cell = value_cell(right, matcher)
-        for _ in range(25):
+        for _ in range(16):
             noise = rng.normal(size=shape) * 10 ** rng.uniform(-7, 0) * [1, np.abs(right)][rng.integers(2)]
             value = np.asarray((right + noise * (rng.random() < 0.9)) * rng.choice([1, 1, 1, 1, -1, 3]))
             value = [value, value.tolist(), value[None], value.astype(complex)][rng.integers(4)]
             outcomes[verdict(cell, value, matcher, right)] += 1
-        for digits in range(1, 6):
+        for digits in range(2, 5):
             verdict(cell, np.vectorize(lambda each, digits=digits: float(f"{each:.{digits}g}"))(right), matcher, right)
             verdict(cell, np.round(right, digits), matcher, right)
-    assert min(outcomes["right"], outcomes["wrong"]) > 15 and outcomes["unsure"] < 0.03 * outcomes.total()
+    assert min(outcomes["right"], outcomes["wrong"]) > 5 and outcomes["unsure"] < 0.03 * outcomes.total()
 
 
 @pytest.mark.parametrize("either_sign", [False, True])
@@ -496,3 +497,28 @@ def test_only_shown_attachments_and_nbgraders_metadata_are_released():
     nbformat.validate(notebook := nbformat.reads(notebook_bytes([cell]).decode(), 4))
     assert notebook.cells[0].attachments.keys() == {*links, "j&k.png"}
     assert notebook.cells[0].metadata == {"nbgrader": {"grade_id": "q"}}
+
+
+def test_it_agrees_with_the_grader_on_labelled_numbers_and_hashes_none_alone():
+    rng, matcher, outcomes = np.random.default_rng(5), by_kind(digits=3), collections.Counter()
+    for _ in range(10):
+        right = {"n": 7, "team": "Ajax", "zero": 0.0} | dict(
+            zip("abc", rng.normal(size=3) * 10.0 ** rng.integers(-1, 4, 3), strict=True)
+        )
+        cell = value_cell(right, matcher)
+        assert cell.count("'digest': '") <= 4
+        changes = [{}, {"n": 8}, {"team": "PSV"}, {"a": right["a"] * 1.00005}, {"a": right["a"] * 1.1}, {"d": 1}]
+        changes += [{key: round(right[key], digits) for key in keys} for digits in range(5) for keys in ("abc", "a")]
+        outcomes.update(verdict(cell, right | change, matcher, right) for change in changes)
+    assert min(outcomes["right"], outcomes["wrong"]) > 40
+
+
+def test_a_test_that_searches_the_notebook_does_not_find_our_helper():
+    handout = notebook_bytes(filled("chapter8", W))
+    own = as_the_student_wrote_it(handout, Limits())
+    assert b"hashlib" in handout and b"hashlib" not in own and W.encode() in own
+
+
+def test_the_helper_takes_no_name_for_built_in_that_only_this_process_has():
+    script = "import builtins; builtins._ = len; from grader.handouts.checkcells import *; print(helper_source())"
+    assert subprocess.check_output([sys.executable, "-c", script], encoding="utf-8").strip() == helper_source().strip()

@@ -12,7 +12,7 @@ gap = points[label == "pink"].mean(axis=0) - points[label == "blue"].mean(axis=0
 """
 W = CENTRES + "w = gap / np.linalg.norm(gap)"
 PREDICTIONS = 'predictions = np.where(points @ w > 0, "pink", "blue")'
-TASK_1, TASK_2 = 27, 30
+TASK_1, TASK_2 = 28, 31
 
 
 def handout(*answers):

@@ -22,7 +22,7 @@ def instructor(tmp_path):
 def test_next_weeks_download_leaves_last_week(instructor):
     instructor.put_zip("submissions.zip", {"ann_11_501_hw1.ipynb": 6, "bob_12_502_hw1.ipynb": 10})
     instructor.grade("submissions.zip")
-    strays = {"ann_11_602_hw1.ipynb": 10, "bob_12_603_hw1.ipynb": 0}
+    strays = {"ann_11_602_hw1.ipynb": 10, "bob_12_603_hw1.ipynb": 3}
     instructor.put_zip(
         "submissions.zip", strays | {f"{who}_hw2.ipynb": 8 for who in ("ann_11_601", "cy_13_604", "di_14_605")}
     )
@@ -32,7 +32,7 @@ def test_next_weeks_download_leaves_last_week(instructor):
     stray = instructor.counted("hw2")["bob_12"]
     assert stray.message == "It came in the download for hw2, but is a notebook for hw1."
     instructor.mark(stray, assignment="hw1")
-    assert instructor.scores() == {"ann_11": 6, "bob_12": 0}
+    assert instructor.scores() == {"ann_11": 6, "bob_12": 3}
 
 
 def test_a_changed_solver_regrades_the_class_from_the_stored_files_and_says_what_changed(instructor):

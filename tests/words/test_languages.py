@@ -203,18 +203,13 @@ def test_the_language_reaches_dask_workers(course, cluster):
 
 
 def english_in(handout):
-    """In the comments and messages of its self-checks, and in its stubs."""
+    """In the title and the messages of its self-checks, and in its stubs."""
     cells = ["".join(cell["source"]) for cell in json.loads(handout.read_bytes())["cells"]]
     checks = [cell for cell in cells if "def _self_check" in cell]
     assert checks
-    texts = [comment for cell in checks for comment in re.findall(r"(?m)(?:^|  )# (.*)", cell)]
-    for node in (node for cell in checks for node in ast.walk(ast.parse(cell))):
-        if isinstance(node, ast.Raise) or called(node) == "print":
-            texts += map(spelt, ast.walk(node))
-        elif isinstance(node, ast.Assert) and node.msg:
-            texts += map(spelt, ast.walk(node.msg))
-        elif isinstance(node, ast.Assign) and ast.unparse(node.targets[0]) == "hints":
-            texts += map(spelt, node.value.values)
+    texts = [cell.partition("\n")[0] for cell in checks]
+    for node in (node for cell in checks for node in ast.walk(ast.parse(cell).body[0].body[-1])):
+        texts += [spelt(node)] if "import " not in spelt(node) and "calls = " not in spelt(node) else []
     return [*filter(ENGLISH_WORDS.search, texts), *(cell for cell in cells if "YOUR " in cell)]
 
 
@@ -253,7 +248,8 @@ def _(x):
     grade("release", "--language", "ja", cwd=tmp_path)
     handout = tmp_path / "assignments/double/double.ipynb"
     assert not english_in(handout)
-    self_check = "".join(json.loads(handout.read_bytes())["cells"][-1]["source"])
+    sources = ("".join(cell["source"]) for cell in json.loads(handout.read_bytes())["cells"])
+    self_check = "\n".join(source for source in sources if "_self_check" in source)
     with pytest.raises(AssertionError, match='double: "2 乗" {x} です。'):  # noqa: RUF043
         exec(self_check, {"double": lambda x: x * x})
     with pytest.raises(AssertionError, match=r"double\(1\) の結果は 0 で"):

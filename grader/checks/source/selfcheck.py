@@ -10,6 +10,13 @@ CALL = re.compile(rf'(?m)^{FUNCTION}\((?P<name>"(?:[^"\\\x00-\x1f]|\\["\\])*")\)
 PASSED_OVER = "pass"  # runs in the place of such a cell, so that `In` and `Out` count as they did for the student
 
 DEFINITION = re.compile(rf"(?m)^def {FUNCTION}\(\w*\):\n(?:(?:    .*)?\n)+(?={FUNCTION}\()")
+# Hand-ins in a results folder of format 1 have these in place of our two kinds of cell.
+FIRST_CALL = re.compile(r'(?m)^__import__\("grade_self_check"\)\.check\(("\w+")\)')
+FIRST_SET_UP = re.compile(r'grade_self_check"\]\.require_data\(\)\s*\Z')
+
+
+def in_todays_form(source: str) -> str:
+    return f"{FUNCTION}(None)" if FIRST_SET_UP.search(source) else FIRST_CALL.sub(rf"{FUNCTION}(\1)", source)
 
 
 def without_helper(source: str) -> str:
