@@ -49,7 +49,6 @@ def graded(tmp_path_factory):
     folder = tmp_path_factory.mktemp("feedback")
     hand_in_hostile(folder)
     save(folder / "in/kim/breast_cancer.ipynb", CANCER)
-    save(folder / "in/rich/chapter8.ipynb", [*RICH.values(), *SWAPPED])
     shutil.copy(ROOT / "assignments/chapter8/chapter8.ipynb", save(folder / "in/blank/chapter8.ipynb", []))
     grade("in", cwd=folder)
     return lambda student: (folder / "results" / by_student(folder / "results")[student]["feedback"]).as_uri()
@@ -121,8 +120,11 @@ def test_a_handouts_lesson_is_folded(graded, page):
     expect(page.locator("#cell-1")).to_be_hidden()
 
 
-def test_rich_outputs_are_readable_or_have_a_placeholder(graded, page):
-    page.goto(graded("rich"))
+@pytest.mark.slow
+def test_rich_outputs_are_readable_or_have_a_placeholder(tmp_path, page):
+    save(tmp_path / "rich/chapter8.ipynb", [*RICH.values(), *SWAPPED])
+    grade("rich", cwd=tmp_path)
+    page.goto(next((tmp_path / "results/feedback").iterdir()).as_uri())
     shown = {name: page.locator(f"#cell-{number} .shown") for number, name in enumerate(RICH, 1)}
     expect(shown["estimator"]).to_have_text("Ridge(alpha=3)")
     expect(shown["progress"]).to_have_text("100% done")
