@@ -34,7 +34,7 @@ def rename(old: str, new: str, term: Term, record: Record, transaction: Transact
             hand_in.download_for = new
         moved = standing(term.marks.get(hand_in.id, [])).get(("assignment", ""))
         if moved and moved.value == old:
-            term.marks[hand_in.id].append(replace(moved, value=new, number=transaction.mark_count() + 1))
+            term.marks[hand_in.id].append(replace(moved, value=new, number=transaction.count("marks") + 1))
             transaction.add_marks(hand_in.id, term.marks[hand_in.id][-1:])
     for item in transaction.rubric().values():
         if item.assignment == old:

@@ -153,11 +153,12 @@ def differ_only_by_version(written: bytes, due: bytes) -> bool:
 
     try:
         old, new = (["".join(cell["source"]) for cell in json.loads(each)["cells"]] for each in (written, due))
+        has_outputs = any(cell.get("outputs") for cell in json.loads(written)["cells"])
     except (ValueError, KeyError, TypeError):
         return False
     helpers = [source for source in old if f"def {FUNCTION}(" in source]
     is_same = [each for each in old if FUNCTION not in each] == [each for each in new if FUNCTION not in each]
-    return is_same and bool(helpers) and not any(map(is_current, helpers))
+    return is_same and not has_outputs and bool(helpers) and not any(map(is_current, helpers))
 
 
 def handout_folder(assignment: Assignment) -> Path:

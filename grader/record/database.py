@@ -6,7 +6,7 @@ import sqlite3
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 from urllib.parse import quote
 
 import msgspec
@@ -189,8 +189,8 @@ class Transaction:
         settings: Settings = dict(self._all("SELECT id, details FROM settings", Settings))[1]
         return settings
 
-    def mark_count(self) -> int:
-        return int(self.execute("SELECT count(*) FROM marks").fetchone()[0])
+    def count(self, table: Literal["hand_ins", "marks"]) -> int:
+        return int(self.execute(f"SELECT count(*) FROM {table}").fetchone()[0])
 
     def _results(self) -> Iterator[tuple[int, Result]]:
         """They are most of the record and are never edited in place, so each text is decoded only once."""

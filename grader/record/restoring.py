@@ -17,7 +17,7 @@ KEPT = "results-before-{}.json"
 class Progress(msgspec.Struct):
     """The part of `results.json` that says how far the record had come."""
 
-    run: int = 0
+    hand_ins: int = 0
     marks: int = 0
 
 
@@ -26,7 +26,9 @@ def keep_newer_results(record: Record) -> None:
     with suppress(FileNotFoundError, msgspec.DecodeError, UnicodeError):
         published = msgspec.json.decode(path.read_bytes(), type=Progress)
         with record.marking() as transaction:
-            is_newer = published.run > transaction.settings().run or published.marks > transaction.mark_count()
+            is_newer = published.hand_ins > transaction.count("hand_ins") or published.marks > transaction.count(
+                "marks"
+            )
         if is_newer:
             kept = path.rename(path.with_name(KEPT.format(f"{datetime.now():%Y-%m-%d-%H%M%S}")))
             print(f"The record is older than {path.name}, which is now kept as {kept}.", file=sys.stderr)

@@ -158,7 +158,7 @@ class Similar(msgspec.Struct, kw_only=True):
 
 class Results(msgspec.Struct, kw_only=True):
     format: Literal[1] = 1
-    run: int = 0  # the latest
+    hand_ins: int = 0  # how many the record holds
     marks: int = 0  # how many have been given
     lms_deducts: dict[str, bool] = {}  # by assignment, where it is known: whether the LMS takes a late penalty
     submissions: list[Row]

@@ -35,7 +35,7 @@ def settle(term: Term, marks_file: MarksFile) -> Results:
     several = len(absent) > 1
     ungraded = [each for each in term.hand_ins.values() if each.awaits_grading and not each.withdrawn]
     return Results(
-        run=term.settings.run,
+        hand_ins=len(term.hand_ins),
         marks=sum(map(len, term.marks.values())),
         lms_deducts=term.settings.lms_deducts,
         submissions=rows,

@@ -126,21 +126,19 @@ BREAKS = {
         "reference/hw/solution.ipynb",
         '"### BEGIN',
         f'"{SOLVE}\\n### BEGIN',
-        ["passes its self-check", "holds a line of the solution"],
+        ["passes its self-check"],
     ),
     "the handout is edited": (
         "assignments/hw/hw.ipynb",
         '"outputs": []',
         '"outputs": [{"output_type": "stream"}]',
-        ["out of date", "holds saved outputs"],
+        ["out of date"],
     ),
     "a mistake is right": ("reference/hw/solver.py", "[::-1]", "", ["cannot be told from", "none of 300 hidden draws"]),
 }
 
 
-@pytest.mark.parametrize(
-    "name", [pytest.param(name, marks=[pytest.mark.slow] * (index > 1)) for index, name in enumerate(BREAKS)]
-)
+@pytest.mark.parametrize("name", BREAKS)
 @pytest.mark.slow
 def test_verify_names_what_is_broken(tmp_path, folder, name):
     path, old, new, messages = BREAKS[name]
@@ -152,9 +150,9 @@ def test_verify_names_what_is_broken(tmp_path, folder, name):
 
 
 @pytest.mark.slow
-def test_a_draw_that_changes_nothing_is_a_warning(tmp_path, folder):
+def test_a_draw_that_changes_nothing_is_a_fault(tmp_path, folder):
     replace_in(folder / "solver.py", 'return {"y"', 'return {} and {"y"')
-    assert "line can be typed in" in grade("verify", cwd=tmp_path).stdout
+    assert "changes no answer" in grade("verify", cwd=tmp_path, status=1).stdout
 
 
 def test_a_stray_file_among_the_handouts_is_found(tmp_path, folder):
@@ -342,3 +340,11 @@ def plain_python(tmp_path_factory):
     write_tree(course / "reference/plain", {"solver.py": PLAIN_PYTHON.encode(), "data/shops.csv": shops})
     with closing(Grader(Settings(course=course, secret=b""))) as grader:
         yield grader
+
+
+def test_self_checks_of_another_version_are_a_warning_unless_more_has_changed(tmp_path, folder):
+    assignment, handout, warnings = load_assignment(folder), tmp_path / "assignments/hw/hw.ipynb", []
+    replace_in(handout, "# helper ", "# helper 0")
+    assert not list(verify._stale(assignment, warnings)) and "another version" in warnings[0]
+    replace_in(handout, "YOUR CODE HERE", "An answer")
+    assert "out of date" in next(verify._stale(assignment, []))

@@ -113,8 +113,8 @@ class Term:
                     scored = self.graded_for[assignment] * each.tenths / 10
                     assert float(line[assignment]) == (scored if each.mark is None else each.mark)
                     exported += 1
-                elif each:  # only newer work after a mark may wait
-                    assert (assignment, line["Name"]) in self.marked
+                elif each:  # only newer work may wait: after a mark, or where it earns nothing
+                    assert (assignment, line["Name"]) in self.marked or not each.tenths
                     assert each.mark is None
         return exported
 

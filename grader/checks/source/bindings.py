@@ -98,6 +98,8 @@ def mutated(statement: ast.AST) -> set[str]:
                 names.add(root(node))
             case ast.Expr(ast.Call(ast.Attribute() as method)):
                 names.add(root(method))
+            case ast.For(target, items) if surely_mutated(node).intersection(bound(target)):  # it changes its items
+                names.update(map(root, items.args if isinstance(items, ast.Call) else [items]))
     return names - {""}
 
 
