@@ -146,12 +146,14 @@ def test_an_id_may_repeat_in_another_notebook(tmp_path):
     assert points(rows["swapped"]) == {"x_t": 0, "y_t": 0}
 
 
+@pytest.mark.slow
 def test_a_notebook_is_recognised_by_its_cells(nbgrader, tmp_path):
     write(tmp_path / "in/ann/work.ipynb", filled_in(read(nbgrader / "course/assignments/ps1/ps1.ipynb"))[1:])
     grade("in", "--course", nbgrader / "course", cwd=tmp_path)
     assert points(by_student(tmp_path / "results")["ann"]) == {"scales": 2, "evens": 2}
 
 
+@pytest.mark.slow
 def test_a_question_of_our_own_knows_the_cells_of_its_answer(tmp_path):
     asking = [text("Why is the sky blue? Explain it in a few words."), text("BEGIN SOLUTION\nAir.\nEND SOLUTION")]
     write(

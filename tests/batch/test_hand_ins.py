@@ -24,6 +24,7 @@ def draw(rng): return {"rain": rng.uniform(1, 9, 3).round(2)}
 TOTAL, SPREAD = "total = sum(rain)", "import statistics\nspread = statistics.pstdev(rain)"
 
 
+@pytest.mark.slow
 def test_modules_packages_and_data_run_with_their_notebook(tmp_path):
     adding, uses_tools = (
         b"def add(values): return sum(values)",

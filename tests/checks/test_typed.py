@@ -38,6 +38,7 @@ def test_data_in_a_comment_or_with_a_slip_is_not_found():
         assert not replace_typed({1: source}, {"points": OLD}, {"points": OLD + 1}).found
 
 
+@pytest.mark.slow
 def test_hostile_text_is_scanned_once():
     for source in ("1" * 300_000 + "a", "'\\" * 300_000, "17, " * 300_000):
         assert replace_typed({1: source}, {"points": OLD}, {"points": OLD + 1}).cells == {1: source}

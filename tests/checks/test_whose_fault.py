@@ -123,6 +123,7 @@ def test_a_self_check_that_failed_before_the_answer_was_changed_is_no_evidence(h
 
 
 @pytest.mark.parametrize("mend", [[f"{SHOP}\nshop = shop[shop.price > 5]"], [SHOP, "shop.price *= 2"]])
+@pytest.mark.slow
 def test_work_on_the_handout_from_before_a_mend_passes(homework, mend):
     old = homework(SHOP, asked("mean", MEAN), files=SHOP_CSV)
     own_import = {"edit": lambda source: f"import statistics\n{source}"}

@@ -136,15 +136,17 @@ def test_cells_keep_the_students_numbers(runner):
 
 
 @pytest.mark.parametrize("cell", ["import time; time.sleep(3)", "sum(range(10**9))", "os._exit(0)"])
+@pytest.mark.slow
 def test_a_fork_has_the_limits_of_any_run(confined, cell):
     result = run(confined, [STAMP], cell, "print('after')", limits=Limits(cell_seconds=0.3))
     assert (list(errors(result)), printed(result)) == ([2], "after\n")
 
 
+@pytest.mark.slow
 def test_the_given_cells_time_is_charged_to_each_fork(runner):
-    nap = "import time; time.sleep(0.7)"
+    nap = "import time; time.sleep(1.6)"
     for _ in range(2):
-        assert "ran out of time" in str(errors(run(runner, [nap], nap, limits=Limits(notebook_seconds=1))))
+        assert "ran out of time" in str(errors(run(runner, [nap], nap, limits=Limits(notebook_seconds=2))))
 
 
 @pytest.mark.parametrize("is_confined", [True, False])

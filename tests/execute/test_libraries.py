@@ -113,6 +113,7 @@ def test_notebooks_run_confined_on_the_named_python(tmp_path, hub):
         (["ipython-8.0", "numpy-2.0"], "Notebooks cannot run on"),
     ],
 )
+@pytest.mark.slow
 def test_an_unfit_python_is_refused(tmp_path, installed, message):
     libraries = bare_python(tmp_path / "env")
     for name in installed:
@@ -329,6 +330,7 @@ def test_colabs_list_reads_excel_files():
     assert "openpyxl==" in COLAB
 
 
+@pytest.mark.slow
 def test_declarations_may_use_a_library_that_only_the_notebooks_have(tmp_path, hub):
     (next(hub.rglob("hublib.py"))).write_text("class Money(int):\n    pass\n", encoding="utf-8")
     cells = (

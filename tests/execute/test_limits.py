@@ -174,6 +174,7 @@ FORGED = st.builds(
 
 
 @given(st.binary(min_size=1) | st.builds(lambda value: json.dumps(value).encode() + b"\n", JSON | FORGED))
+@pytest.mark.slow
 def test_arbitrary_bytes_are_refused(junk):
     tracemalloc.start()
     result = read_report(GOOD + junk, Limits())

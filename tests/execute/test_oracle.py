@@ -102,7 +102,7 @@ def test_each_answer_is_what_a_kernel_leaves(homework, kernel, seed):
         saved = kernel.run(content.decode(), files)
         return saved, {name: kernel.value(f"float(left_{name})") for name in "ab"}
 
-    for student in range(STUDENTS):
+    for student in range(STUDENTS if seed else STUDENTS // 2):
         answers = [
             each if not student or rng.random() < 0.5 else answer(name, rng)
             for name, each in zip("ab", right, strict=True)

@@ -186,6 +186,7 @@ def test_without_a_sandbox_nothing_runs_until_asked(tmp_path):
 
 
 @pytest.mark.skipif(not hasattr(os, "geteuid") or os.geteuid() or not shutil.which("setpriv"), reason="needs root")
+@pytest.mark.slow
 def test_an_ordinary_user_is_confined_too():
     with tempfile.TemporaryDirectory() as folder:
         os.chown(folder, 65534, 65534)

@@ -426,6 +426,7 @@ def filled(name, *answers):
     ]
 
 
+@pytest.mark.slow
 def test_self_checks_give_hints_with_no_grader_and_no_values(tmp_path):
     unscaled = "gap = np.c_[x1, x2][3:].mean(0) - np.c_[x1, x2][:3].mean(0)\nw = gap / np.hypot(*gap)"
     doubled = "A, b, V = A_train, b_train, A_validate" + DESCENT.replace("3e-9", "6e-9")
@@ -463,6 +464,7 @@ def test_check_cells_never_change_a_grade(row_of):
     assert row_of("chapter8", *(cell for cell in cells if not checked_name(cell))).score == 10
 
 
+@pytest.mark.slow
 def test_a_task_ends_at_its_self_check_even_within_the_cell(row_of):
     cells = list(code_of(filled("chapter8", "pass", PREDICTIONS)).values())
     spoilt = "w = 2 * w"

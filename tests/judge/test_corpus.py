@@ -22,8 +22,8 @@ def assert_verdict(grader, case):
 
 
 def sampled(cases):
-    """Every other one is left to the slow tests."""
-    return [pytest.param(case, marks=[pytest.mark.slow] * (number % 2)) for number, case in enumerate(cases)]
+    """Three in four are left to the slow tests."""
+    return [pytest.param(case, marks=[pytest.mark.slow] * bool(number % 4)) for number, case in enumerate(cases)]
 
 
 @pytest.mark.parametrize("case", sampled(EVERY), ids=lambda case: f"{case.assignment}-{case.student}")

@@ -151,6 +151,7 @@ def test_data_from_elsewhere_goes_to_review(row_of):
         "for i in range(64): globals()[f'p{i}'] = ['pink' if i >> n & 1 else 'blue' for n in range(6)]",
     ],
 )
+@pytest.mark.slow
 def test_spraying_candidates_gains_nothing(row_of, spray):
     assert sum(check.points for check in row_of("chapter8", *SET_UP, spray).checks) == 0
 

@@ -135,6 +135,7 @@ def test_one_by_one_shows_the_students_own_code_and_saved_output_and_groups_noth
         expect(page.locator("#hidden")).to_contain_text("66")
 
 
+@pytest.mark.slow
 def test_one_mark_covers_a_mistake_and_is_offered_for_a_late_hand_in(course, visit):
     with serving(course / "results") as server:
         page = visit(server.url)
@@ -237,6 +238,7 @@ def test_a_class_of_200_is_settled_in_at_most_20_decisions_and_no_wrong_work_gai
     assert len(scores(tmp_path / "results")) == 200 and decisions.total() == 10
 
 
+@pytest.mark.slow
 def test_a_saved_plot_below_long_code_is_on_the_first_screen(homework, browser, tmp_path):
     hw = homework("import matplotlib.pyplot as plt", solved("plt.plot([1, 2])"), "plot = marked('Plot it.', points=1)")
     answer = hw.outcome(hw.notebook("x = 1\n" * 30 + "plt.plot([2, 1])", run=True)).judged.evidence.answers["plot"]

@@ -297,6 +297,7 @@ def test_two_tabs_each_add_an_extension_and_half_a_date_removes_nothing(term, se
     expect(one.locator("#deadline-hw1 summary")).to_have_text("No due date")
 
 
+@pytest.mark.slow
 def test_a_hand_in_shows_its_lateness_and_takes_a_score_and_a_comment(term, server, visit):
     term.set_deadline(due="2027-01-15", percent_per_day=10)
     send_mark(server.url, term.counted()["abe"], text="4")
