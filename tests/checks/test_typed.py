@@ -1,6 +1,7 @@
 """Recognising and replacing data that is typed into cells."""
 
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
