@@ -21,16 +21,16 @@ pytestmark = pytest.mark.slow
 
 # Between them they run every command but `doctor`, and use every library.
 SAMPLE = [
-    "test_batch.py::test_the_examples",
+    "batch/test_batch.py::test_the_examples",
     "test_cli.py",
-    "test_cluster.py::test_a_cluster_gives_the_local_grades_though_a_worker_is_killed",
-    "test_feedback.py",
-    "test_gradebook.py",
-    "test_importing.py::test_an_nbgrader_assignment_is_kept_as_it_is_and_releases_no_secret",
-    "test_languages.py::test_gradescope_carries_the_language",
-    "test_marking.py::test_the_server_refuses_what_lacks_the_token_and_bad_edits",
-    "test_matchers.py",
-    "test_record.py",
+    "workers/test_cluster.py::test_a_cluster_gives_the_local_grades_though_a_worker_is_killed",
+    "pages/test_feedback.py",
+    "gradebook/test_gradebook.py",
+    "authoring/test_importing.py::test_an_nbgrader_assignment_is_kept_as_it_is_and_releases_no_secret",
+    "words/test_languages.py::test_gradescope_carries_the_language",
+    "review/test_marking.py::test_the_server_refuses_what_lacks_the_token_and_bad_edits",
+    "checks/test_matchers.py",
+    "record/test_record.py",
 ]
 
 
