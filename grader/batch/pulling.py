@@ -14,7 +14,7 @@ from grader.intake.submissions import Submission, notebooks_among
 from grader.limits import MB
 from grader.lms.connecting import Connections, recognise, side_by_side
 from grader.lms.naming import Owner
-from grader.lms.site import Attempt, File, NoReply, Refused, Seat, Site, Survey
+from grader.lms.site import Attempt, File, NoReply, Refused, Seat, Site, Survey, by_team
 from grader.lms.web import retrying
 from grader.pages.terminal import with_progress
 from grader.record.database import Record, Transaction
@@ -45,7 +45,7 @@ class Pull:
     def fetch(self) -> None:
         """Stores the files that the record lacks. It keeps count of them even if it is stopped."""
         self._unfetched, self._storing = set[str](), threading.Lock()
-        works = self._works()
+        works = by_team(self.survey.seats)
         try:
             with closing(side_by_side(self._fetch, works)) as fetched:
                 for members, fault in with_progress(fetched, len(works), "Pulling"):
@@ -58,25 +58,22 @@ class Pull:
                 kept.downloads = self.source.downloads
                 transaction.keep(self.site.address, kept)
 
-    def _works(self) -> list[list[Seat]]:
-        """Each group, and each student who is in none."""
-        works = defaultdict(list)
-        for seat in self.survey.seats:
-            works[f"team {seat.team.id}" if seat.team else seat.id].append(seat)
-        return list(works.values())
-
     def _fetch(self, members: list[Seat]) -> str:
         try:
             for seat in members:
                 self.site.complete(seat, self.survey)
             for file in (file for attempt in members[0].attempts for file in attempt.files):
-                if file.url and file.size <= LARGEST_FILE and not self.record.has(self.source.downloads.get(file.key)):
+                if file.url and file.size <= LARGEST_FILE and self._stored(file) is None:
                     content = retrying(CutShort)(self._whole, file)
                     with self._storing:  # two students may hand in the same bytes
                         self.source.downloads[file.key] = self.record.store(content)
         except (Refused, NoReply) as fault:
             return str(fault)
         return ""
+
+    def _stored(self, file: File) -> bytes | None:
+        sha256 = self.source.downloads.get(file.key)
+        return self.record.stored(sha256) if sha256 else None
 
     def _whole(self, file: File) -> bytes:
         content = self.site.download(file)
@@ -88,7 +85,7 @@ class Pull:
         """Enters the students, and returns their work."""
         self._enrol(term)
         self._now, found = datetime.now().isoformat("T", "seconds"), []
-        for members in self._works():
+        for members in by_team(self.survey.seats):
             if members[0].id not in self._unfetched:
                 for number, attempt in enumerate(members[0].attempts):
                     found += self._of_attempt(attempt, members, number)
@@ -134,12 +131,11 @@ class Pull:
         return notebooks_among(together) if together else []
 
     def _entry(self, file: File, path: tuple[str, ...], origin: str) -> Entry:
-        sha256 = self.source.downloads.get(file.key, "")
         return Entry(
             tuple(map(tidy, path)),
             origin,
             file.size,
-            lambda: io.BytesIO((sha256 and self.record.stored(sha256)) or b""),
+            lambda: io.BytesIO(self._stored(file) or b""),
             zipped_at=self._now,
         )
 

@@ -1,4 +1,4 @@
-"""An assignment whose folder was renamed keeps its hand-ins, marks, rubric and due date."""
+"""An assignment whose folder was renamed keeps its hand-ins, marks, rubric, due date and markers."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -7,17 +7,20 @@ from msgspec.structs import replace
 
 from grader.course.locate import Course
 from grader.record.database import Record, Transaction
-from grader.record.exchanges import Source
+from grader.record.exchanges import Sent, Source, mail_key
 from grader.record.marks import standing
 from grader.record.marks_file import read_marks_file, write_marks_file
 from grader.record.term import HandIn, Term
+from grader.review.shares import Links
 
 
 def renamed(term: Term, course: Course, arrivals: Iterable[HandIn]) -> dict[str, str]:
     """New names by old. One has left the course, and a new one has its very files, or gets its very hand-ins."""
     versions = term.settings.versions
     gone = versions.keys() - set(course.names)
-    new = set(course.names) - versions.keys() if gone else set()
+    if not gone:
+        return {}
+    new = set(course.names) - versions.keys()
     pairs = {(old, name) for old in gone for name in new if versions[old] == course.version(name)}
     earlier = {(each.student, each.digest): each.assignment for each in term.hand_ins.values() if each.is_stored}
     pairs |= {(earlier.get((each.student, each.digest), ""), each.assignment) for each in arrivals}
@@ -42,6 +45,9 @@ def rename(old: str, new: str, term: Term, record: Record, transaction: Transact
     for address, source in transaction.kept(Source).items():
         if source.assignment == old:
             transaction.keep(address, replace(source, assignment=new))
+    for key, sent in transaction.kept(Sent).items():
+        if key.startswith(mail_key(old, "")):
+            transaction.keep(mail_key(new, key.removeprefix(mail_key(old, ""))), sent)
     for each in settings.before:
         each.assignment = new if each.assignment == old else each.assignment
     for student in term.students.values():
@@ -53,6 +59,7 @@ def rename(old: str, new: str, term: Term, record: Record, transaction: Transact
         _rename_key(table, old, new)
     if has_deadline:
         write_marks_file(record.folder, marks_file)
+    Links(record.state).rename(old, new)
     settings.notices.append(f"{old} is now called {new}. Its marks and its due date have moved with it.")
 
 

@@ -1,6 +1,7 @@
 """One assignment in a live LMS: all that `grade pull` and `grade push` ask of it."""
 
 from abc import ABC, abstractmethod
+from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -76,6 +77,14 @@ class Seat:
     has_others_files: bool = False  # that sending would replace
     obstacle: str = ""  # why no score may be sent
     details: Json = field(default_factory=dict)  # for the site's own use
+
+
+def by_team(seats: list[Seat]) -> list[list[Seat]]:
+    """Each group, and each student who is in none."""
+    together = defaultdict(list)
+    for seat in seats:
+        together[f"team {seat.team.id}" if seat.team else seat.id].append(seat)
+    return list(together.values())
 
 
 @dataclass(kw_only=True)

@@ -122,9 +122,6 @@ class Record:
             files.replace(path, content, sync=False)
         return sha256
 
-    def has(self, sha256: str | None) -> bool:
-        return sha256 is not None and self._stored(sha256).exists()
-
     def stored(self, sha256: str) -> bytes | None:
         """None if it is missing or damaged. A damaged copy is dropped, so that seeing the file again mends it."""
         path = self._stored(sha256)

@@ -39,3 +39,8 @@ class Mailing(msgspec.Struct):
     sender: str
     user: str = ""
     roster: RosterFile | None = None  # that has the addresses, if the record's own has none
+
+
+def mail_key(assignment: str, address: str) -> str:
+    """Under which a mail's `Sent` is kept."""
+    return f"mail {assignment} {address.lower()}"

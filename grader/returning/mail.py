@@ -12,7 +12,7 @@ from grader.gradebook.scale import page_of, scaled
 from grader.pages.publish import publish
 from grader.pages.terminal import with_progress
 from grader.record.database import Record
-from grader.record.exchanges import Mailing, Sent
+from grader.record.exchanges import Mailing, Sent, mail_key
 from grader.record.rows import Row
 from grader.record.term import RosterFile
 from grader.returning.sending import about_page, alone, excerpt, is_agreed, say, stamp_of
@@ -32,7 +32,7 @@ class Letter:
 
     @property
     def key(self) -> str:
-        return f"mail {self.row.assignment} {self.address.lower()}"
+        return mail_key(self.row.assignment, self.address)
 
 
 @dataclass

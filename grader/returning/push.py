@@ -4,12 +4,12 @@ import math
 from collections import defaultdict
 from collections.abc import Collection
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from grader.errors import GradeError
 from grader.gradebook.scale import Scaled, page_of, scaled
 from grader.lms.connecting import Connections, recognise, side_by_side
-from grader.lms.site import NoReply, Parcel, Refused, Seat, Site, Survey
+from grader.lms.site import NoReply, Parcel, Refused, Seat, Site, Survey, by_team
 from grader.lms.web import retrying
 from grader.pages.publish import publish
 from grader.pages.terminal import with_progress
@@ -25,6 +25,8 @@ from grader.sheets.cells import decimal
 from grader.words.language import speaking
 
 ROUNDING = 0.0051  # an LMS may keep two decimals
+EXCUSED = "excused"
+NEWER = "the LMS has a newer attempt. Run `grade pull`"
 
 
 @dataclass
@@ -43,7 +45,7 @@ class Delivery:
 
     @property
     def key(self) -> str:
-        return f"{self.site.address} {self.seat.id}"
+        return _key(self.site, self.seat)
 
     @property
     def stamp(self) -> str:
@@ -53,15 +55,22 @@ class Delivery:
         return self.sent.stamp == self.stamp and _is_among(self.seat.score, [self.score.score])
 
     def obstacle(self) -> str:
-        seat, sent = self.seat, self.sent
+        seat = self.seat
         if seat.is_excused:
-            return "excused"
+            return EXCUSED
         if seat.obstacle:
             return seat.obstacle
         if seat.state != self.listed.state:
-            return "the LMS has a newer attempt. Run `grade pull`"
-        if self.may_overwrite:
-            return ""
+            return NEWER
+        return "" if self.may_overwrite else self._others_work()
+
+    @property
+    def wants_overwrite(self) -> bool:
+        """Whether --overwrite would let it through."""
+        return bool(self.obstacle()) and not replace(self, may_overwrite=True).obstacle()
+
+    def _others_work(self) -> str:
+        seat, sent = self.seat, self.sent
         if seat.score is None and sent.stamp and sent.state == seat.state:
             return "someone has cleared its grade in the LMS"
         if seat.score is not None and not _is_among(seat.score, [*sent.scores, self.score.score]):
@@ -70,6 +79,10 @@ class Delivery:
         if not is_ours or (seat.has_others_files and self.has_page):
             return "someone has given it feedback in the LMS, which this would replace"
         return ""
+
+
+def _key(site: Site, seat: Seat) -> str:
+    return f"{site.address} {seat.id}"
 
 
 def _is_among(score: float | None, scores: list[float]) -> bool:
@@ -85,15 +98,12 @@ class Push:
         """Returns whether all went as it was shown."""
         with alone(self.record):
             sources = self._sources(url, assignment)
-            connections, deliveries, is_well = Connections(sources), [], True
-            for address, source in sources.items():
-                try:
-                    deliveries += self._plan(*connections.open(address), source)
-                except GradeError as fault:
-                    if len(sources) == 1:
-                        raise
-                    say(f"{source.assignment}: {fault}")
-                    is_well = False
+            surveys = self._surveys(sources)
+            self.rows = [row for row in publish(self.record).submissions if row.counted]
+            with self.record.transaction() as transaction:
+                self.term, self.sent = transaction.load(), transaction.kept(Sent)
+            deliveries = [each for survey in surveys for each in self._plan(*survey)]
+            is_well = len(surveys) == len(sources)
             if not deliveries:
                 say("There is nothing to send.")
             elif is_agreed(f"Send {len(deliveries)}?", yes=yes):
@@ -113,11 +123,25 @@ class Push:
             raise GradeError(f"No work has been pulled{' for that' * bool(url or assignment)}. Run `grade pull URL`.")
         return chosen
 
+    def _surveys(self, sources: dict[str, Source]) -> list[tuple[Site, Survey, Source]]:
+        """Of those that can be pushed to. One that cannot stops no other."""
+        connections, surveys = Connections(sources), []
+        for address, source in sources.items():
+            try:
+                site, survey = connections.open(address)
+                if survey.refusal:
+                    raise GradeError(f"Nothing can be pushed to {survey.title}: {survey.refusal}.")
+            except GradeError as fault:
+                if len(sources) == 1:
+                    raise
+                say(f"{source.assignment}: {fault}")
+            else:
+                state_late_policy(self.record, source.assignment, lms_deducts=survey.deducts)
+                surveys.append((site, survey, source))
+        return surveys
+
     def _plan(self, site: Site, survey: Survey, source: Source) -> list[Delivery]:
         """Shows what it would send, and who is left out."""
-        if survey.refusal:
-            raise GradeError(f"Nothing can be pushed to {survey.title}: {survey.refusal}.")
-        state_late_policy(self.record, source.assignment, lms_deducts=survey.deducts)
         deliveries, left = self._deliveries(site, survey, source)
         unsent = [each for each in deliveries if not each.has_arrived() and not each.obstacle()]
         for delivery, seat in side_by_side(lambda each: site.closely(each.seat), unsent):
@@ -129,16 +153,13 @@ class Push:
         say(f"{source.assignment} → {survey.title}, out of {decimal(survey.full)}: {len(unsent)} to send")
         say(*(f"  {each.seat.name}: {_change(each)}{excerpt(each.comment)}" for each in unsent))
         say(*(f"  Not sent: {seat.name}: {left[seat.id]}" for seat in survey.seats if seat.id in left))
-        say(*(f"  {note}" for note in _notes(survey, unsent, left)))
+        say(*(f"  {note}" for note in _notes(survey, unsent, deliveries)))
         return unsent
 
     def _deliveries(self, site: Site, survey: Survey, source: Source) -> tuple[list[Delivery], dict[str, str]]:
         """Of those who have a score, and by the LMS's id why each of the others has none."""
-        rows = [row for row in publish(self.record).submissions if row.counted and row.assignment == source.assignment]
-        with self.record.transaction() as transaction:
-            self.term, sent = transaction.load(), transaction.kept(Sent)
         by_person = defaultdict(list)
-        for each in rows:
+        for each in (row for row in self.rows if row.assignment == source.assignment):
             by_person[self.term.students[each.student].identity].append(each)
         deliveries, left, named = [], {}, set(map(folded, self.overwrite))
         for seat in survey.seats:
@@ -154,7 +175,7 @@ class Push:
                 listed,
                 row,
                 score if survey.takes_extra_credit else score.capped,
-                sent.get(f"{site.address} {seat.id}", Sent()),
+                self.sent.get(_key(site, seat), Sent()),
                 may_overwrite=not named.isdisjoint(names_of(row)),
                 comment="" if survey.no_comment else row.comment,
                 has_page=not survey.no_page,
@@ -217,21 +238,18 @@ def _row_of(listed: Listed, by_person: dict[str, list[Row]], term: Term) -> Row 
 
 def _why_none(seat: Seat, listed: Listed | None, row: Row | None) -> str:
     if seat.is_excused:
-        return "excused"
+        return EXCUSED
     if seat.attempts and (listed is None or listed.state != seat.state):
-        return "the LMS has a newer attempt. Run `grade pull`"
+        return NEWER
     return row.why_no_score if row else "nothing handed in"
 
 
 def _with_their_teams(left: dict[str, str], deliveries: list[Delivery], survey: Survey) -> dict[str, str]:
     """The LMS gives one member's score to all, so it must be right for all."""
-    scores, teams = {each.seat.id: each.score for each in deliveries if each.seat.id not in left}, defaultdict(list)
-    for seat in survey.seats:
-        if seat.team:
-            teams[seat.team.id].append(seat.id)
-    split = [members for members in teams.values() if len({scores.get(each) for each in members}) > 1]
+    scores = {each.seat.id: each.score for each in deliveries if each.seat.id not in left}
+    split = [members for members in by_team(survey.seats) if len({scores.get(seat.id) for seat in members}) > 1]
     reason = "the LMS would give this score to the whole group, and it is not every member's"
-    return {each: reason for members in split for each in members} | left
+    return {seat.id: reason for members in split for seat in members} | left
 
 
 def _change(delivery: Delivery) -> str:
@@ -239,9 +257,9 @@ def _change(delivery: Delivery) -> str:
     return now if before is None or _is_among(before, [delivery.score.score]) else f"{decimal(before)} → {now}"
 
 
-def _notes(survey: Survey, unsent: list[Delivery], left: dict[str, str]) -> list[str]:
+def _notes(survey: Survey, unsent: list[Delivery], every: list[Delivery]) -> list[str]:
     notes = []
-    if any(reason.startswith("someone") for reason in left.values()):
+    if any(each.wants_overwrite for each in every):
         notes.append("To replace what someone has given in the LMS, pass --overwrite with the student's name or id.")
     if unsent and survey.no_page:
         notes.append(f"No feedback page is sent: {survey.no_page}.")

@@ -18,7 +18,7 @@ ENCRYPTED_PORT = 465  # from the first byte. On any other, STARTTLS begins it
 PATIENCE = 60  # seconds
 
 
-class Undelivered(Exception):
+class Undelivered(GradeError):
     """The server refused one mail, and will take others."""
 
 

@@ -70,6 +70,14 @@ class Links:
             stored.links.pop(key, None)
             self._write(stored)
 
+    def rename(self, old: str, new: str) -> None:
+        """The links to an assignment go on opening it."""
+        with self._lock:
+            stored = self.read()
+            if theirs := {key: share for key, share in stored.links.items() if share.assignment == old}:
+                stored.links |= {key: msgspec.structs.replace(share, assignment=new) for key, share in theirs.items()}
+                self._write(stored)
+
     def hide_names(self, marker: str, *, hides: bool) -> None:
         with self._lock:
             stored = self.read()

@@ -9,6 +9,7 @@ import pytest
 
 from corpus import as_bytes
 from grader import cli
+from grader.review.shares import Links, Share
 from sheets import as_csv
 from support import zipped
 from terms import Instructor, essay, work
@@ -237,12 +238,14 @@ def test_a_renamed_assignment_keeps_its_marks_and_its_due_date(instructor, is_ed
     instructor.mark(instructor.counted()["kim"], points={"why": 3}, handed_in="2027-01-18")
     instructor.set_deadline(due="2027-01-15", percent=50)
     instructor.grade()
+    links = Links(instructor.out / "state")
+    token = links.invite(Share(name="tess", assignment="hw1"))
     (instructor.folder / "reference/hw1").rename(instructor.folder / "reference/week1")
     if is_edited_too:
         instructor.put({"reference/week1/notes.txt": b"new"})
     results = instructor.grade("s", assignment="week1") if is_edited_too else instructor.grade()
     assert [(row.assignment, row.score) for row in results.submissions] == [("week1", 4.5), ("week1", 5)]
-    assert results.changes == []
+    assert results.changes == [] and links.share_of(token).assignment == "week1"
 
 
 def test_a_lost_copy_is_not_blamed_on_the_mark(instructor):

@@ -116,6 +116,13 @@ def test_a_second_pull_downloads_nothing_and_a_second_push_sends_nothing(teacher
     assert site.scores()["Bob Kim"] == 14 and len(site.pages(11)) == 1 and b"7 / 10" in site.pages(12)[-1]
 
 
+def test_a_damaged_download_is_fetched_again(teacher, site):
+    before = {row.name: row.score for row in teacher.pull().submissions}
+    for stored in teacher.folder.glob("results/state/files/*"):
+        stored.write_bytes(b"damaged")
+    assert [(row.name, row.score) for row in teacher.pull().submissions] == list(before.items())
+
+
 @pytest.mark.parametrize("zip_first", [True, False])
 def test_a_zip_of_the_same_work_makes_no_doubles(teacher, site, zip_first):
     site.enrol(14, "Bob Kim", hw(3, "a namesake") | {"helper.py": b"y = 1"})

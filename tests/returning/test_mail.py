@@ -99,6 +99,18 @@ def test_a_refused_address_stops_no_other_and_is_tried_again(instructor, inbox, 
     assert mail(instructor, "--yes") == 0 and inbox.readers() == ["kim@example.edu", "abe@example.edu"]
 
 
+def test_a_renamed_assignment_is_not_mailed_again(instructor, inbox):
+    mail(instructor, *inbox.options, "--yes")
+    (instructor.folder / "reference/hw1").rename(instructor.folder / "reference/week1")
+    instructor.grade()
+    assert mail(instructor, "--yes") == 0 and len(inbox.readers()) == 2
+
+
+def test_a_trial_to_a_refused_address_says_so(instructor, inbox):
+    inbox.refuses = {"tess@example.edu"}
+    assert "550 No such user" in grade("mail", *inbox.options, "--trial", cwd=instructor.folder, status=2).stderr
+
+
 @pytest.mark.filterwarnings("ignore:Session.login_data")
 def test_nothing_goes_without_a_yes_a_password_or_encryption(instructor, inbox, monkeypatch, capsys):
     monkeypatch.setattr("click.confirm", lambda question: False)

@@ -1,14 +1,13 @@
 """An assignment in Canvas, through its REST API."""
 
 import re
-from collections import defaultdict
 from dataclasses import replace
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 from grader.errors import GradeError
 from grader.lms.canvas.names import sortable
-from grader.lms.site import Attempt, BadToken, File, Json, NoReply, Parcel, Refused, Seat, Site, Survey, Team
+from grader.lms.site import Attempt, BadToken, File, Json, NoReply, Parcel, Refused, Seat, Site, Survey, Team, by_team
 from grader.record.rows import Reply
 from grader.record.times import with_zone
 from grader.sheets.cells import decimal
@@ -195,11 +194,7 @@ def _attempts(submission: Json) -> list[Attempt]:
 
 def _share_attempts(seats: list[Seat]) -> None:
     """Some members of a group may be listed without its files, or without its earlier attempts."""
-    teams = defaultdict(list)
-    for seat in seats:
-        if seat.team:
-            teams[seat.team.id].append(seat)
-    for members in teams.values():
+    for members in (each for each in by_team(seats) if each[0].team):
         with_files = ([each for each in member.attempts if each.files] for member in members)
         fullest = max(with_files, key=lambda attempts: (attempts[-1].order if attempts else "", len(attempts)))
         for member in members:
