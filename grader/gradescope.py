@@ -16,7 +16,6 @@ from grader import files
 from grader.batch.grading import OUT_OF_MEMORY
 from grader.batch.receiving import Given
 from grader.batch.run import Batch
-from grader.checks.kinds.test import TestCheck
 from grader.checks.reason import because
 from grader.course.locate import Course
 from grader.course.outline import Outline
@@ -141,8 +140,7 @@ def _provisional(why: str) -> str:
 
 def _results(row: Row, assignment: Outline) -> dict[str, Any]:
     """Gradescope hides the total too, for as long as it hides a test."""
-    imported = (check for lesson in assignment.lessons.values() for check in lesson.imported)
-    hidden = {check.name for check in imported if isinstance(check, TestCheck) and check.has_hidden_part}
+    hidden = {name for name, check in assignment.imported.items() if check.has_hidden_part}
     checks, tests = _automatic(row), []
     for check in checks:
         if check.id in hidden:  # or students could probe them, by handing in again and again

@@ -21,6 +21,15 @@ class Calls:
 TestStyle = Literal["cell", "script", "doctest"]
 
 
+@dataclass(frozen=True, kw_only=True)
+class Case:
+    style: TestStyle
+    source: str
+    shown: str  # as much of the source as students may see: all, part or none
+    points: float
+    hint: str = ""  # for a student who fails it
+
+
 @dataclass(frozen=True)
 class TestRun:
     """An instructor's code, to be run on the student's live objects."""

@@ -3,17 +3,15 @@
 Judging only reads. Where a run is missing, it raises `Wanted`, and is begun again once the scheduler has made it.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Protocol, cast
 
-from grader.checks.needs import Needs
 from grader.checks.notebook import Notebook
 from grader.checks.observations import Run
 from grader.checks.references import References
 from grader.checks.requests import Published, Request, Result
 from grader.checks.values.forms import Plain
-from grader.checks.verdict import Verdict
 
 
 class Wanted(Exception):
@@ -21,29 +19,19 @@ class Wanted(Exception):
         self.requests = requests
 
 
-class Check(Protocol):
-    @property
-    def name(self) -> str: ...
-
-    @property
-    def label(self) -> str: ...
-
-    @property
-    def points(self) -> float: ...
-
-    def needs(self, notebook: Notebook, references: Callable[[int], References], draws: range) -> Needs:
-        """What to observe, in a run that stands for these draws of the data."""
-
-    def judge(self, work: "Work", earlier: Mapping[str, Verdict]) -> Verdict: ...
+class Neighbour(Protocol):
+    """What one check may ask of another."""
 
     def is_answer(self, value: Plain, published: References) -> bool: ...
+
+    def is_stuck(self, published: Plain, hidden: Plain) -> bool: ...
 
 
 @dataclass(frozen=True)
 class Work:
     notebook: Notebook
     published: References
-    checks: Mapping[str, Check]
+    checks: Mapping[str, Neighbour]
     results: Mapping[Request[Any], Any]
     # The draws leave out rows, and no author has vouched that every right method survives them.
     is_thinned: bool = False

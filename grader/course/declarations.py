@@ -1,6 +1,7 @@
 """The declarations in a solution notebook or a solver module. docs/authoring.md is their manual."""
 
 import inspect
+import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -150,7 +151,8 @@ def check(
     elif satisfies:
         declared = Satisfying(_idle, condition=Recipe(satisfies), **shared)
     elif bars:
-        declared = Satisfying(_idle, condition=_within(name, at_least, at_most), bounds=(at_least, at_most), **shared)
+        bounds = -math.inf if at_least is None else float(at_least), math.inf if at_most is None else float(at_most)
+        declared = Satisfying(_idle, condition=_within(name, *bounds), bounds=bounds, **shared)
     elif simulated:
         declared = Simulated(_idle, **shared)
     elif calls or hidden_calls:
@@ -163,9 +165,9 @@ def check(
     return declared
 
 
-def _within(name: str, least: float | None, most: float | None) -> Recipe:
+def _within(name: str, least: float, most: float) -> Recipe:
     def its_bound(value: Any) -> bool:
-        return bool(np.all((least is None or value >= least) & (most is None or value <= most)))
+        return bool(np.all((value >= least) & (value <= most)))
 
     recipe = Recipe(its_bound)
     recipe.needs, recipe.where = [name], caller()

@@ -93,7 +93,7 @@ class Mistake(Recipe):
 
 @dataclass(kw_only=True)
 class Declared(Recipe):
-    """What `@answer` and `@function` have in common."""
+    """What all automatic checks declare. `building.py` makes the check."""
 
     points: float
     extra: bool
@@ -108,6 +108,10 @@ class Declared(Recipe):
         super().__post_init__()
         check_share("follow_through", self.follow_through or 0, whole=True)
         _register(self)
+
+    @property
+    def recipes(self) -> list[Recipe]:
+        return [self, *self.mistakes]
 
     def mistake(self, hint: str, *, credit: float = 0) -> Callable[[Callable[..., Any]], Mistake]:
         """Declare a known wrong result, its hint, and the share of the points that it earns."""
@@ -128,6 +132,10 @@ class Answer(Declared):
     implied: bool = False
     draws: int = 0  # of hidden data, where the author knows how many rule out luck
     signs: list[Recipe] = field(default_factory=list)
+
+    @property
+    def recipes(self) -> list[Recipe]:
+        return super().recipes + self.signs
 
     def shown_by(self, compute: Callable[..., Any]) -> Recipe:
         """Declare what shows that the step was taken: a value or a `Line`, or a list of them."""
@@ -161,7 +169,11 @@ class Simulated(Declared):
 @dataclass(kw_only=True)
 class Satisfying(Declared):
     condition: Recipe
-    bounds: tuple[float | None, float | None] | None = None  # the least and the most, if that is the condition
+    bounds: tuple[float, float] | None = None  # the least and the most, if that is the condition
+
+    @property
+    def recipes(self) -> list[Recipe]:
+        return [*super().recipes, self.condition]
 
 
 @dataclass(kw_only=True)

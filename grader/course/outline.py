@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from grader.checks.check import Check
 from grader.checks.source.code import parse
-from grader.course.declared import Test
 from grader.course.lessons.lesson import Lesson, Step
 from grader.course.lessons.modules import Module, read_modules
 from grader.course.lessons.reading import read_lessons
@@ -56,9 +56,14 @@ class Outline:
         return bool(self.modules_to_write) and not any(lesson.tasks for lesson in self.lessons.values())
 
     @property
+    def imported(self) -> dict[str, Check]:
+        """The checks that are written in another tool's form."""
+        return {check.name: check for lesson in self.lessons.values() for check in lesson.imported}
+
+    @property
     def points(self) -> dict[str, float]:
         """By check."""
-        imported = {check.name: check.points for lesson in self.lessons.values() for check in lesson.imported}
+        imported = {name: check.points for name, check in self.imported.items()}
         return imported | {name: each.points for name, each in (self.solver.declared | self.solver.questions).items()}
 
     @property
@@ -108,7 +113,7 @@ def read_outline(folder: Path, python: str | None = None) -> Outline:
     in_modules = [(file, name) for file, module in modules.items() for name in module.tasks]
     if in_modules or any(lesson.tasks for lesson in lessons.values()) or solver.runs_solution:
         _place_checks(solver, list(lessons.values()), has_modules=bool(in_modules))
-    tests = {name: solver.source_of(each) for name, each in solver.declared.items() if isinstance(each, Test)}
+    tests = {name: solver.source_of(each) for name, each in solver.tests.items()}
     for lesson in lessons.values():
         steps = steps_of(lesson, tests, in_modules)
         lesson.steps = {name: step for name, step in steps.items() if name in solver.declared}
@@ -148,13 +153,13 @@ def _place_checks(solver: Solver, lessons: list[Lesson], *, has_modules: bool) -
         code = [pair for pair in above(declared.where) if pair[1].kind == "code"]
         tasks = [(lesson, cell) for lesson, cell in code if cell.number in lesson.tasks]
         variable, home = name.partition(".")[0], solver.home(declared.where)
-        if (isinstance(declared, Test) and home) or _may_be_imported(variable, code):
+        if (name in solver.tests and home) or _may_be_imported(variable, code):
             places = code
         elif home:
             places = _setting(variable, code)
         else:
             places = _setting(name, tasks) or _setting(name, code) or tasks
-        if not places and (declared.from_solution or isinstance(declared, Test)):
+        if not places and (declared.from_solution or name in solver.tests):
             raise solver.fault(declared.where, f"no cell above this sets {variable}")
         for lesson, cell in places[-1:]:
             lesson.task_of[name] = cell.number

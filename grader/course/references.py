@@ -14,7 +14,7 @@ from grader.checks.observations import NOTHING, Observation
 from grader.checks.references import Call, Line, Reference, References
 from grader.checks.values.forms import SET, TABLE, Plain, Table, as_plain, as_result, has, is_frame, preview, shape_of
 from grader.course.data.inputs import Data
-from grader.course.declared import Answer, Declared, Function, Recipe, Satisfying
+from grader.course.declared import Declared, Function, Recipe, Satisfying
 from grader.course.lessons.declared_cells import MISTAKE
 from grader.course.solution import Observed, Solution
 from grader.course.solver import Solver
@@ -43,7 +43,7 @@ class Solving:
         """The right answers. `complete` adds what takes longer, and only a draw that is kept needs."""
         solver, inputs = self.solver, given.inputs
         data = Dataset(inputs, given.files, given.sample, scope=dict(inputs))
-        valued = {name: each for name, each in solver.declared.items() if isinstance(each, Answer | Satisfying)}
+        valued = {name: each for name, each in solver.declared.items() if name in solver.answers | solver.conditioned}
         listed = {
             name: each.hidden_calls if is_hidden else each.calls
             for name, each in solver.functions.items()
@@ -57,8 +57,8 @@ class Solving:
             value = self._observed(name, observed, data) if declared.from_solution else self._computed(declared, data)
             follow = functools.partial(self._follow, declared, data.scope)
             data.references.values[name] = Reference(value, [], [], follow)
-            if isinstance(declared, Satisfying):
-                data.references.conditions[name] = functools.partial(self._satisfies, declared, data.scope)
+        for name, conditioned in solver.conditioned.items():
+            data.references.conditions[name] = functools.partial(self._satisfies, conditioned, data.scope)
         for name, function in solver.functions.items():
             if function.from_solution:
                 data.references.calls[name] = self._observed_calls(name, listed[name], observed, data)

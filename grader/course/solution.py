@@ -5,12 +5,12 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from grader.checks import blame
+from grader.checks.by_name.unconfirmed import costs_nothing
 from grader.checks.needs import Calls, Needs
 from grader.checks.notebook import Notebook
 from grader.checks.observations import Observation, Run
 from grader.checks.source.code import Code
 from grader.checks.source.selfcheck import PASSED_OVER
-from grader.checks.unconfirmed import costs_nothing
 from grader.course.data.inputs import Data, with_variables
 from grader.course.declared import Input
 from grader.course.lessons.declared_cells import MISTAKE

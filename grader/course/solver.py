@@ -61,6 +61,8 @@ class Solver:
         self.declared = {each.name: each for each in self._made if isinstance(each, Declared)}
         self.answers = self._of_kind(Answer)
         self.functions = self._of_kind(Function)
+        self.tests = self._of_kind(Test)
+        self.conditioned = self._of_kind(Satisfying)
         self.questions = {self._name_of(each): each for each in self._made if isinstance(each, marked)}
         self.draw = next(iter(self._all(hidden).values()), None)
         self.conditions = list(self._all(fair).values())
@@ -171,11 +173,7 @@ class Solver:
 
     def _recipes(self) -> list[Recipe]:
         recipes: list[Recipe] = [*self.conditions, *self.figures]
-        for each in self.declared.values():
-            recipes += [each, *each.mistakes, *getattr(each, "signs", [])]
-            if isinstance(each, Satisfying):
-                recipes.append(each.condition)
-        return recipes
+        return recipes + [recipe for each in self.declared.values() for recipe in each.recipes]
 
     def _infer_inputs(self) -> None:
         """A notebook need not declare its inputs: a parameter may name a data file's stem, or one of its variables."""
@@ -236,10 +234,10 @@ class Solver:
         known = [*self.inputs, *self.variables]
         for each in self.declared.values():
             for recipe in (each, *each.mistakes):
-                self._check_needs(recipe, list(self.inputs) if isinstance(each, Function) else known)
-            if isinstance(each, Satisfying):
-                self._check_needs(each.condition, [each.name, *known])
-            if isinstance(each, Answer):
+                self._check_needs(recipe, list(self.inputs) if each.name in self.functions else known)
+            if each.name in self.conditioned:
+                self._check_needs(self.conditioned[each.name].condition, [each.name, *known])
+            if each.name in self.answers:
                 known.append(each.name)
         for answer in self.answers.values():
             if (answer.implied or answer.follow_through) and not answer.from_solution and not self.earlier(answer):

@@ -7,19 +7,15 @@ import textwrap
 from collections.abc import Sequence
 from contextlib import suppress
 
-from grader.checks.kinds.criterion import CriterionCheck
-from grader.checks.kinds.function import FunctionCheck
-from grader.checks.kinds.simulation import Simulation
-from grader.checks.kinds.test import TestCheck
-from grader.checks.kinds.value import ValueCheck
+from grader.checks.check import Check
 from grader.checks.matchers import asked_form, flaw
 from grader.checks.reason import Reason, because
-from grader.checks.references import References
+from grader.checks.references import Call, References
+from grader.checks.self_checks import Bounded, Near, PassesCases, SameResults, SameValue, SelfChecking
 from grader.checks.source.selfcheck import FUNCTION
-from grader.checks.work import Check
 from grader.handouts import helper
 from grader.handouts.bundle import bundled
-from grader.handouts.fingerprints import answer_for, mistake_for, simulated
+from grader.handouts.fingerprints import answer_for, answer_near, mistake_for
 from grader.handouts.helper import Json
 from grader.handouts.literals import Speller, quoted
 from grader.words.language import gettext, joined, translated
@@ -56,6 +52,8 @@ def {FUNCTION}(name):
 def can_tell(check: Check, references: References) -> bool:
     """Whether its self-check can say that an answer is wrong, and that one is right."""
     judge, given = _told(check, references) or ("is_there", {})
+    if judge == "check_bound":
+        return True
     if judge == "check_test":
         return gettext(HIDDEN_TOO) not in given["right"]
     answers = (
@@ -75,7 +73,7 @@ def _worded(reason: Reason) -> str:
 
 def helper_source() -> str:
     """All of it, of which a handout has only what its checks use."""
-    return bundled(helper.__name__, "run", "check_value", "check_function", "check_test")
+    return bundled(helper.__name__, "run", "check_value", "check_function", "check_bound", "check_test")
 
 
 def _version() -> str:
@@ -115,67 +113,74 @@ def _right(*, has_draws: bool, has_rules: bool) -> str:
     return joined(said)
 
 
-@functools.singledispatch
 def _told(check: Check, references: References) -> Told | None:
-    """Of a kind that says no more, a student is told only that the name is set."""
+    way = check.self_checking(references)
+    return _written(way, check) if way else None
+
+
+@functools.singledispatch
+def _written(way: SelfChecking, check: Check) -> Told:
     return "is_there", {}
 
 
-@_told.register
-def _of_a_value(check: ValueCheck, references: References) -> Told:
-    reference, matcher = references.values[check.name], check.matcher
+@_written.register
+def _same_value(way: SameValue, check: Check) -> Told:
     mistakes = [
-        (translated(mistake.hint), mistake_for(value, matcher))
-        for mistake, value in zip(check.mistakes, reference.mistakes, strict=True)
-        if not flaw(value, reference.value) and not matcher.matches(value, reference.value)
+        (translated(hint), mistake_for(value, way.matcher))
+        for hint, value in way.mistakes
+        if not flaw(value, way.value) and not way.matcher.matches(value, way.value)
     ]
     return "check_value", {
-        "answer": answer_for(reference.value, matcher),
-        "form": _worded(asked_form(reference.value)),
+        "answer": answer_for(way.value, way.matcher),
+        "form": _worded(asked_form(way.value)),
         "mistakes": mistakes,
-        "right": _right(has_draws=bool(check.draws), has_rules=bool(check.rules)),
+        "right": _right(has_draws=way.has_draws, has_rules=bool(check.rules)),
     }
 
 
-@_told.register
-def _of_a_criterion(check: CriterionCheck, references: References) -> Told:
-    if not isinstance(check.criterion, Simulation):  # the others would need the labels, or the instructor's code
-        return "is_there", {}
+@_written.register
+def _near(way: Near, check: Check) -> Told:
     return "check_value", {
-        "answer": simulated(check.criterion),
-        "form": _worded(asked_form(check.criterion.samples[0])),
+        "answer": answer_near(way.middle, way.band),
+        "form": _worded(asked_form(way.middle)),
         "mistakes": [],
-        "right": _right(has_draws=check.confirm, has_rules=bool(check.rules)),
+        "right": _right(has_draws=way.has_draws, has_rules=bool(check.rules)),
     }
 
 
-@_told.register
-def _of_a_function(check: FunctionCheck, references: References) -> Told:
-    calls, lines, speller = [], ["calls = []"], Speller(taken={"calls", *vars(builtins)})
+@_written.register
+def _bounded(way: Bounded, check: Check) -> Told:
+    return "check_bound", {
+        "bounds": (repr(way.least), repr(way.most)),  # as text, since infinity has no literal
+        "wrong": _worded(way.objection),
+        "right": _right(has_draws=way.has_draws, has_rules=bool(check.rules)),
+    }
+
+
+@_written.register
+def _same_results(way: SameResults, check: Check) -> Told:
+    calls, lines, speller = list[Call](), ["calls = []"], Speller(taken={"calls", *vars(builtins)})
     with suppress(ValueError):  # then none is made
-        lines = [f"calls = {speller.spell([list(call.arguments) for call in references.calls[check.name]])}"]
+        lines = [f"calls = {speller.spell([list(call.arguments) for call in way.calls])}"]
         lines = [*(f"import {module}" for module in sorted(speller.imports)), *speller.definitions, *lines]
-        calls = references.calls[check.name]
+        calls = list(way.calls)
     returning = [call for call in calls if not call.raises]
     mistakes = [
-        (translated(mistake.hint), [answer_for(call.mistakes[index], check.matcher) for call in returning])
-        for index, mistake in enumerate(check.mistakes if returning else ())
+        (translated(hint), [answer_for(call.mistakes[index], way.matcher) for call in returning])
+        for index, hint in enumerate(way.hints if returning else ())
     ]
     return "check_function", {
         "arguments": "\n".join(lines),
-        "calls": [(call.raises, {} if call.raises else answer_for(call.value, check.matcher)) for call in calls],
+        "calls": [(call.raises, {} if call.raises else answer_for(call.value, way.matcher)) for call in calls],
         "mistakes": mistakes,
-        "right": _right(has_draws=bool(check.draws), has_rules=bool(check.rules)),
+        "right": _right(has_draws=way.has_draws, has_rules=bool(check.rules)),
     }
 
 
-@_told.register
-def _of_a_test(check: TestCheck, references: References) -> Told | None:
-    cases = [(case.style, case.shown.strip("\n"), translated(case.hint)) for case in check.cases if case.shown.strip()]
-    if not cases or any(case.style == "cell" for case in check.cases):
-        return None
+@_written.register
+def _passes_cases(way: PassesCases, check: Check) -> Told:
     shown_pass = joined([gettext("{name} passes the tests shown."), gettext(HIDDEN_TOO)])
     return "check_test", {
-        "cases": cases,
+        "cases": [(case.style, case.shown.strip("\n"), translated(case.hint)) for case in way.cases],
         "right": shown_pass if check.has_hidden_part else gettext("{name} passes its tests."),
     }

@@ -13,7 +13,6 @@ from grader.checks.comparing.ordering import likely_ties
 from grader.checks.comparing.rounding import MOST_DIGITS
 from grader.checks.comparing.rows import ANY_ORDER
 from grader.checks.comparing.tolerances import NOISE
-from grader.checks.kinds.simulation import DEVIATIONS, Simulation
 from grader.checks.matchers import (
     Matcher,
     by_kind,
@@ -55,10 +54,8 @@ def mistake_for(value: Plain, matcher: Matcher) -> Json:
     }
 
 
-def simulated(simulation: Simulation) -> Json:
-    """Right within the solution's spread, and wrong beyond that and any rounding."""
-    mean, spread = simulation.samples.mean(axis=0), simulation.samples.std(axis=0, ddof=1)
-    band = DEVIATIONS * np.where(spread > 0, spread, spread.max()) + 1e-9 * np.abs(mean) + 1e-300
+def answer_near(mean: Array, band: Array) -> Json:
+    """Right within the band, and wrong beyond that and any rounding."""
     inner = np.vectorize(lambda each: float(f"{0.95 * each:.2g}"))(band)
     outer = 2 ** np.ceil(np.log2(band + 0.05 * np.abs(mean).max()))
     prints = [

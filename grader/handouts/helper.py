@@ -16,7 +16,7 @@ import numpy as np
 
 from grader.checks.comparing.flaws import aligned
 from grader.checks.values.class_names import classes_of, codings_of, sides_of
-from grader.checks.values.converting import as_labelled, as_result
+from grader.checks.values.converting import as_labelled, as_plain, as_result
 from grader.checks.values.entries import MISSING, TIME_MARK
 from grader.checks.values.forms import forms_of
 from grader.checks.values.objects import outline
@@ -67,6 +67,20 @@ def check_value(name: str, check: Json, scope: Json, said: Json) -> str:
     if verdict == WRONG:
         raise refuse("{name}: {wrong}", name=name, wrong=said["wrong"])
     return str(check["right"] if verdict == RIGHT else said["unsure"])
+
+
+def check_bound(name: str, check: Json, scope: Json, said: Json) -> str:
+    is_there(name, check, scope, said)
+    try:
+        value = as_plain(scope[name])
+    except (TypeError, ValueError):
+        raise refuse("{name}: {wrong}", name=name, wrong=check["wrong"]) from None
+    if isinstance(value, Table):
+        return str(said["unjudged"])
+    least, most = map(float, check["bounds"])
+    if is_text(value) or not ((value >= least) & (value <= most)).all():
+        raise refuse("{name}: {wrong}", name=name, wrong=check["wrong"])
+    return str(check["right"])
 
 
 def check_function(name: str, check: Json, scope: Json, said: Json) -> str:

@@ -7,8 +7,6 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import groupby
 
-from grader.checks.kinds.test import TestCheck
-from grader.course.declared import Test
 from grader.course.lessons import markers
 from grader.course.lessons.markers import Split
 from grader.course.lessons.statement_lines import Lines
@@ -67,12 +65,8 @@ def _squeezed(content: bytes) -> bytes:
 
 def _given(outline: Outline) -> str:
     lessons, solver = outline.lessons.values(), outline.solver
-    cases = [
-        case for each in lessons for check in each.imported if isinstance(check, TestCheck) for case in check.cases
-    ]
-    tests = [
-        solver.source_of(each) for each in solver.declared.values() if isinstance(each, Test) and not each.is_hidden
-    ]
+    cases = [case for check in outline.imported.values() for case in check.cases]
+    tests = [solver.source_of(each) for each in solver.tests.values() if not each.is_hidden]
     cells = [cell.source for lesson in lessons for cell in lesson.handout]
     stubs = [module.stub for module in outline.modules.values()]
     return "\n".join([*cells, *stubs, *tests, *(PROMPT.sub("", case.shown) for case in cases)])
@@ -93,8 +87,7 @@ def _imported(handout: str, files: Mapping[str, bytes]) -> set[str]:
 def _secrets(outline: Outline) -> Iterator[list[str]]:
     """The telling lines of each answer, and of each hidden test."""
     lessons, solver = outline.lessons.values(), outline.solver
-    tests = [solver.source_of(each) for each in solver.declared.values() if isinstance(each, Test)]
-    checks = (check for lesson in lessons for check in lesson.imported if isinstance(check, TestCheck))
+    tests, checks = list(map(solver.source_of, solver.tests.values())), outline.imported.values()
     tests += [PROMPT.sub("", case.source) for check in checks for case in check.cases if case.style != "cell"]
     splits = [parts for lesson in lessons for parts in lesson.splits]
     splits += [module.parts for module in outline.modules.values()]

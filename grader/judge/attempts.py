@@ -54,7 +54,7 @@ class Attempts:
     def best(self, cells: list[Cell]) -> Attempt:
         attempt = self._attempt(cells, code_of(cells))
         lessons = self.draws.assignment.lessons.values()
-        if any(lesson.imported for lesson in lessons):  # its tool runs the cells from the top, and gives its own scores
+        if self.draws.assignment.imported:  # its tool runs the cells from the top, and gives its own scores
             return attempt
         if self._falls_short(attempt) and (order := _in_saved_order(cells)):
             attempt = max(attempt, self._attempt(cells, order), key=lambda each: each.points)

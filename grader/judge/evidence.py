@@ -3,7 +3,7 @@
 import hashlib
 import re
 from dataclasses import replace
-from itertools import zip_longest
+from itertools import islice, zip_longest
 
 from grader.checks import printing
 from grader.checks.notebook import SILENT
@@ -17,10 +17,10 @@ from grader.execute.job import Job
 from grader.execute.runner import Runner
 from grader.intake.notebook import Cell, code_of
 from grader.judge.attempts import Attempt
-from grader.judge.hidden_looks import hidden_looks
 from grader.judge.written import written_for
 from grader.pages.notebook import cells_html, modules_html
-from grader.record.evidence import Answer
+from grader.record.evidence import Answer, HiddenLook
+from grader.words.wording import worded
 
 MAX_LOOKS = 10
 MARKER = re.compile(r"(?im)^[^\w\n]*(BEGIN|END) SOLUTION[^\w\n]*$\n?")
@@ -71,7 +71,10 @@ def _of_a_check(name: str, assignment: Assignment, attempt: Attempt) -> Answer:
     numbers |= {each.cell for each in notebook.last_setting(name)} | (
         {verdict.own.place.cell} if verdict.own else set()
     )
-    hidden = list(hidden_looks(assignment.checks[name], verdict, work))[:MAX_LOOKS]
+    hidden = [
+        HiddenLook(look.title, str(look.own), look.expected, look.agrees, worded(look.difference))
+        for look in islice(assignment.checks[name].looks(verdict, work), MAX_LOOKS)
+    ]
     if not numbers and verdict.outcome == "review":  # nothing tells its cells, so the whole notebook is shown
         return Answer(hidden=hidden, difference=_first_difference(verdict, attempt))
     chosen = [cell for cell in attempt.cells if cell.number in numbers or cell.number == verdict.cell]

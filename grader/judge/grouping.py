@@ -5,15 +5,12 @@ from typing import Literal
 
 import numpy as np
 
-from grader.checks import blame
-from grader.checks.kinds.test import TestCheck
+from grader.checks.check import Check
 from grader.checks.observations import Observation
 from grader.checks.requests import Published
-from grader.checks.typed_in import is_typed_in
 from grader.checks.values.forms import Plain, Table
 from grader.checks.verdict import Verdict
 from grader.checks.work import Work
-from grader.course.assignment import Assignment
 from grader.record.evidence import HiddenLook
 
 DIGITS = 6  # to which two decimals must agree, counted from their array's largest
@@ -23,9 +20,9 @@ ALIKE = {"line_raised": "cell_raised", "cell_unfinished": "name_unset"}
 RIGHT_BUT = {"forbidden", "required"}
 
 
-def failure_key(name: str, verdict: Verdict, work: Work, hidden: list[HiddenLook]) -> str:
+def failure_key(check: Check, verdict: Verdict, work: Work, hidden: list[HiddenLook]) -> str:
     """Equal for failures with the same error, or the same wrong results. Empty unless points were lost."""
-    if verdict.outcome != "failed" or verdict.points >= work.checks[name].points:
+    if verdict.outcome != "failed" or verdict.points >= check.points:
         return ""
     reasons = [
         (ALIKE.get(each.key, each.key), [value for key, value in each.arguments.items() if key not in PLACES])
@@ -34,21 +31,18 @@ def failure_key(name: str, verdict: Verdict, work: Work, hidden: list[HiddenLook
     ]
     facts: list[object] = [reasons]
     if RIGHT_BUT.isdisjoint(each.key for each in verdict.reasons):
-        results = [verdict.own] if verdict.own else _calls(name, work)
+        results = [verdict.own] if verdict.own else _calls(check.name, work)
         facts += [each.text if each.raised else _rounded(each.value) for each in results]
-        facts += [each.own for each in hidden] if not results or _are_right(name, results, work) else []
+        facts += [each.own for each in hidden] if not results or _are_right(check, results, work) else []
     return hashlib.sha256(ascii(facts).encode()).hexdigest()[:16]
 
 
-def saved_self_check(
-    name: str, assignment: Assignment, verdict: Verdict, work: Work
-) -> Literal["", "passed", "failed"]:
+def saved_self_check(check: Check, verdict: Verdict, work: Work) -> Literal["", "passed", "failed"]:
     """For a check that waits: what the student's self-check said, where that may settle it.
 
-    A pass says nothing of hidden tests, of typed-in answers or of rules, and counts for less than our own result.
-    A failure may only follow from an earlier one.
+    A pass counts for less than our own result. A failure may only follow from an earlier one.
     """
-    notebook, check = work.notebook, work.checks[name]
+    notebook, name = work.notebook, check.name
     self_check = notebook.self_checks.get(name)
     if verdict.outcome != "review" or self_check is None:
         return ""
@@ -57,13 +51,7 @@ def saved_self_check(
         return "failed" if is_first else ""
     if verdict.own or any(not each.raised for each in _calls(name, work)):
         return ""
-    if isinstance(check, TestCheck):
-        return "" if check.has_hidden_part else "passed"
-    way, declared = blame.way_to_task(name, notebook), assignment.solver.declared[name]
-    reference, setting = work.published.values.get(name), notebook.last_setting(name)
-    if not way or (reference and declared.confirm and is_typed_in(reference.value, setting)):
-        return ""
-    return "" if declared.rules.broken_by(way, notebook.code, function=name) else "passed"
+    return "passed" if check.trusts_self_check(work) else ""
 
 
 def _calls(name: str, work: Work) -> list[Observation]:
@@ -71,9 +59,9 @@ def _calls(name: str, work: Work) -> list[Observation]:
     return [each for each in observations if each.place.seen == "called" and each.place.name == name]
 
 
-def _are_right(name: str, results: list[Observation], work: Work) -> bool:
+def _are_right(check: Check, results: list[Observation], work: Work) -> bool:
     """Then only hidden data tells the failures apart. A function's hidden calls always count."""
-    return results[0].place.seen == "called" or work.checks[name].is_answer(results[0].value, work.published)
+    return results[0].place.seen == "called" or check.is_answer(results[0].value, work.published)
 
 
 def _rounded(value: Plain) -> object:

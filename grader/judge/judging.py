@@ -86,8 +86,8 @@ class Judge:
             answer = answer_to(check, assignment, attempt, written)
             judged.evidence.answers[check] = answer
             result, verdict, work = results[check], attempt.verdicts[check], attempt.works[check]
-            result.failure = failure_key(check, verdict, work, answer.hidden)
-            result.self_check = saved_self_check(check, assignment, verdict, work)
+            result.failure = failure_key(assignment.checks[check], verdict, work, answer.hidden)
+            result.self_check = saved_self_check(assignment.checks[check], verdict, work)
             if model := self.models(assignment).get(check):
                 answer.model = hashlib.sha256(model).hexdigest()
                 judged.models[answer.model] = model

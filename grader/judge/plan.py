@@ -5,15 +5,13 @@ import operator
 from collections.abc import Callable, Collection, Hashable
 from dataclasses import replace
 
-from grader.checks.kinds.criterion import CriterionCheck
-from grader.checks.kinds.test import TestCheck
-from grader.checks.kinds.value import ValueCheck
 from grader.checks.luck import DRAWS_AGAINST_LUCK
 from grader.checks.needs import Needs
 from grader.checks.notebook import Notebook
 from grader.checks.observations import Run
 from grader.checks.references import References
 from grader.checks.requests import OnDraw, Reseeded, Shuffled
+from grader.checks.searching.row_orders import orders_held, vectors_in
 from grader.checks.source.code import is_only_self_check
 from grader.checks.source.selfcheck import PASSED_OVER
 from grader.course.data.draws import Draws
@@ -24,7 +22,6 @@ from grader.execute.job import Bindings, Job, Reseeding
 from grader.execute.preloads import modules_for
 from grader.judge.own_files import files_for_run
 from grader.judge.repair import Moments
-from grader.judge.row_orders import orders_held, vectors_in
 from grader.limits import Limits
 
 MAX_TRANSCRIPT = 100_000  # characters of a cell's saved output
@@ -53,19 +50,18 @@ class Plan:
         self.draws, self.notebook, self.own_files = draws, notebook, own_files
         self.only, self.repairs, published = only, repairs or {}, assignment.published
         self.checks = [check for name, check in assignment.checks.items() if not only or name in only]
-        valued = [check for check in assignment.checks.values() if isinstance(check, ValueCheck | CriterionCheck)]
-        used = {name for check in valued for name in check.inputs}
+        used = {name for check in assignment.checks.values() for name in check.inputs}
         self.inputs = {name: entry for name, entry in assignment.solver.inputs.items() if name in used}
         self.typed = {name: published.inputs[name] for name, entry in self.inputs.items() if not entry.file}
         self.columns = [column for value in self.typed.values() for column in columns_of(value)]
-        self.tests = [check for check in self.checks if isinstance(check, TestCheck)]
+        self.tests = tuple(test for check in self.checks for test in check.tests(notebook, in_full=True))
         self.cells = {
             cell: PASSED_OVER if is_only_self_check(code) else code for cell, code in notebook.code.cells.items()
         }
         needs = self._needs(lambda _: published.references, range(1))
         files = files_for_run(assignment, published.files, own_files)
         asks = any(word in source for source in self.cells.values() for word in ASKING)
-        test_code = [case.source for test in self.tests for case in test.cases]
+        test_code = [case.source for check in self.checks for case in check.cases]
         modules = [content.decode(errors="replace") for name, content in files.items() if name.endswith(".py")]
         other_code = [*modules, *_libraries_of(published.references), *test_code]
         self.given = opening_given_cells(self.cells, assignment.lessons.values())
@@ -95,7 +91,7 @@ class Plan:
         unsaved = [cell for cell, code in self.cells.items() if cell not in notebook.saved and code != PASSED_OVER]
         for_markers = [cell for cells in notebook.answers.values() for cell in cells]
         ends = [end for name in needs.names for end in notebook.ends(name)]
-        judged = [*ends, *(each.cell for each in needs.calls), *self._test_cells()]
+        judged = [*ends, *(each.cell for each in needs.calls), *(test.after for test in self.tests)]
         return judged if self.only else [*judged, *unsaved, *for_markers]
 
     def _repaired(self, bindings: Bindings, key: Hashable, data: Data, seed: int = 0) -> Bindings:
@@ -108,9 +104,6 @@ class Plan:
             for moment, wanted in self.repairs.items()
         }
         return bindings | repaired
-
-    def _test_cells(self) -> list[int]:
-        return [run.after for test in self.tests for run in test.runs(self.notebook, in_full=True)]
 
     def _until(self, wanted: list[int], cells: dict[int, str] | None = None) -> dict[int, str]:
         """Up to the last of those wanted. Later cells cannot change the past."""
@@ -130,7 +123,7 @@ class Plan:
 
     @property
     def has_hidden_tests(self) -> bool:
-        return bool(self.assignment.private) or any(test.has_hidden_part for test in self.tests)
+        return bool(self.assignment.private) or any(check.has_hidden_part for check in self.checks)
 
     def all_tests(self) -> Job:
         """A private file with the name of a data file is that data's hidden version, and takes its place throughout."""
@@ -141,7 +134,7 @@ class Plan:
             files=self.published.files | replaced,
             bindings=self._repaired({}, "tests", Data(self.assignment.published.inputs, given | replaced)),
             private={name: content for name, content in private.items() if name not in given},
-            needs=Needs(tests=tuple(run for test in self.tests for run in test.runs(self.notebook, in_full=True))),
+            needs=Needs(tests=self.tests),
             keeps_outputs=False,
         )
 
@@ -184,6 +177,8 @@ class Plan:
 
     def row_orders(self, published: Run) -> list[list[int]]:
         """Other orders in which the notebook types the rows, or holds a column of distinct values."""
+        if not self.published.needs.shapes:  # a name is taken as it stands
+            return []
         typed = replace_typed(self.cells, self.typed, self.typed).orders
         held = [order for order in orders_held(published, self.columns) if order not in typed]
         return typed + held[:1]

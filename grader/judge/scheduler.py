@@ -18,11 +18,11 @@ from grader.checks.requests import (
     ShuffledRun,
     Solved,
 )
+from grader.checks.searching.row_orders import add_reordered
 from grader.checks.verdict import Verdict
 from grader.checks.work import Wanted, Work
 from grader.execute.job import Job
 from grader.judge.plan import Plan
-from grader.judge.row_orders import add_reordered
 
 
 class Scheduler:
@@ -45,7 +45,7 @@ class Scheduler:
     def verdicts(self, settled: Mapping[str, Verdict]) -> dict[str, Verdict]:
         """Each check that is not settled is judged in rounds, until it wants no more runs."""
         verdicts: dict[str, Verdict] = {}
-        for name, check in self.work.checks.items():
+        for name, check in self.plan.assignment.checks.items():
             verdict = settled.get(name)
             while verdict is None:
                 try:

@@ -36,6 +36,7 @@ DIFFERENCES = {
     "opposite_sign": "that has the opposite sign.",
     "other_scale": "that is {factor} times the answer.",
     "wrong_entries": "{wrong} of its {size} entries are wrong, first entry {first}, which is {own}.",
+    "entry_is": "{entry} is {own}, and should be {wanted}.",
     "wrong_label": "its value for {label}, {own}, is wrong.",
     "table_for_labelled": "it is a table of {rows} rows with the columns {columns}, and should be a dict or a Series.",
     "extra_labels": "it has the labels {columns}, which do not belong.",

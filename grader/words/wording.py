@@ -78,6 +78,8 @@ SENTENCES = DIFFERENCES | {
     "simulation_off": "that is further from the answer than chance allows.",
     "not_simulated": "that stays the same with other random numbers, so it is not simulated.",
     "out_of_bounds": "it should lie between {least} and {most}.",
+    "at_most": "it should be at most {most}.",
+    "at_least": "it should be at least {least}.",
     "condition_unmet": "that does not have the property that the task asks for.",
     # For a person.
     "wrong_on_fewer_rows": "It goes wrong when rows are left out of the data, so a person will look at it.",

@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from grader.checks.finding import as_it_stands
+from grader.checks.by_name.standing import as_it_stands
 from grader.checks.requests import OnDraw
 from grader.intake.notebook import read_notebook
 from grader.judge.attempts import Attempts

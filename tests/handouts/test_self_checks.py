@@ -12,7 +12,6 @@ import re
 import subprocess
 import sys
 from dataclasses import dataclass, replace
-from types import SimpleNamespace
 
 import nbformat
 import numpy as np
@@ -22,8 +21,8 @@ import sympy
 
 from corpus.acceptance import DESCENT
 from grader.checks.kinds import test as tests
-from grader.checks.kinds.criterion import CriterionCheck
 from grader.checks.kinds.function import FunctionCheck
+from grader.checks.kinds.score import Score, accuracy
 from grader.checks.kinds.simulation import Simulation
 from grader.checks.kinds.value import ValueCheck
 from grader.checks.matchers import (
@@ -39,7 +38,7 @@ from grader.checks.matchers import (
     up_to_scale,
     up_to_sign,
 )
-from grader.checks.needs import Calls, Needs
+from grader.checks.needs import Calls, Case, Needs
 from grader.checks.references import Call, KnownMistake, Reference, References
 from grader.checks.source.selfcheck import checked_name
 from grader.checks.values.forms import as_plain, as_result, forms_of, outline, preview, shape_of
@@ -54,8 +53,9 @@ from grader.handouts.positions import handout_ids, with_self_checks
 from grader.handouts.release import notebook_bytes, released
 from grader.intake.notebook import Cell, as_the_student_wrote_it, code_of
 from grader.limits import Limits
-from support import ROOT, errors, printed, run
+from support import ROOT, course_of, errors, lesson, printed, run, solved
 
+X_CHECK = {"name": "x", "label": "", "points": 1}
 STUB = "# YOUR CODE HERE\nraise NotImplementedError"
 W = "z = np.c_[x1, x2]; z = z / z.std(0); v = z[3:].mean(0) - z[:3].mean(0); w = v / np.hypot(*v)"
 PREDICTIONS = "predictions = np.where((z - z.mean(0)) @ w > 0, 'pink', 'blue')"
@@ -68,7 +68,7 @@ def both_cells(check, references):
 
 def value_cell(right, matcher=None, mistakes=()):
     hints = [KnownMistake(f"Hint {number}.") for number in range(len(mistakes))]
-    check = ValueCheck(name="x", label="", points=1, matcher=matcher or by_kind(), mistakes=hints)
+    check = ValueCheck(**X_CHECK, matcher=matcher or by_kind(), mistakes=hints)
     return both_cells(check, References({"x": Reference(as_plain(right), list(map(as_plain, mistakes)), [], None)}))
 
 
@@ -83,7 +83,7 @@ def function_cell(function, calls, mistake=None):
             wrong = [as_result(mistake(*arguments))] if mistake else []
             made.append(Call(arguments, as_result(result), preview(result), wrong))
     hints = [KnownMistake("A hint.")] if mistake else []
-    check = FunctionCheck(name="x", label="", points=1, matcher=by_kind(strict=True, atol=1e-12), mistakes=hints)
+    check = FunctionCheck(**X_CHECK, matcher=by_kind(strict=True, atol=1e-12), mistakes=hints)
     return both_cells(check, References(calls={"x": made}))
 
 
@@ -248,8 +248,8 @@ def test_one_wrong_entry_in_a_long_value_is_never_called_right():
 
 
 def test_a_simulation_is_right_within_its_spread():
-    criterion = Simulation(np.random.default_rng(1).normal([3.14, 100], [0.01, 2], (20, 2)))
-    cell = both_cells(CriterionCheck(name="x", label="", points=1, criterion=criterion), References())
+    criterion = Simulation(**X_CHECK, samples=np.random.default_rng(1).normal([3.14, 100], [0.01, 2], (20, 2)))
+    cell = both_cells(criterion, References())
     outcomes = collections.Counter()
     for value in (
         np.random.default_rng(2).normal([3.14, 100], [0.01, 2], (60, 2)) + np.arange(60)[:, None] % 3 // 2 * 40
@@ -257,6 +257,21 @@ def test_a_simulation_is_right_within_its_spread():
         words, is_right = said(cell, x=value), criterion.objection(value, References()) is None
         outcomes["x is right" in words, words.startswith("FAILED"), is_right] += 1
     assert outcomes == {(True, False, True): 40, (False, True, False): 20}
+
+
+@pytest.mark.parametrize("bound", ["at_most=0.5", "at_least=0.5", "at_least=0.25, at_most=0.75"])
+def test_it_agrees_with_the_grader_on_one_bound_and_keeps_two_to_itself(tmp_path, bound):
+    solution = lesson(solved("x = 1 / 2"), f'from grader import check\ncheck("x", points=1, {bound})')
+    with course_of(tmp_path, {"hw/solution.ipynb": solution}) as grader:
+        assignment = grader.course.load("hw")
+    check, references = assignment.checks["x"], assignment.published.references
+    cell = both_cells(check, references)
+    for value in (0.5, 0.1, 0.9, 2**70, -np.inf, np.nan, [0.1, 0.2], [0.1, 0.9], np.float32(0.75), True, "a"):
+        words, is_right = said(cell, x=value), check.objection(as_plain(value), references) is None
+        if "," in bound:
+            assert "cannot tell" in words and "0.75" not in cell
+        else:
+            assert ("x is right" in words, words.startswith("FAILED x: it should be at")) == (is_right, not is_right)
 
 
 def test_hints_and_reused_names():
@@ -298,7 +313,7 @@ def test_it_says_what_it_cannot_tell():
     cell = value_cell([1.5, 2.5], custom(lambda own, right: sorted(own) == sorted(right)), [[3.0, 5.0]])
     assert "cannot tell" in said(cell, x=[2.5, 1.5])
     assert (passes(cell, [1]), said(cell, x=[3, 5])) == (False, "FAILED x: Hint 0.")
-    held_out = both_cells(SimpleNamespace(name="x", labels=[4711]), References())
+    held_out = both_cells(Score(**X_CHECK, labels=np.array([4711]), score=accuracy, bar=1, is_loss=False), References())
     for cell in (value_cell([1.5, 2.5], unknown()), held_out):
         assert "judged at grading" in said(cell, x=[7, 8])
         assert not passes(cell, None) and not passes(cell, ...) and "4711" not in cell
@@ -390,7 +405,7 @@ def test_tables_and_dates_as_arguments():
 
 
 def cases_cell(*cases):
-    made = tuple(tests.Case(style=style, source=source, shown=shown, points=1) for style, source, shown in cases)
+    made = tuple(Case(style=style, source=source, shown=shown, points=1) for style, source, shown in cases)
     return both_cells(tests.TestCheck(name="q1.a", label="", points=1, cases=made), References())
 
 

@@ -12,7 +12,6 @@ from grader.authoring.importing.from_otter import otter_source
 from grader.authoring.importing.source import Source, requirement_lines, some
 from grader.authoring.importing.support_files import sort_files
 from grader.authoring.scaffold import course_files
-from grader.checks.kinds.test import TestCheck
 from grader.course.outline import Outline, read_outline
 from grader.errors import GradeError
 from grader.execute.environments.requirements import REQUIREMENTS
@@ -72,9 +71,8 @@ def _tried(source: Source) -> Outline:
 
 def _summary(source: Source, outline: Outline, home: Path) -> list[str]:
     lessons = outline.lessons.values()
-    checks = [check for lesson in lessons for check in lesson.imported]
-    tests = [check for check in checks if isinstance(check, TestCheck)]
-    marked = [check for check in checks if not isinstance(check, TestCheck)]
+    tests = [check for check in outline.imported.values() if check.is_automatic]
+    marked = [check for check in outline.imported.values() if not check.is_automatic]
     hidden = sum(test.has_hidden_part for test in tests)
     lines = [f"Imported {source.name} into {home}."]
     lines += [f"  Tests: {len(tests)}, worth {sum(each.points for each in tests):g}. With hidden parts: {hidden}."]

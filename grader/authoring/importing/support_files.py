@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from grader.authoring.importing.source import Source, some
-from grader.checks.kinds.test import TestCheck
 from grader.checks.source.code import Code, Statement, nodes_in
 from grader.course.outline import Outline
 from grader.errors import GradeError
@@ -23,9 +22,7 @@ MAX_PIECES = 6  # of a path that is put together
 def sort_files(source: Source, outline: Outline) -> None:
     """The old handout lacked what lay outside its folder, and so does ours."""
     lessons = outline.lessons.values()
-    tests = [
-        case for lesson in lessons for check in lesson.imported if isinstance(check, TestCheck) for case in check.cases
-    ]
+    tests = [case for check in outline.imported.values() for case in check.cases]
     modules = [each.decode(errors="replace") for name, each in source.within("data/").items() if name.endswith(".py")]
     shown = [*modules, *(code for lesson in lessons for code in code_of(lesson.handout).values())]
     for_all = [

@@ -1,1 +1,1 @@
-"""One module for each kind of check. Scores, simulations and conditions are criteria."""
+"""One module for each kind of check. Only the code that builds a check imports these."""

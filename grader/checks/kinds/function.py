@@ -1,19 +1,20 @@
 """A function that the notebook defines. Each call of it is judged alone."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 from grader.checks import blame, fault
+from grader.checks.by_name.unconfirmed import broken_run
+from grader.checks.check import Compared, Trial
+from grader.checks.looks import Look, difference
 from grader.checks.luck import DRAWS_AGAINST_LUCK
-from grader.checks.matchers import Matcher
 from grader.checks.needs import Calls, Needs
 from grader.checks.notebook import Notebook
 from grader.checks.observations import Observation, Run
 from grader.checks.reason import Cause, Reason, because
-from grader.checks.references import Call, KnownMistake, References
+from grader.checks.references import Call, References
 from grader.checks.requests import OnDraw, Solved
-from grader.checks.rules import Rules
-from grader.checks.unconfirmed import broken_run
+from grader.checks.self_checks import SameResults
 from grader.checks.values.forms import Plain, preview
 from grader.checks.verdict import Doubt, Verdict, doubt_for, failed, passed
 from grader.checks.work import Work
@@ -37,16 +38,11 @@ class WrongCall:
 
 
 @dataclass(frozen=True, kw_only=True)
-class FunctionCheck:
-    name: str
-    label: str
-    points: float
-    matcher: Matcher
-    draws: int = DRAWS_AGAINST_LUCK  # of hidden data
+class FunctionCheck(Compared):
+    draws: int = DRAWS_AGAINST_LUCK
     per_call: bool = False
     parameters: Sequence[str] = ()
-    mistakes: Sequence[KnownMistake] = ()
-    rules: Rules = field(default_factory=Rules)
+    has_listed_calls: bool = False  # and so only those hidden ones that its author lists too
 
     def needs(self, notebook: Notebook, references: Callable[[int], References], draws: range) -> Needs:
         """The published calls are made as draw 0, so that one is needed even without hidden data."""
@@ -54,9 +50,6 @@ class FunctionCheck:
         arguments = {draw: [call.arguments for call in references(draw).calls[self.name]] for draw in draws}
         calls = [Calls(self.name, end, draw, arguments[draw]) for end in self._ends(notebook) for draw in draws]
         return Needs(calls=tuple(calls))
-
-    def is_answer(self, value: Plain, published: References) -> bool:
-        return False
 
     def judge(self, work: Work, earlier: Mapping[str, Verdict]) -> Verdict:
         verdicts = [self._judge_at(end, work) for end in self._ends(work.notebook)]
@@ -68,6 +61,30 @@ class FunctionCheck:
             return best
         is_right = any(not self._wrong_as_published(end, work) for end in self._ends(work.notebook))
         return fault.weighed(best, self.name, work, is_right_as_published=is_right)
+
+    def looks(self, verdict: Verdict, work: Work) -> Iterator[Look]:
+        """The calls that went wrong."""
+        for found in work.result(OnDraw(0)).run.observations if OnDraw(0) in work.results else ():
+            place = found.place
+            if place.seen != "called" or place.name != self.name or place.site >= self.draws:
+                continue
+            for call in work.result(Solved(place.site)).calls[self.name][place.visit : place.visit + 1]:
+                if not self._agrees(found, call, call.value, hidden=True):
+                    reasons = () if found.raised or call.raises else difference(self.matcher, found.value, call.value)
+                    yield Look(self._spelt(call), found.text, call.raises or call.text, False, reasons)
+
+    def self_checking(self, published: References) -> SameResults:
+        hints = [each.hint for each in self.mistakes]
+        return SameResults(published.calls[self.name], self.matcher, hints, has_draws=bool(self.draws))
+
+    def weaknesses(self, trial: Trial) -> Iterator[str]:
+        if self.confirm and self.has_listed_calls and not self.draws:
+            yield f"The results of {self.name}() can be typed in. Give it hidden_calls=."
+        else:
+            yield from super().weaknesses(trial)
+
+    def _spelt(self, call: Call) -> str:
+        return f"{self.name}({', '.join(map(preview, call.arguments))})"
 
     def _ends(self, notebook: Notebook) -> list[int]:
         """The cells after which it is called. Outside a handout, those of its latest definitions are among them."""
@@ -112,7 +129,7 @@ class FunctionCheck:
         results = self._results(work.result(OnDraw(0)).run if hidden else work.run, end)
         references = [work.result(Solved(draw)) for draw in range(self.draws)] if hidden else [work.published]
         return [
-            (draw, index) in results and self.agrees(results[draw, index], call, call.value, hidden=hidden)
+            (draw, index) in results and self._agrees(results[draw, index], call, call.value, hidden=hidden)
             for draw, each in enumerate(references)
             for index, call in enumerate(each.calls[self.name])
         ]
@@ -159,11 +176,11 @@ class FunctionCheck:
     ) -> WrongCall | None:
         for index, call in enumerate(calls):
             result = results.get((draw, index))
-            if result is None or not self.agrees(result, call, expected(call), hidden=hidden):
+            if result is None or not self._agrees(result, call, expected(call), hidden=hidden):
                 return WrongCall(call, result)
         return None
 
-    def agrees(self, result: Observation, call: Call, expected: Plain, *, hidden: bool) -> bool:
+    def _agrees(self, result: Observation, call: Call, expected: Plain, *, hidden: bool) -> bool:
         if call.raises:
             return result.raised and call.raises in result.value
         if result.raised:
@@ -201,7 +218,7 @@ class FunctionCheck:
         return verdict
 
     def _describe(self, call: Call, result: Observation | None) -> list[Reason]:
-        spelt = f"{self.name}({', '.join(map(preview, call.arguments))})"
+        spelt = self._spelt(call)
         if result is None:
             return [because("call_stopped", call=spelt)]
         if result.raised and result.text == "NotImplementedError":

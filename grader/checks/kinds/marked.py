@@ -3,20 +3,18 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
+from grader.checks.check import Check
 from grader.checks.needs import Needs
 from grader.checks.notebook import Notebook
 from grader.checks.reason import because
 from grader.checks.references import References
-from grader.checks.values.forms import Plain
 from grader.checks.verdict import Verdict, for_a_person
 from grader.checks.work import Work
 
 
 @dataclass(frozen=True, kw_only=True)
-class MarkedCheck:
-    name: str
-    label: str
-    points: float
+class MarkedCheck(Check):
+    is_automatic = False
 
     def needs(self, notebook: Notebook, references: Callable[[int], References], draws: range) -> Needs:
         return Needs()
@@ -24,6 +22,3 @@ class MarkedCheck:
     def judge(self, work: Work, earlier: Mapping[str, Verdict]) -> Verdict:
         cell = next(iter(work.notebook.answers.get(self.name, ())), None)
         return for_a_person(because("to_be_marked"), cell)
-
-    def is_answer(self, value: Plain, published: References) -> bool:
-        return False

@@ -1,19 +1,20 @@
 """Predictions, scored against labels that never leave the grader."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from grader.checks.kinds.criterion import Unconfirmed
+from grader.checks.by_name.unconfirmed import broken_run
+from grader.checks.check import Trial
+from grader.checks.kinds.criterion import Criterion, Unconfirmed
 from grader.checks.observations import Observation
 from grader.checks.reason import Reason, because
 from grader.checks.references import References
 from grader.checks.requests import Shuffled
 from grader.checks.source.code import constants_in
-from grader.checks.unconfirmed import broken_run
 from grader.checks.values.forms import Array, Plain, Shape, Table
 from grader.checks.verdict import doubt_for
 from grader.checks.work import Work
@@ -34,8 +35,8 @@ def rmse(labels: Any, predicted: Any) -> float:
     return float(np.sqrt(np.mean((np.asarray(labels, float) - np.reshape(predicted, np.shape(labels))) ** 2)))
 
 
-@dataclass(frozen=True)
-class Score:
+@dataclass(frozen=True, kw_only=True)
+class Score(Criterion):
     """The bar is applied on the published rows alone, so that no draw can cost a model its points."""
 
     labels: Array
@@ -55,7 +56,7 @@ class Score:
             return None
         return because("score_too_high" if self.is_loss else "score_too_low", **self._figures(score))
 
-    def confirm(self, found: Observation, work: Work) -> Unconfirmed | None:
+    def unconfirmed(self, found: Observation, work: Work) -> Unconfirmed | None:
         """With the rows shuffled, a model scores as before, and a typed-in list as if by chance."""
         shuffled = work.result(Shuffled(len(self.labels)))
         if not shuffled.files:
@@ -85,6 +86,14 @@ class Score:
     def success(self, found: Observation) -> Reason:
         figures = self._figures(self._score(self.labels, found.value))
         return because("score_reached", name=found.place.name, cell=found.place.cell, **figures)
+
+    def weaknesses(self, trial: Trial) -> Iterator[str]:
+        if self.confirm and len(self.labels) not in trial.row_counts:
+            yield f"`{self.name}` can be typed in: no data file has its {len(self.labels)} rows."
+        classes, counts = np.unique(self.labels, return_counts=True)
+        guess = self.labels.mean() if self.labels.dtype.kind == "f" else classes[counts.argmax()]
+        if self.objection(np.full(self.labels.shape, guess), trial.published) is None:
+            yield f"One guess for every row reaches the bar of `{self.name}`."
 
     def _figures(self, score: float) -> dict[str, str]:
         return {"score": f"{score:.4g}", "bar": f"{self.bar:g}"}

@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from grader.checks.explaining import found_at
-from grader.checks.kinds.criterion import Unconfirmed
+from grader.checks.by_name.unconfirmed import broken_run
+from grader.checks.kinds.criterion import Criterion, Unconfirmed
 from grader.checks.matchers import asked_form
 from grader.checks.observations import Observation
 from grader.checks.reason import Reason, because
 from grader.checks.references import References
 from grader.checks.requests import Reseeded
-from grader.checks.unconfirmed import broken_run
+from grader.checks.self_checks import Near
 from grader.checks.values.forms import Array, Plain, Shape, Table, as_floats, is_text, shape_of
 from grader.checks.verdict import doubt_for
 from grader.checks.work import Work
@@ -25,8 +25,8 @@ ROUNDING = 1e-9  # relative; floating point may differ by this much even where t
 CHANCE = {"random", "default_rng", "sample", "shuffle", "randint", "choice", "rvs", "train_test_split"}
 
 
-@dataclass(frozen=True)
-class Simulation:
+@dataclass(frozen=True, kw_only=True)
+class Simulation(Criterion):
     samples: Array  # one row for each run of the solution
 
     def form(self, references: References) -> Shape:
@@ -35,14 +35,16 @@ class Simulation:
     def objection(self, value: Plain, published: References) -> Reason | None:
         if isinstance(value, Table) or is_text(value) or shape_of(value) != self.samples.shape[1:]:
             return asked_form(self.samples[0])
-        mean, spread = self.samples.mean(axis=0), self.samples.std(axis=0, ddof=1)
-        spread = np.where(spread > 0, spread, spread.max())  # a rare outcome may never have come up
-        is_near = np.abs(as_floats(value) - mean) <= DEVIATIONS * spread + ROUNDING * np.abs(mean) + _rounded_by(
-            value, mean
-        )
+        mean, band = self._mean_and_band()
+        is_near = np.abs(as_floats(value) - mean) <= band + _rounded_by(value, mean)
         return None if is_near.all() else because("simulation_off")
 
-    def confirm(self, found: Observation, work: Work) -> Unconfirmed | None:
+    def _mean_and_band(self) -> tuple[Array, Array]:
+        mean, spread = self.samples.mean(axis=0), self.samples.std(axis=0, ddof=1)
+        spread = np.where(spread > 0, spread, spread.max())  # a rare outcome may never have come up
+        return np.asarray(mean), np.asarray(DEVIATIONS * spread + ROUNDING * np.abs(mean))
+
+    def unconfirmed(self, found: Observation, work: Work) -> Unconfirmed | None:
         for seed in range(1, RESEEDINGS + 1):
             again = work.result(Reseeded(seed)).at(found.place, found.value)
             if again is not None and not np.array_equal(again, found.value):  # type: ignore[arg-type]
@@ -56,8 +58,8 @@ class Simulation:
             because("not_simulated"), broken_run(work.result(Reseeded(1)), found.place.cell, work) or doubt
         )
 
-    def success(self, found: Observation) -> Reason:
-        return found_at(found)
+    def self_checking(self, published: References) -> Near:
+        return Near(*self._mean_and_band(), has_draws=self.confirm)
 
 
 def _rounded_by(value: Array, mean: Array) -> float:

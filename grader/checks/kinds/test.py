@@ -3,18 +3,20 @@
 import ast
 import math
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 
 from grader.checks import blame, fault
-from grader.checks.needs import Needs, TestRun, TestStyle
+from grader.checks.check import Check
+from grader.checks.looks import Look
+from grader.checks.needs import Case, Needs, TestRun
 from grader.checks.notebook import Notebook
 from grader.checks.observations import Run, TestResult
 from grader.checks.reason import Reason, because
 from grader.checks.references import References
 from grader.checks.requests import AllTests
+from grader.checks.self_checks import PassesCases
 from grader.checks.source.code import Statement
-from grader.checks.values.forms import Plain
 from grader.checks.verdict import Doubt, Verdict, doubt_for, failed, passed
 from grader.checks.work import Work
 
@@ -23,30 +25,13 @@ SENTENCE_FOR = {"stopped": "test_stopped", "equals_anything": "equals_anything",
 
 
 @dataclass(frozen=True, kw_only=True)
-class Case:
-    style: TestStyle
-    source: str
-    shown: str  # as much of the source as students may see: all, part or none
-    points: float
-    hint: str = ""  # for a student who fails it
-
-
-@dataclass(frozen=True, kw_only=True)
-class TestCheck:
-    name: str
-    label: str
-    points: float
-    cases: tuple[Case, ...]
+class TestCheck(Check):
     all_or_nothing: bool = False
 
-    @property
-    def has_hidden_part(self) -> bool:
-        return any(case.shown != case.source for case in self.cases)
-
     def needs(self, notebook: Notebook, references: Callable[[int], References], draws: range) -> Needs:
-        return Needs(tests=self.runs(notebook, in_full=False))
+        return Needs(tests=self.tests(notebook, in_full=False))
 
-    def runs(self, notebook: Notebook, *, in_full: bool) -> tuple[TestRun, ...]:
+    def tests(self, notebook: Notebook, *, in_full: bool) -> tuple[TestRun, ...]:
         sources = [case.source if in_full else case.shown for case in self.cases]
         due = [index for index, source in enumerate(sources) if source.strip() or in_full]
         return tuple(
@@ -54,9 +39,6 @@ class TestCheck:
             for end in self._ends(notebook)
             for index in due
         )
-
-    def is_answer(self, value: Plain, published: References) -> bool:
-        return False
 
     def judge(self, work: Work, earlier: Mapping[str, Verdict]) -> Verdict:
         if self.name in work.notebook.elsewhere:
@@ -66,6 +48,23 @@ class TestCheck:
             return failed(because("test_tampered"))
         verdicts = [self._judge_at(end, run, work) for end in self._ends(work.notebook)]
         return max(verdicts, key=lambda each: (each.outcome == "passed", each.outcome == "review", each.points))
+
+    def looks(self, verdict: Verdict, work: Work) -> Iterator[Look]:
+        if verdict.outcome == "passed" or not self.has_hidden_part:
+            return
+        ends, numbers = self._ends(work.notebook), range(len(self.cases))
+        number_of = {self._key(end, number): number for end in ends for number in numbers}
+        for result in (each for each in work.results.get(AllTests(), Run()).tests if each.key in number_of):
+            number, own = number_of[result.key], result.error or result.outcome.replace("_", " ")
+            yield Look(f"Test {number + 1}", own, self.cases[number].source, result.outcome == "passed")
+
+    def self_checking(self, published: References) -> PassesCases | None:
+        """A cell of nbgrader's is in the handout itself."""
+        shown = [case for case in self.cases if case.shown.strip()]
+        return PassesCases(shown) if shown and all(case.style != "cell" for case in self.cases) else None
+
+    def trusts_self_check(self, work: Work) -> bool:
+        return not self.has_hidden_part
 
     def _key(self, end: int, case: int) -> str:
         return f"{end} {case} {self.name}"

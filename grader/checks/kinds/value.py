@@ -1,293 +1,80 @@
 """A value that the notebook computes: found on the published data, and confirmed on hidden data."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
 
-from grader.checks import fault, finding, signs
-from grader.checks.asked import AskedValue
-from grader.checks.comparing.cut import differs_only_at_the_cut
-from grader.checks.confirm import Confirmation, confirmed
-from grader.checks.explaining import Explanation, found_at
-from grader.checks.luck import DRAWS_AGAINST_LUCK
+import numpy as np
+
+from grader.checks import blame
+from grader.checks.by_name.asked import AskedValue
+from grader.checks.by_name.judging import Judging
+from grader.checks.by_name.standing import as_it_stands
+from grader.checks.check import Trial
+from grader.checks.looks import Look, difference
+from grader.checks.luck import times
+from grader.checks.matchers import exact, labels, up_to_scale
 from grader.checks.needs import Needs
 from grader.checks.notebook import Notebook
-from grader.checks.observations import Observation
-from grader.checks.reason import Cause, Reason, because
-from grader.checks.references import Line, Reference, References
+from grader.checks.references import Line, References
 from grader.checks.requests import OnDraw, Solved
-from grader.checks.typed_in import is_typed_in
-from grader.checks.unconfirmed import doubt_about
-from grader.checks.values.forms import Plain, shape_of
-from grader.checks.verdict import Doubt, Verdict, doubt_for, failed, for_a_person, passed
+from grader.checks.searching import signs
+from grader.checks.searching.judging import Searching
+from grader.checks.self_checks import SameValue
+from grader.checks.values.forms import Table, preview, shape_of
+from grader.checks.verdict import Verdict
 from grader.checks.work import Work
 
-MAX_TRIED = 20  # of the places that hold one value; a notebook with more is guessing
+FAR_OFF = 1.2  # times the answer: a tolerance that takes this is worth a warning
 
 
 @dataclass(frozen=True, kw_only=True)
 class ValueCheck(AskedValue):
+    def _is_sought(self, notebook: Notebook) -> bool:
+        """In a handout, only if its name is never set."""
+        return self.name not in notebook.tasks or not (self.pinned or notebook.sets(self.name))
+
     def needs(self, notebook: Notebook, references: Callable[[int], References], draws: range) -> Needs:
         reference = references(draws[0]).values[self.name]
         shape = frozenset([shape_of(reference.value)])
         by_name = Needs(names=frozenset([self.name]), forms=shape)
         if self.name in notebook.tasks:
-            is_sought = not self.pinned and not notebook.sets(self.name)
-            return by_name | Needs(shapes=shape) if is_sought else by_name
+            return by_name | Needs(shapes=shape) if self._is_sought(notebook) else by_name
         lines = any(isinstance(sign, Line) for sign in reference.signs)
         return by_name | Needs(shapes=shape | signs.shapes_of(reference), lines=lines)
 
+    def _judging(self, work: Work, earlier: Mapping[str, Verdict]) -> Judging:
+        return (Searching if self._is_sought(work.notebook) else Judging)(self, work, earlier)
+
     def judge(self, work: Work, earlier: Mapping[str, Verdict]) -> Verdict:
-        judging = Judging(self, work, earlier)
-        verdict = (
-            judging.right()
-            or judging.tied()
-            or judging.read_off()
-            or judging.shown_by_sign()
-            or judging.followed_through()
-            or judging.wrong()
-        )
-        looks_right = bool(judging.matching or judging.refuted)
-        return fault.weighed(verdict, self.name, work, is_right_as_published=looks_right)
+        return self._judging(work, earlier).verdict()
 
-
-class Judging:
-    """One notebook's answer to one check. Each way of judging gives a verdict, or leaves it to the next."""
-
-    def __init__(self, check: ValueCheck, work: Work, earlier: Mapping[str, Verdict]) -> None:
-        self.check, self.work, self.matcher, self.earlier = check, work, check.matcher, earlier
-        self.reference = work.published.values[check.name]
-        self.sources = {name: earlier[name] for name in check.sources}
-        self.has_task = check.name in work.notebook.tasks
-        self.candidates = finding.candidates(check, work)
-        self.named = [each for each in self.candidates if each.place.is_variable(check.name)]
-        matching = [each for each in self.candidates if check.is_answer(each.value, work.published)]
-        overshot = {each for each in matching[:MAX_TRIED] if finding.is_overshot(each, check, self.candidates, work)}
-        self.matching = [each for each in matching if each not in overshot]
-        self.explanation = Explanation(check, work, earlier, self.candidates)
-        # The places that show the answer or a sign of it on the published data, each with a draw where it does not.
-        self.refuted: dict[Observation, int] = {}
-
-    def right(self) -> Verdict | None:
-        """The verdict if a candidate is right on the published and the hidden data."""
-        unrounded = self.matcher.unrounded()
-        is_rounded = not any(unrounded.matches(each.value, self.reference.value) for each in self.matching[:MAX_TRIED])
-        outcome = self._confirmed_as_answer(self.matching, against_luck=is_rounded)
-        right, self.refuted = outcome.right[:MAX_TRIED], outcome.refuted
-        if self.check.implied and not any(self.matcher.is_explicit(each.value) for each in right):
-            # Classes that are plainly the wrong way round outweigh a split that can be read either way.
-            explicit = [each for each in self.candidates if self.matcher.is_explicit(each.value)]
-            if verdict := self._known_mistake(explicit, needs_proof=True):
-                return verdict
-        if not right:
-            return None
-        broken = {each: self._broken_rule(each) for each in right}
-        allowed = [each for each in right if not broken[each]]
-        if not allowed:
-            reasons = self.explanation.lead(right[0]), *broken[right[0]]
-            return failed(*reasons, cell=right[0].place.cell, own=right[0])
-        found = next((each for each in allowed if not self._answers_another(each)), allowed[0])
-        in_doubt = None if self.has_task else self._redone(allowed) or self._only_in_passing(found)
-        if not outcome.has_changed and not self.check.may_be_typed:
-            in_doubt = in_doubt or self._if_typed_in(found)
-        return in_doubt or replace(
-            passed(self.check.points, found_at(found), found.place.cell, found), is_rounded=is_rounded
-        )
-
-    def _confirmed_as_answer(self, found: list[Observation], *, against_luck: bool) -> Confirmation:
-        """Rounding, or the choice of a row, leaves an answer only a few values."""
-        draws = max(self.check.draws, DRAWS_AGAINST_LUCK) if against_luck and self.check.draws else self.check.draws
-        check = replace(self.check, draws=draws)
-        return confirmed(found, check, self.matcher, self.work, lambda draw: self._hidden(draw).value)
-
-    def _if_typed_in(self, found: Observation) -> Verdict | None:
-        if not is_typed_in(found.value, self.work.notebook.way_to(found.place)) or self._is_read_off():
-            return None
-        return for_a_person(because("typed_in", cell=found.place.cell), found.place.cell)
-
-    def tied(self) -> Verdict | None:
-        """Another of the rows that tie where a ranking is cut off is as right as ours, if the method is."""
-        found = [each for each in self.named if differs_only_at_the_cut(each.value, self.reference.value, self.matcher)]
-        if self.matching or not found or self._broken_rule(found[0]):
-            return None
-        outcome, cell = self._confirmed_as_answer(found, against_luck=True), found[0].place.cell
-        if outcome.right and outcome.has_changed:
-            return replace(passed(self.check.points, found_at(found[0]), cell, found[0]), is_rounded=True)
-        return for_a_person(because("maybe_a_tie", cell=cell), cell) if outcome.right else None
-
-    def read_off(self) -> Verdict | None:
-        """A conclusion that the student typed, after working out what it is drawn from."""
-        found = next((each for each in self.named if each in self.refuted), None)
-        if found is None or not is_typed_in(found.value, self.work.notebook.way_to(found.place)):
-            return None
-        cell, picked_from = found.place.cell, self.check.picked_from
-        if self._is_read_off():
-            return passed(self.check.points, because("read_off", sources=", ".join(self.check.read_off)), cell, found)
-        if picked_from and all(name in self.earlier and self.earlier[name].outcome == "passed" for name in picked_from):
-            return for_a_person(because("maybe_read_off", cell=cell, sources=", ".join(picked_from)), cell)
-        return None
-
-    def _is_read_off(self) -> bool:
-        sources = [self.earlier.get(name) for name in self.check.read_off]
-        return bool(sources) and all(each and each.own for each in sources)
-
-    def _answers_another(self, found: Observation) -> str:
-        """The name of an earlier check that has already passed with this very value, or ""."""
-        if found.place.is_variable(self.check.name):
-            return ""
-        for name, verdict in self.earlier.items():
-            if verdict.outcome == "passed" and verdict.own and self._is_same_answer(found, verdict.own):
-                return name
-        return ""
-
-    def _is_same_answer(self, found: Observation, other: Observation) -> bool:
-        """Whether `found` is only another view of `other`, and no result of its own."""
-        if not self.check.is_answer(other.value, self.work.published):
-            return False
-        moment = self.work.notebook.moment
-        is_own_variable = found.place.seen == "variable" and found.place.holder != other.place.holder
-        is_own_step = bool(found.place.name) and moment(found.place) != moment(other.place)
-        return not is_own_variable and not is_own_step
-
-    def _only_in_passing(self, found: Observation) -> Verdict | None:
-        """The right value may be a by-product of other work, which the student never took for the answer."""
-        cell = found.place.cell
-        if other := self._answers_another(found):
-            return for_a_person(because("one_value_for_two", cell=cell, other=other), cell)
-        is_data = finding.is_entry_of_data(found, self.candidates)
-        if is_data or (self._names_another() and not finding.is_kept(found)):
-            return for_a_person(because("by_product", cell=cell), cell)
-        return None
-
-    def _names_another(self) -> bool:
-        """Whether the check's name ends with a wrong value that follows the data, and so is no starting guess."""
-        last = next(iter(finding.final(self.named, self.work)), None)
-        if last is None or not self.check.draws or self.check.is_answer(last.value, self.work.published):
-            return False
-        again = self.work.result(OnDraw(0)).at(last.place, last.value)
-        return again is not None and not self.matcher.matches(again, last.value)
-
-    def _redone(self, right: list[Observation]) -> Verdict | None:
-        """Review, if each variable that held the answer ends on a known mistake made from the same data.
-
-        Without a handout, nothing says which of the two the student meant.
-        """
-        variables = [each for each in right if each.place.seen == "variable"]
-        deciding = [each for each in variables if each.place.expression == self.check.name] or variables
-        if not self.check.mistakes or not deciding:
-            return None
-        last = {each.place.holder: each for each in finding.final(self.candidates, self.work)}
-        moment = self.work.notebook.moment
-        for each in deciding:
-            redone = last[each.place.holder]
-            index = self._which_mistake(redone)
-            if index is None or moment(redone.place) <= moment(each.place):
-                return None
-            mistake = self.check.mistakes[index]
-            if mistake.inputs != self.check.inputs:
-                return None
-        reason = because("redone", name=redone.place.expression, first=deciding[0].place.cell, cell=redone.place.cell)
-        verdict = failed(because("hint", hint=mistake.hint), own=deciding[0])
-        return verdict.unless(doubt_for(reason, redone.place.cell))
-
-    def shown_by_sign(self) -> Verdict | None:
-        """A pass for an implied answer that the student does not keep, if a sign shows that they took the step."""
-        if self.has_task or self.named or not self.check.implied:
-            return None
-        # A count may be right by luck, so it stands only beside earlier answers that lead to the right value.
-        follows = all(source.outcome != "failed" for source in self.sources.values()) or self._follows_rightly()
-        for sighting in (each for each in signs.sightings(self.reference, self.work) if each.is_line or follows):
-            outcome = signs.confirmed_sign(sighting, self.check, self.work)
-            self.refuted |= outcome.refuted
-            found = next(iter(outcome.right), None)
-            if found and not self._broken_rule(found):
-                reason = because("line_drawn" if sighting.is_line else "count_shown", cell=found.place.cell)
-                if not sighting.is_line and any(self._which_mistake(each) is not None for each in self.candidates):
-                    return for_a_person(because("count_beside_mistake", cell=found.place.cell), found.place.cell)
-                return passed(self.check.points, reason, found.place.cell)
-        return None
-
-    def _follows_rightly(self) -> bool:
-        derived = self.explanation.derived()
-        return derived is not None and self.check.is_answer(derived, self.work.published)
-
-    def followed_through(self) -> Verdict | None:
-        """Partial credit for a value that follows rightly from the student's own wrong earlier answers."""
-        wrong = self.explanation.wrong_sources()
-        derived = self.explanation.derived() if self.check.follow_through and wrong else None
-        if derived is None:
-            return None
-
-        def expected(draw: int) -> Plain | None:
-            run = self.work.result(OnDraw(draw))
-            again = {name: run.at(own.place, own.value) for name, own in wrong.items()}
-            values = {name: value for name, value in again.items() if value is not None}
-            is_typed_in = draw == 0 and any(self._stays(name, wrong[name].value, values[name]) for name in values)
-            if is_typed_in or len(values) < len(wrong):
-                return None
-            return self._hidden(draw).follow(values)
-
-        following = [each for each in self.candidates if self.matcher.matches(each.value, derived)]
-        for each in self._confirmed(following, expected)[:MAX_TRIED]:
-            if not self._broken_rule(each):
-                reasons = self.explanation.lead(each), because("follows_from_wrong", sources=", ".join(wrong))
-                points = self.check.follow_through * self.check.points
-                return failed(*reasons, cell=each.place.cell, own=each, points=points)
-        return None
-
-    def _stays(self, source: str, published: Plain, hidden: Plain) -> bool:
-        """Whether an earlier answer that should change with the data has not."""
-        check = self.work.checks[source]
-        return isinstance(check, ValueCheck) and check.draws > 0 and check.matcher.matches(hidden, published)
-
-    def wrong(self) -> Verdict:
-        """Nothing earns the points in full, so what is left is to say why."""
-        doubt = self._doubt_about_refuted()
-        # The labels themselves may be the right predictions, and are no attempt at them.
-        attempts = [each for each in self.matching if each in self.named or not self.check.implied]
-        is_named = any(each in self.named for each in attempts)
-        mistake = None if is_named else self._known_mistake(self.candidates, needs_proof=False)
-        if attempts and not mistake:
-            return self.explanation.not_on_other_data(attempts[0]).unless(doubt)
-        return (mistake or self.explanation.wrong()).unless(doubt)
-
-    def _doubt_about_refuted(self) -> Doubt | None:
-        if not self.refuted:
-            return None
-        if waiting := [name for name, source in self.sources.items() if source.outcome == "review"]:
-            cause = self.sources[waiting[0]].cause or Cause("source_in_review")  # what settles that settles this
-            return Doubt(cause, (because("source_in_review", sources=", ".join(waiting)),))
-        # For an implied answer, the earlier one has already shown whether the data was replaced.
-        inputs = () if self.check.implied else self.check.inputs
-        return doubt_about(self.refuted, inputs, self.work)
-
-    def _known_mistake(self, candidates: list[Observation], *, needs_proof: bool) -> Verdict | None:
-        """A mistake is proven if it is the same one on hidden data. Only then does it earn its credit."""
-        for each in self.explanation.latest(candidates):
-            index = self._which_mistake(each)
-            if index is None or self.explanation.is_superseded(each, self.check.mistakes[index]):
+    def looks(self, verdict: Verdict, work: Work) -> Iterator[Look]:
+        found = verdict.own or next(iter(self._judging(work, {}).matching or as_it_stands(self.name, work)), None)
+        for draw in sorted(each.draw for each in work.results if isinstance(each, OnDraw) and not each.in_detail):
+            hidden, expected = work.result(OnDraw(draw)), work.result(Solved(draw)).values[self.name]
+            if found is None or not expected.is_known:
                 continue
-            mistake = self.check.mistakes[index]
-            is_proven = bool(needs_proof or mistake.credit) and self._is_proven(each, index)
-            if needs_proof and not is_proven:
-                continue
-            earns = is_proven and not self._broken_rule(each)
-            points = mistake.credit * self.check.points if earns else 0
-            return replace(self.explanation.mistaken(each, mistake), points=points)
-        return None
+            again, errors = hidden.at(found.place, found.value), hidden.new_failures(work.run)
+            error = next((f"Cell {each.cell} raised {blame.spelt(each)}" for each in errors), "")
+            agrees = again is not None and self.matcher.confirms(again, expected.value)
+            own = "" if again is None else preview(again)
+            own = own if agrees else " ".join(filter(None, [own, error])) or "Nothing"
+            reasons = () if agrees or again is None else difference(self.matcher, again, expected.value)
+            yield Look(f"Hidden data {draw + 1}", own, preview(expected.value), agrees, reasons)
 
-    def _which_mistake(self, found: Observation) -> int | None:
-        return self.check.which_mistake(found.value, self.work.published)
+    def self_checking(self, published: References) -> SameValue:
+        reference = published.values[self.name]
+        mistakes = list(zip((each.hint for each in self.mistakes), reference.mistakes, strict=True))
+        return SameValue(reference.value, self.matcher, mistakes, has_draws=bool(self.draws))
 
-    def _is_proven(self, found: Observation, mistake: int) -> bool:
-        return bool(self._confirmed([found], lambda draw: self._hidden(draw).mistakes[mistake]))
-
-    def _confirmed(self, found: list[Observation], expected: Callable[[int], Plain | None]) -> list[Observation]:
-        return confirmed(found, self.check, self.matcher, self.work, expected).right
-
-    def _hidden(self, draw: int) -> Reference:
-        return self.work.result(Solved(draw)).values[self.check.name]
-
-    def _broken_rule(self, found: Observation) -> tuple[Reason, ...]:
-        notebook, rules = self.work.notebook, self.check.rules
-        broken = rules.broken_by(notebook.way_to(found.place), notebook.code, found.place) if rules else None
-        return (broken,) if broken else ()
+    def weaknesses(self, trial: Trial) -> Iterator[str]:
+        yield from super().weaknesses(trial)
+        answer, matcher, name = trial.published.values[self.name].value, self.matcher, self.name
+        far, ignores_scale = times(answer, FAR_OFF), isinstance(matcher, up_to_scale | labels)
+        if not ignores_scale and not exact().matches(far, answer) and matcher.matches(far, answer):
+            yield f"An answer that is {FAR_OFF - 1:.0%} too large passes `{name}`."
+        is_default = matcher.unrounded() != matcher
+        if isinstance(answer, Table) or answer.ndim or answer.dtype.kind != "f" or not is_default:
+            return
+        if not matcher.matches(np.asarray(answer.round(2)), answer):
+            yield f"A solution that rounds to two places loses `{name}`. Say so in the task, or give it a tolerance."

@@ -9,8 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from grader.checks.kinds.function import FunctionCheck
-from grader.checks.kinds.value import ValueCheck
+from grader.checks.check import Compared
 from grader.checks.matchers import LEEWAY
 from grader.checks.observations import NOTHING
 from grader.checks.references import Reference, References
@@ -45,9 +44,9 @@ class Draws:
         self.assignment, self.solver, self.solving = assignment, assignment.solver, assignment.solving
         digest = hashlib.sha256(secret + assignment.name.encode()).digest()
         self.rng, self.seed = np.random.default_rng(list(digest)), int.from_bytes(digest)
-        checks = assignment.compared.values()
-        self.values = [check for check in checks if isinstance(check, ValueCheck) and check.draws]
-        self.functions = [check for check in checks if isinstance(check, FunctionCheck) and check.draws]
+        drawn = [check for check in assignment.compared.values() if check.draws]
+        self.values = [check for check in drawn if check.name in self.solver.answers]
+        self.functions = [check for check in drawn if check.name in self.solver.functions]
         self.made: list[Dataset] = []
         self.always_easy = 0  # answers that no draw could make hard
         self.solved: dict[Solved, References] = {}  # for the whole class
@@ -225,7 +224,7 @@ class Draws:
                 if is_blurred(check, data, index):
                     yield f"the mistake on line {mistake.where.rpartition(' ')[2]} gives the right {check.name}"
 
-    def _has_shortcut(self, check: ValueCheck, data: Dataset) -> bool:
+    def _has_shortcut(self, check: Compared, data: Dataset) -> bool:
         """Whether the hidden answer is the published one, a part of an input, or follows from published answers."""
         matcher, published = check.matcher, self.assignment.published
         reference = data.references.values[check.name]
@@ -233,12 +232,8 @@ class Draws:
         if not self.made and _is_near(check, published, data):
             return True
         parts = (part for value in data.inputs.values() for _, part in search(value, {shape}))
-        if shape and any(matcher.confirms(part, reference.value) for part in parts):
-            return True
-        if not check.implied:
-            return False
-        stale = reference.follow({source: published.references.values[source].value for source in check.sources})
-        return stale is not None and matcher.confirms(stale, reference.value)
+        is_a_part = bool(shape) and any(matcher.confirms(part, reference.value) for part in parts)
+        return is_a_part or check.follows_from(published.references, reference)
 
     def _nudged(self, value: Any) -> Any:
         """An array of fractions, each moved by a rounding error. Any other value is returned as it is."""
@@ -247,15 +242,15 @@ class Draws:
         return value
 
 
-def _is_near(check: ValueCheck, old: Dataset, new: Dataset) -> bool:
+def _is_near(check: Compared, old: Dataset, new: Dataset) -> bool:
     (before,), (now,) = _results(check, old), _results(check, new)
     return check.matcher.distance(before, now) <= FAR or check.matcher.confirms(before, now)
 
 
-def _results(check: ValueCheck | FunctionCheck, data: Dataset, mistake: int | None = None) -> list[Plain]:
+def _results(check: Compared, data: Dataset, mistake: int | None = None) -> list[Plain]:
     return [each.value if mistake is None else each.mistakes[mistake] for each in data.references.of(check.name)]
 
 
-def is_blurred(check: ValueCheck | FunctionCheck, data: Dataset, mistake: int) -> bool:
+def is_blurred(check: Compared, data: Dataset, mistake: int) -> bool:
     """Whether a known mistake gives the right answer on this data."""
     return all(map(check.matcher.matches, _results(check, data, mistake), _results(check, data)))

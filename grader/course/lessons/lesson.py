@@ -6,8 +6,7 @@ from functools import cached_property
 from itertools import takewhile
 from typing import Literal
 
-from grader.checks.kinds.marked import MarkedCheck
-from grader.checks.kinds.test import TestCheck
+from grader.checks.check import Check
 from grader.checks.source.code import Statement
 from grader.checks.source.selfcheck import PASSED_OVER
 from grader.course.lessons.declared_cells import Declarations
@@ -43,7 +42,7 @@ class Lesson:
     tasks: set[int] = field(default_factory=set)  # the cells that students fill in
     splits: list[Split] = field(default_factory=list)  # of the cells, which say what students must not see
     declarations: Declarations = field(default_factory=Declarations)
-    imported: list[TestCheck | MarkedCheck] = field(default_factory=list)  # checks in another tool's form
+    imported: list[Check] = field(default_factory=list)  # checks in another tool's form
     task_of: dict[str, int] = field(default_factory=dict)  # by automatic check: the cell after which it is judged
     shown_after: dict[str, int] = field(default_factory=dict)  # the same for its self-check, where that is another
     steps: dict[str, Step] = field(default_factory=dict)  # by check of ours; another tool's have none

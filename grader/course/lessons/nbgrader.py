@@ -7,7 +7,8 @@ from dataclasses import replace
 from typing import Any
 
 from grader.checks.kinds.marked import MarkedCheck
-from grader.checks.kinds.test import Case, TestCheck
+from grader.checks.kinds.test import TestCheck
+from grader.checks.needs import Case
 from grader.course.lessons import markers
 from grader.course.lessons.lesson import Lesson
 from grader.course.lessons.markers import MarkerFault, Split

@@ -9,13 +9,12 @@ from pathlib import Path
 from typing import Any
 
 from grader.checks.kinds.marked import MarkedCheck
-from grader.checks.kinds.test import TestCheck
 from grader.checks.source.code import parse
 from grader.course.lessons import markers, otter_old
 from grader.course.lessons.lesson import Lesson
 from grader.course.lessons.markers import MarkerFault, Split
 from grader.course.lessons.modules import lines_of
-from grader.course.lessons.otter_tests import Test, as_check, check_of, number, read_test, settings_in
+from grader.course.lessons.otter_tests import Test, as_check, number, read_test, settings_in, total_of
 from grader.intake.notebook import Cell
 
 BOUNDARY = re.compile(r"\s*#\s*(?P<edge>BEGIN|END)\s+(?P<block>QUESTION|PROMPT|SOLUTION|TESTS)", re.IGNORECASE)
@@ -117,12 +116,12 @@ def scale(lesson: Lesson, settings: dict[str, Any]) -> None:
     """To `points_possible`, which the old format calls `points`."""
     generate = section(settings, "generate")
     stated = generate.get("points_possible") or generate.get("points")
-    total = sum(check.points for check in lesson.imported if isinstance(check, TestCheck))
+    total = sum(check.points for check in lesson.imported if check.is_automatic)
     for index, check in enumerate(lesson.imported):
-        if stated and total and isinstance(check, TestCheck):
+        if stated and total and check.is_automatic:
             factor = number(Cell(1, "raw", ""), stated) / total
             cases = [replace(case, points=case.points * factor) for case in check.cases]
-            lesson.imported[index] = check_of({"name": check.name, "all_or_nothing": check.all_or_nothing}, cases)
+            lesson.imported[index] = replace(check, cases=tuple(cases), points=total_of(cases))
 
 
 def _merged(old: dict[str, Any], new: dict[str, Any]) -> dict[str, Any]:

@@ -8,7 +8,8 @@ from pathlib import Path
 from textwrap import dedent
 from typing import Any
 
-from grader.checks.kinds.test import Case, TestCheck
+from grader.checks.kinds.test import TestCheck
+from grader.checks.needs import Case
 from grader.course.lessons import markers, otter, otter_old
 from grader.course.lessons.lesson import Lesson
 from grader.course.lessons.markers import MarkerFault, Split

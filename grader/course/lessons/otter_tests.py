@@ -10,8 +10,8 @@ from typing import Any
 
 import yaml
 
-from grader.checks.kinds.test import Case, TestCheck
-from grader.checks.needs import TestStyle
+from grader.checks.kinds.test import TestCheck
+from grader.checks.needs import Case, TestStyle
 from grader.course.lessons.markers import MarkerFault
 from grader.intake.notebook import Cell
 
@@ -81,11 +81,15 @@ def as_check(head: Cell, question: dict[str, Any], tests: list[Test], *, doctest
     return check_of(question, cases)
 
 
+def total_of(cases: list[Case]) -> float:
+    return round(sum(case.points for case in cases), DIGITS)
+
+
 def check_of(question: dict[str, Any], cases: list[Case]) -> TestCheck:
     return TestCheck(
         name=question["name"],
         label=question["name"],
-        points=round(sum(case.points for case in cases), DIGITS),
+        points=total_of(cases),
         cases=tuple(cases),
         all_or_nothing=bool(question.get("all_or_nothing")),
     )

@@ -5,8 +5,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
-from grader.checks.kinds.marked import MarkedCheck
-from grader.checks.kinds.test import TestCheck
+from grader.checks.check import Check
 from grader.course.lessons import markers, nbgrader, otter, otter_files
 from grader.course.lessons.declared_cells import find_declarations
 from grader.course.lessons.lesson import Lesson
@@ -35,8 +34,8 @@ def read_lessons(paths: Mapping[str, Path]) -> dict[str, Lesson]:
 def _drop_questions_without_points(lessons: list[Lesson]) -> None:
     """Nobody should wait for a mark that counts for nothing, unless there is nothing else to the assignment."""
 
-    def counts(check: TestCheck | MarkedCheck) -> bool:
-        return isinstance(check, TestCheck) or bool(check.points)
+    def counts(check: Check) -> bool:
+        return check.is_automatic or bool(check.points)
 
     if any(lesson.declarations.statements or any(map(counts, lesson.imported)) for lesson in lessons):
         for lesson in lessons:

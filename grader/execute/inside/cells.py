@@ -24,8 +24,10 @@ from grader.execute.inside.channel import Channel, Stopped, Stream
 from grader.execute.inside.patches import randomness, self_checks
 from grader.execute.inside.private_files import PrivateFiles
 from grader.execute.inside.probe import Probe
-from grader.execute.inside.rewriting import PROBE, AddSites, site_after
+from grader.execute.inside.searching.probe import SearchingProbe
+from grader.execute.inside.searching.rewriting import PROBE
 from grader.execute.inside.shell import Shell
+from grader.execute.inside.sites import BETWEEN_STATEMENTS, site_after
 from grader.execute.inside.testing import Tester
 from grader.execute.job import AFTER_THE_CELL, Job
 from grader.execute.protocol import RunFiles
@@ -67,7 +69,8 @@ class CellRunner(Shell):
 
     def begin(self, job: Job, channel: Channel, folder: Path) -> None:
         self.job, self.channel, self.folder = job, channel, folder
-        self.probe = Probe(job.needs, channel, self.user_ns, previews=job.previews)
+        probe = SearchingProbe if job.needs.shapes else Probe
+        self.probe = probe(job.needs, channel, self.user_ns, previews=job.previews)
         setattr(builtins, PROBE, self.probe)
         os.environ.update(job.environment)
         signal.signal(signal.SIGINT, self._interrupt)
@@ -163,7 +166,8 @@ class CellRunner(Shell):
     def _make_calls(self, calls: Calls, pickled: bytes, variables: dict[str, Any]) -> None:
         self.user_ns.clear()
         self.user_ns.update(variables)
-        self.probe.make_calls(replace(calls, arguments=pickle.loads(pickled)))
+        with self.probe.switched_off():
+            self.probe.make_calls(replace(calls, arguments=pickle.loads(pickled)))
 
     def _as_cell(self, number: int, work: Callable[[], object]) -> None:
         if number != self.channel.cell:
@@ -189,14 +193,7 @@ class CellRunner(Shell):
     def transform_ast(self, node: Any) -> Any:
         """IPython calls this for a cell, and for the code under a magic."""
         node = self_checks.left_out(super().transform_ast(node))  # type: ignore[no-untyped-call]
-        if self.tester:
-            return self.tester.watched(node)
-        needs, sites = self.job.needs, self.probe.sites
-        if not needs.shapes:
-            return node
-        node = AddSites(sites, is_cell=not self.statement, in_functions=not needs.compiles).visit(node)
-        self.probe.open += [True] * (len(sites) - len(self.probe.open))
-        return ast.fix_missing_locations(node)
+        return self.tester.watched(node) if self.tester else self.probe.rewritten(node, is_cell=not self.statement)
 
     async def run_ast_nodes(  # type: ignore[override]
         self, nodelist: list[ast.stmt], cell_name: str, interactivity: str, compiler: Any, result: Any
@@ -223,9 +220,9 @@ class CellRunner(Shell):
         return False
 
     def _after_statement(self, statement: ast.stmt, *, failed: bool) -> None:
-        if self.job.needs.shapes or not self.job.needs.names.isdisjoint(self.names):
+        if self.probe.watches(self.names):
             # One that raised may not have bound its names, and what they held before is not its doing.
-            self.probe.after_statement(self.probe.sites[0] if failed else site_after(statement), self.names)
+            self.probe.after_statement(BETWEEN_STATEMENTS if failed else site_after(statement), self.names)
 
     async def run_code(self, code_obj: Any, result: Any = None, *, async_: bool = False) -> Any:
         self.names += code_obj.co_names

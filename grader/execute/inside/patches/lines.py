@@ -10,7 +10,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from grader.checks.values.forms import Array
-from grader.execute.inside.rewriting import PROBE
+from grader.execute.inside.searching.rewriting import PROBE
 
 STRAIGHT = 0.02  # how far points may stray from their line, as a share of its length
 

@@ -1,34 +1,31 @@
 """What a value check asks for. `kinds/value.py` judges by it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
-from grader.checks.matchers import Matcher
-from grader.checks.references import KnownMistake, References
-from grader.checks.rules import Rules
+from grader.checks.check import Compared
+from grader.checks.references import Reference, References
 from grader.checks.values.forms import Plain
 
 
 @dataclass(frozen=True, kw_only=True)
-class AskedValue:
-    name: str
-    label: str
-    points: float
-    matcher: Matcher
-    draws: int = 1  # of hidden data; 0 where the answer may be typed in
+class AskedValue(Compared):
     pinned: bool = False  # only its own name counts
     implied: bool = False  # a sign of the step may stand for it
-    may_be_typed: bool = True  # where no hidden data changes it: the author says so, or types it too
     picked_from: Sequence[str] = ()  # the earlier answer, if it is a label that a student may find in that by eye
     read_off: Sequence[str] = ()  # the earlier answers, if it is a conclusion that a student may draw from them by eye
     follow_through: float = 0
     sources: Sequence[str] = ()  # the earlier answers that it is computed from
-    inputs: frozenset[str] = frozenset()
-    mistakes: Sequence[KnownMistake] = ()
-    rules: Rules = field(default_factory=Rules)
 
     def is_answer(self, value: Plain, published: References) -> bool:
         return self.matcher.matches(value, published.values[self.name].value)
+
+    def is_stuck(self, published: Plain, hidden: Plain) -> bool:
+        return self.draws > 0 and self.matcher.matches(hidden, published)
+
+    def follows_from(self, published: References, hidden: Reference) -> bool:
+        stale = hidden.follow({each: published.values[each].value for each in self.sources}) if self.implied else None
+        return stale is not None and self.matcher.confirms(stale, hidden.value)
 
     def which_mistake(self, value: Plain, published: References) -> int | None:
         """The index of the known mistake that the value is. A value that can be read as the answer is no mistake."""

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from grader.checks.asked import AskedValue
+from grader.checks.by_name.asked import AskedValue
 from grader.checks.comparing.cut import differs_only_at_the_cut
 from grader.checks.luck import DRAWS_AGAINST_LUCK
 from grader.checks.matchers import Matcher

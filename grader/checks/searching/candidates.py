@@ -3,7 +3,8 @@
 import difflib
 import math
 
-from grader.checks.asked import AskedValue
+from grader.checks.by_name.asked import AskedValue
+from grader.checks.by_name.standing import as_it_stands, in_the_asked_form
 from grader.checks.matchers import MISS
 from grader.checks.observations import Observation
 from grader.checks.values.forms import Table, is_text, shape_of
@@ -20,18 +21,8 @@ FARTHEST = 1e300  # stands for a distance that is infinite or NaN, so that dista
 def candidates(check: AskedValue, work: Work) -> list[Observation]:
     """The values of the right shape that may be the answer, right or wrong, with the plainest first."""
     if check.name in work.notebook.tasks:
-        return _in_handout(check, work)
+        return in_the_asked_form(as_it_stands(check.name, work) + _outside_other_tasks(check, work), check, work)
     return _on_empty_page(check, work)
-
-
-def _in_handout(check: AskedValue, work: Work) -> list[Observation]:
-    """The task's name, in the form that the task asks for. Only if it is never set is the value sought elsewhere."""
-    expected = work.published.values[check.name].value
-    found = as_it_stands(check.name, work)
-    if not check.pinned and not work.notebook.sets(check.name):
-        found += _outside_other_tasks(check, work)
-    fitting = [each for each in found if shape_of(each.value) == shape_of(expected)]
-    return [each for each in fitting if check.matcher.has_asked_form(each.value, expected)]
 
 
 def _on_empty_page(check: AskedValue, work: Work) -> list[Observation]:
@@ -45,19 +36,6 @@ def _on_empty_page(check: AskedValue, work: Work) -> list[Observation]:
     if check.implied and variables:
         return [each for each in variables if matcher.is_explicit(each.value)] or variables
     return [each for each in found if each in variables or matcher.is_finished(each.value, expected)]
-
-
-def as_it_stands(name: str, work: Work) -> list[Observation]:
-    """What the name holds where its task ends, and then where the notebook does."""
-    notebook = work.notebook
-    states = [each for each in work.run.observations if each.place.is_variable(name)]
-    found: list[Observation] = []
-    for end in notebook.ends(name):
-        so_far = [each for each in states if notebook.moment(each.place)[0] <= notebook.code.position[end]]
-        if so_far:  # the last state may have been reported in several forms
-            last = notebook.moment(so_far[-1].place)
-            found += [each for each in so_far if notebook.moment(each.place) == last and each not in found]
-    return [each for each in found if not notebook.given.issuperset(notebook.way_to(each.place))]
 
 
 def _outside_other_tasks(check: AskedValue, work: Work) -> list[Observation]:
@@ -159,7 +137,7 @@ def is_overshot(right: Observation, check: AskedValue, found: list[Observation],
 def likeliest(check: AskedValue, found: list[Observation], work: Work) -> Observation | None:
     """The student's attempt, where none is right and none has the check's name. It is only for the message."""
     expected = work.published.values[check.name].value
-    others = [other for other in work.checks.values() if other.name != check.name]
+    others = [other for name, other in work.checks.items() if name != check.name]
 
     def may_be_attempt(each: Observation) -> bool:
         is_row = each.place.expression.endswith("]")  # most likely of the data

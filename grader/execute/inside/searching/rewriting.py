@@ -1,31 +1,14 @@
 """Where answers are sought by value, the code is rewritten to call the probe. It does all that it did before."""
 
 import ast
-from dataclasses import dataclass
 from typing import Any
 
 from grader.checks.observations import Seen
 from grader.checks.source import bindings
+from grader.execute.inside.sites import Site, site_after
 
 PROBE = "__grade__"  # a builtin, so that nothing is bound in the notebook's namespace
 COMPUTED = (ast.Call, ast.BinOp, ast.Compare, ast.Subscript, ast.Attribute, ast.ListComp, ast.Tuple, ast.IfExp)
-
-
-@dataclass(frozen=True)
-class Site:
-    """A spot in the code at which the probe looks."""
-
-    seen: Seen
-    function: str = ""
-    names: tuple[str, ...] = ()
-    bound: frozenset[str] = frozenset()
-    revised: frozenset[str] = frozenset()
-
-
-def site_after(statement: ast.stmt, function: str = "") -> Site:
-    bound = bindings.bound(statement)
-    names = (*sorted(bindings.mutated(statement) - set(bound)), *bound)
-    return Site("variable", function, names, frozenset(bound), frozenset(bindings.revised(statement)))
 
 
 class AddSites(ast.NodeTransformer):

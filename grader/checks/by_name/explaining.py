@@ -2,17 +2,15 @@
 
 from collections.abc import Mapping
 
-from grader.checks import blame, finding, printing
-from grader.checks.asked import AskedValue
-from grader.checks.matchers import asked_form
+from grader.checks import blame
+from grader.checks.by_name.asked import AskedValue
+from grader.checks.by_name.standing import as_it_stands
 from grader.checks.observations import Failure, Observation
 from grader.checks.reason import Reason, because
 from grader.checks.references import KnownMistake
 from grader.checks.values.forms import TABLE, Plain, preview, shape_of
-from grader.checks.verdict import Doubt, Verdict, doubt_for, failed
+from grader.checks.verdict import Verdict, failed
 from grader.checks.work import Work
-
-MAX_LATEST = 100  # values that are compared with the known mistakes
 
 
 def found_at(found: Observation) -> Reason:
@@ -54,24 +52,11 @@ class Explanation:
         return self.work.published.values[self.check.name].follow(wrong) if wrong else None
 
     def latest(self, candidates: list[Observation]) -> list[Observation]:
-        """What may be the student's last word. What came before the check's own name was only a step to it."""
-        if self.has_task:
-            named = [each for each in candidates if each.place.is_variable(self.check.name)]
-            if named or self.work.notebook.sets(self.check.name):
-                return named
-        final = finding.final(candidates, self.work)
-        since = next((each for each in final if each.place.is_variable(self.check.name)), None)
-        moment = self.work.notebook.moment
-        recent = [each for each in final if since is None or moment(each.place) >= moment(since.place)]
-        return sorted(recent[:MAX_LATEST], key=lambda each: each.place.seen != "variable")
+        """What may be the student's last word."""
+        return [each for each in candidates if each.place.is_variable(self.check.name)]
 
     def is_superseded(self, found: Observation, mistake: KnownMistake) -> bool:
-        """Whether it is a worked example, which uses no input, and the student went on to another value."""
-        if mistake.inputs or found.place.is_variable(self.check.name):
-            return False
-        moment = self.work.notebook.moment
-        later = [each for each in self.candidates if moment(each.place) > moment(found.place)]
-        return any(not self.check.matcher.matches(each.value, found.value) for each in later if each.place.name)
+        return False
 
     def mistaken(self, found: Observation, mistake: KnownMistake) -> Verdict:
         reasons = self.lead(found), because("hint", hint=mistake.hint)
@@ -101,17 +86,11 @@ class Explanation:
 
     def _attempt(self, named: Observation | None) -> Observation | None:
         """The value that the student most likely took for the answer."""
-        if named is None:
-            return None if self.check.pinned else finding.likeliest(self.check, self.candidates, self.work)
-        if self.has_task or self.check.implied:
-            return named
-        moment = self.work.notebook.moment  # the check's name may hold only an optimiser's starting guess
-        later = [each for each in self.candidates if moment(each.place) > moment(named.place)]
-        return next(filter(finding.is_scipy_result, reversed(later)), named)
+        return named
 
     def _named(self) -> Observation | None:
         """What the check's own name holds, as a table or an array like the reference if it can be read so."""
-        states = finding.as_it_stands(self.check.name, self.work)
+        states = as_it_stands(self.check.name, self.work)
         forms = [each for each in states if each.place == states[0].place]
         fitting = [each for each in forms if type(each.value) is type(self.expected)]
         of_its_shape = [each for each in fitting if shape_of(each.value) == shape_of(self.expected)]
@@ -136,26 +115,5 @@ class Explanation:
         return matcher.difference(value, self.expected)
 
     def _absent(self) -> Verdict:
-        name, tasks = self.check.name, self.work.notebook.tasks
-        if self.has_task or self.check.pinned:
-            cell = min(tasks[name].cells, default=None) if self.has_task else None
-            return failed(because("name_unset", name=name), cell=cell)
-        if not self.check.implied:
-            return failed(because("value_missing", name=name), asked_form(self.expected))
-        if wrong := [source for source in self.check.sources if self.earlier[source].outcome == "failed"]:
-            return failed(because("step_after_wrong", name=name, sources=", ".join(wrong)))
-        since = max((self.earlier[source].cell or 0 for source in self.check.sources), default=0)
-        drawn = [each.place for each in self.work.run.observations if each.place.seen == "drawn"]
-        if drawn and drawn[-1].cell >= since:
-            return failed(because("wrong_line", name=name, cell=drawn[-1].cell), cell=drawn[-1].cell)
-        missing = failed(because("step_missing", name=name))
-        return missing.unless(self._printed_row_by_row(since))
-
-    def _printed_row_by_row(self, since: int) -> Doubt | None:
-        """No search reads such text, so a person does."""
-        rows, position = shape_of(self.expected)[:1], self.work.notebook.code.position
-        for cell, run in printing.fresh_runs(self.work.run).items():
-            is_later = position.get(cell, -1) >= position.get(since, 0)
-            if rows and is_later and run.stdout.count("\n") >= rows[0] > 1:
-                return doubt_for(because("maybe_printed", cell=cell), cell)
-        return None
+        task = self.work.notebook.tasks.get(self.check.name)
+        return failed(because("name_unset", name=self.check.name), cell=min(task.cells, default=None) if task else None)

@@ -7,8 +7,8 @@ from itertools import islice
 
 import numpy as np
 
-from grader.checks.asked import AskedValue
-from grader.checks.confirm import Confirmation, confirmed
+from grader.checks.by_name.asked import AskedValue
+from grader.checks.by_name.confirm import Confirmation, confirmed
 from grader.checks.luck import DRAWS_AGAINST_LUCK
 from grader.checks.matchers import MISS, Matcher, by_kind
 from grader.checks.observations import Observation
