@@ -7,7 +7,3 @@ class GradeError(Exception):
 
 class SolverFault(GradeError):
     """A slip in a solver, which stops only its own assignment."""
-
-
-class Unreadable(Exception):
-    """A submission that cannot be graded through a fault of the file."""

@@ -26,13 +26,13 @@ from grader.execute.job import Job
 from grader.execute.runner import Runner
 from grader.execute.warm_client import RunnerFault
 from grader.handouts.release import write_zip
+from grader.pages.feedback import for_student
 from grader.pages.publish import publish
-from grader.pages.retelling import for_student
 from grader.record.database import Record
 from grader.record.rows import CheckResult, Row
 from grader.words.language import COURSE_SETTINGS, ENGLISH, assignment_texts, chosen_language, joined, speaking
 from grader.words.language import gettext as _
-from grader.words.wording import SENTENCES
+from grader.words.wording import told
 
 PACKAGE = Path(__file__).parent
 DEFAULT_MINUTES = 10  # Gradescope's own, which it does not tell an autograder
@@ -167,7 +167,7 @@ def _results(row: Row, assignment: Outline) -> dict[str, Any]:
 
 def _shown_part(check: CheckResult) -> dict[str, Any]:
     """It is the same whether the hidden cases pass or fail."""
-    errors = [_(SENTENCES[each.key]).format_map(each.arguments) for each in check.reasons if each.key == "test_failed"]
+    errors = [told(each) for each in check.reasons if each.key == "test_failed"]
     return {
         "name": _("{name}: the tests that you have").format(name=check.id),
         "status": "failed" if errors else "passed",

@@ -5,19 +5,19 @@ import os
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 
+from grader.checks.reason import Reason, because
 from grader.course.locate import Course
-from grader.errors import Unreadable
 from grader.intake.attachments import all_of, attached
 from grader.intake.entries import escaped
 from grader.intake.names import is_part
 from grader.intake.notebook import read_notebook, too_large
 from grader.intake.submissions import Submission
+from grader.intake.unreadable import Unreadable
 from grader.limits import MB, Limits
 from grader.recognising import identify
 from grader.record.database import Record
 from grader.record.term import HandIn, Term
-
-MIXED = "Its download holds notebooks for {}, and does not tell which it is for. Grade it again with --assignment."
+from grader.words.wording import worded
 
 
 @dataclass
@@ -77,7 +77,7 @@ class Reader:
                 hand_in.files = {name: self.record.store(data) for name, data in beside.items()}
                 hand_in.assignment = named or self._assignment_of(content, hand_in)
         except Unreadable as error:
-            hand_in.problem = str(error)
+            hand_in.problem = error.reason
         hand_in.digest = _digest(hand_in)
         return Arrival(submission, hand_in)
 
@@ -98,13 +98,13 @@ class Reader:
         entry, megabytes = submission.entry, Limits().notebook_mb
         if entry.size > megabytes * MB:  # only then are the solvers asked, since loading them takes time
             megabytes = self.course.reading_limits().notebook_mb
-        hand_in.sha256 = hashlib.sha256(f"{entry.problem} {entry.size}".encode()).hexdigest()
+        hand_in.sha256 = hashlib.sha256(f"{worded(entry.problem or '')} {entry.size}".encode()).hexdigest()
         if entry.size > megabytes * MB:
             raise Unreadable(entry.problem) if entry.problem else too_large(megabytes)
         try:
             content = entry.read(megabytes * MB + 1)
         except Unreadable as error:
-            raise Unreadable(entry.problem or str(error)) from None
+            raise Unreadable(entry.problem or error.reason) from None
         hand_in.sha256 = hashlib.sha256(content).hexdigest()
         if entry.problem:
             raise Unreadable(entry.problem)
@@ -128,10 +128,10 @@ class Reader:
             leading = self._break_tie(leading, download[0].submission.root.name)
         for hand_in in hand_ins:
             if len(leading) > 1:
-                hand_in.question = MIXED.format(" and ".join(sorted(leading)))
+                hand_in.question = because("mixed_download", names=" and ".join(sorted(leading)))
             elif not hand_in.assignment:
                 hand_in.assignment = leading[0]
-                if hand_in.problem.startswith(identify.UNKNOWN):
+                if isinstance(hand_in.problem, Reason) and hand_in.problem.key == identify.UNKNOWN:
                     hand_in.problem = ""
             elif hand_in.assignment != leading[0]:
                 hand_in.download_for = leading[0]

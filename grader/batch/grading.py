@@ -11,7 +11,7 @@ from pathlib import Path
 from grader.course.assignment import Assignment
 from grader.course.locate import Course, bundled_course
 from grader.distribution import DISTRIBUTION
-from grader.errors import GradeError, SolverFault, Unreadable
+from grader.errors import GradeError, SolverFault
 from grader.execute import machine, selftest
 from grader.execute.environments.environment import Environment, own_environment
 from grader.execute.environments.requirements import environment_for
@@ -19,8 +19,9 @@ from grader.execute.preloads import modules_for
 from grader.execute.runner import Runner
 from grader.files import read_tree
 from grader.intake.notebook import code_of
+from grader.intake.unreadable import Unreadable
 from grader.judge.judging import Judge, Judged
-from grader.record.rows import Row
+from grader.record.rows import Row, ungraded
 from grader.words.language import ENGLISH, assignment_texts, speaking
 
 OUT_OF_MEMORY = "The grading machine ran out of memory, so the checks that failed prove nothing."
@@ -60,7 +61,7 @@ class Outcome:
 
 
 def failed(message: str) -> Outcome:
-    return Outcome(Row(student="", file="", status="error", message=f"The grader failed: {message}"))
+    return Outcome(ungraded("error", f"The grader failed: {message}"))
 
 
 def _doubt_failures(row: Row) -> None:
@@ -69,7 +70,8 @@ def _doubt_failures(row: Row) -> None:
     for check in doubted:
         check.undecided = True
     if doubted:
-        row.status, row.score, row.message, row.causes = "error", None, OUT_OF_MEMORY, []
+        row.status, row.score, row.causes = "error", None, []
+        row.say(OUT_OF_MEMORY)
         row.notes.append(MEMORY_ADVICE)
 
 
@@ -131,7 +133,7 @@ class Grader:
         try:
             outcome = self._grade(self.course.load(task.assignment), task)
         except Unreadable as error:
-            outcome = Outcome(Row(student="", file="", status="unreadable", message=str(error)))
+            outcome = Outcome(ungraded("unreadable", error.reason))
         except SolverFault as fault:
             outcome = failed(str(fault))
         except GradeError:

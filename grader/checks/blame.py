@@ -61,8 +61,8 @@ def _cost_work(failure: Failure, notebook: Notebook) -> bool:
 
 
 def describe(failure: Failure) -> Reason:
-    if failure.kind == "Stopped":
-        return because("cell_stopped", cell=failure.cell, limit=failure.message)
+    if failure.limit:
+        return because("cell_stopped", cell=failure.cell, limit=failure.limit)
     if failure.kind == "NotImplementedError" and not failure.line.endswith(".py"):  # or the stub is a module's
         return because("cell_unfinished", cell=failure.cell)
     if failure.line:

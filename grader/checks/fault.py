@@ -68,7 +68,7 @@ def _cause_if_unseen(failure: Failure, notebook: Notebook) -> Cause | None:
     """None if the student got this error too. Without a saved run of the cell, that is if any machine would."""
     if failure.kind == "NotImplementedError" and not failure.message:  # a handout's stub raises everywhere
         return None
-    saved, is_stopped = notebook.saved.get(failure.cell), failure.kind == "Stopped"
+    saved, is_stopped = notebook.saved.get(failure.cell), bool(failure.limit)
     if saved and saved.raised("KeyboardInterrupt" if is_stopped else failure.kind):
         return None
     if is_stopped or failure.lack:

@@ -6,7 +6,7 @@ from itertools import islice
 import numpy as np
 
 from grader.checks.matchers import Matcher, by_kind
-from grader.checks.reason import Reason, because
+from grader.checks.reason import Reason, Words, because
 from grader.checks.values.forms import Plain, Table
 
 MAX_COMPARED = 1000  # unequal entries, most of which may differ only by rounding
@@ -15,7 +15,7 @@ MAX_COMPARED = 1000  # unequal entries, most of which may differ only by roundin
 @dataclass(frozen=True)
 class Look:
     title: str
-    own: Reason | str
+    own: Words
     expected: str
     agrees: bool
     difference: tuple[Reason, ...] = ()

@@ -7,7 +7,7 @@ from typing import Literal
 
 import numpy as np
 
-from grader.checks.reason import Cause
+from grader.checks.reason import Cause, Reason
 from grader.checks.values.forms import Plain
 
 Seen = Literal["variable", "local", "pair", "returned", "shown", "printed", "drawn", "called"]
@@ -83,11 +83,12 @@ def with_updates(outputs: Iterable[Output]) -> list[Output]:
 class Failure:
     cell: int
     step: int  # 0 where no statement had begun
-    kind: str  # the exception's class, or "Stopped" at a limit
+    kind: str  # the exception's class
     message: str
     traceback: str = ""
     went_on: bool = False  # the rest of the cell still ran
     lack: Cause | None = None  # what it wanted, if another machine might have that
+    limit: Reason | None = None  # that stopped it
 
     @property
     def line(self) -> str:
@@ -100,7 +101,7 @@ class TestResult:
     key: str
     outcome: Literal["passed", "failed", "stopped", "equals_anything", "lenient", "tampered"]
     score: float | None = None  # the number that a test cell ended with
-    error: str = ""  # it may quote the test
+    error: Reason | None = None  # it may quote the test
     lack: Cause | None = None  # as for a `Failure`
     line: str = ""  # the student's own, where that raised
 
@@ -117,4 +118,4 @@ class Run:
     withheld: set[int] = field(default_factory=set)  # the cells with outputs, in a run that keeps none
     flags: set[str] = field(default_factory=set)
     refusal: str = ""  # why the rest of the report was not read
-    stops: dict[int, tuple[int, str]] = field(default_factory=dict)
+    stops: dict[int, tuple[int, Reason]] = field(default_factory=dict)

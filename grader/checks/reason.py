@@ -6,7 +6,10 @@ from dataclasses import dataclass, field
 @dataclass(frozen=True)
 class Reason:
     key: str  # of a sentence in `grader.words.wording`
-    arguments: dict[str, str | int] = field(default_factory=dict)
+    arguments: "dict[str, str | int | Reason]" = field(default_factory=dict)
+
+
+Words = Reason | str  # text is shown as it is: it is not ours, or an earlier version stored it
 
 
 @dataclass(frozen=True)
@@ -26,5 +29,5 @@ class Comparison:
     fresh: str
 
 
-def because(key: str, /, **arguments: str | int) -> Reason:
+def because(key: str, /, **arguments: Words | int) -> Reason:
     return Reason(key, arguments)

@@ -205,5 +205,5 @@ def _mistakes(declared: Declared, solver: Solver) -> list[KnownMistake]:
 def _check_reference(declared: Declared, matcher: Matcher, reference: Plain, solver: Solver) -> None:
     with solver.blamed(declared.where):
         if not matcher.matches(reference, reference):
-            difference = worded([matcher.difference(reference, reference)])
+            difference = worded(matcher.difference(reference, reference))
             raise solver.fault(declared.where, f"the reference {declared.name} would not pass: {difference}")

@@ -18,6 +18,7 @@ from grader.errors import GradeError
 from grader.execute.environments.requirements import environment_for
 from grader.execute.job import Job
 from grader.execute.runner import Runner
+from grader.execute.warm_client import RunnerFault
 from grader.files import read_tree
 from grader.limits import Limits
 
@@ -138,4 +139,7 @@ def for_authoring(folder: Path, python: str | None = None) -> Iterator[Course]:
         def runner() -> Runner:
             return stack.enter_context(closing(Runner(confined=False, environment=environment_for(folder, python))))
 
-        yield Course(folder, lambda job: runner().run(job), python=python)
+        try:
+            yield Course(folder, lambda job: runner().run(job), python=python)
+        except RunnerFault as fault:
+            raise GradeError(f"The solution could not be run: {fault}") from None

@@ -8,6 +8,7 @@ import numpy as np
 
 from grader.checks.needs import Needs
 from grader.checks.observations import Run
+from grader.checks.reason import Reason
 from grader.limits import Limits
 
 RENAMING = re.compile(r" ?\(\d+\)|\.txt$")  # as a browser or Colab renames a file: `a (1).data`, `a.data.txt`
@@ -62,14 +63,14 @@ class Job:
     previews: bool = True  # of variables, for messages
     # For a cell whose run is known from elsewhere: the errors that ended it there. It goes on past any other.
     ending_errors: dict[int, frozenset[str]] = field(default_factory=dict)
-    stops: dict[int, tuple[int, str]] = field(default_factory=dict)  # cell: (statement that killed a run, and how)
+    stops: dict[int, tuple[int, Reason]] = field(default_factory=dict)  # cell: (statement that killed a run, and how)
     undrawn: frozenset[int] = frozenset()  # cells whose figures are built, but which nobody needs to see
     modules: list[str] | None = None  # to import ahead, from `modules_for`; None derives them from the cells
 
     def going_like(self, earlier: Run) -> "Job":
         """Its cells end where they did in that run, and go on past any error that only other data causes."""
         endings = [failure for failure in earlier.failures if not failure.went_on and failure.cell in self.cells]
-        interrupted = {each.cell: (each.step, each.message) for each in endings if each.kind == "Stopped"}
+        interrupted = {each.cell: (each.step, each.limit) for each in endings if each.limit}
         errors = {each.cell: frozenset([each.kind]) for each in endings}
         stops = interrupted | {cell: stop for cell, stop in earlier.stops.items() if cell in self.cells}
         return replace(self, ending_errors=dict.fromkeys(self.cells, frozenset()) | errors, stops=stops)

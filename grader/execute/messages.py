@@ -1,14 +1,17 @@
 """Reading what a run reports: one JSON message a line, each merely the student's claim."""
 
+import re
 from typing import Annotated, Literal
 
 import msgspec
 import numpy as np
 
 from grader.checks.observations import Failure, Observation, Output, Place, Run, Seen, TestResult
-from grader.checks.reason import Cause
+from grader.checks.reason import Cause, Reason, because
 from grader.checks.values.forms import Array, Plain, Table
 from grader.limits import MAX_MESSAGES, MAX_VALUES, MB, Limits
+from grader.words.runs import FROM_A_RUN
+from grader.words.wording import worded
 
 Count = Annotated[int, msgspec.Meta(ge=0, le=10**8)]
 Short = Annotated[str, msgspec.Meta(max_length=1000)]
@@ -56,6 +59,17 @@ class Lack(msgspec.Struct, forbid_unknown_fields=True):
     subject: Short
 
 
+class Told(msgspec.Struct, forbid_unknown_fields=True):
+    key: Short
+    arguments: dict[Short, Short | Count]
+
+    def reason(self) -> Reason:
+        places = re.findall(r"{(\w+)}", FROM_A_RUN.get(self.key, ""))
+        if self.key not in FROM_A_RUN or set(places) != self.arguments.keys():
+            raise ValueError("it gives a reason that is none of ours")
+        return because(self.key, **self.arguments)
+
+
 class Found(Message):
     place: Spot
     data: Packed | Annotated[list[Packed], msgspec.Meta(min_length=1)]  # the second is a table
@@ -93,13 +107,14 @@ class Raised(Message):
     traceback: Long
     went_on: bool
     lack: Lack | None
+    limit: Told | None
 
 
 class Tested(Message):
     key: Short
     outcome: Literal["passed", "failed", "stopped", "equals_anything", "lenient", "tampered"]
     score: float | None
-    error: Short
+    error: Told | None
     lack: Lack | None
     line: Short
 
@@ -149,10 +164,12 @@ def _add(run: Run, message: Message) -> None:
             run.outputs.append(Output(cell, kind, text))
         case Withheld(cell):
             run.withheld.add(cell)
-        case Raised(cell, step, kind, text, traceback, went_on, lack):
-            run.failures.append(Failure(cell, step, kind, text, traceback, went_on, _as_cause(lack)))
+        case Raised(cell, step, kind, text, traceback, went_on, lack, told):
+            limit = told.reason() if told else None
+            text = worded(limit) if limit else text
+            run.failures.append(Failure(cell, step, kind, text, traceback, went_on, _as_cause(lack), limit))
         case Tested(key, outcome, score, error, lack, line):
-            run.tests.append(TestResult(key, outcome, score, error, _as_cause(lack), line))
+            run.tests.append(TestResult(key, outcome, score, error.reason() if error else None, _as_cause(lack), line))
         case Exported(cell, name, pickled):
             run.exports[cell, name] = pickled
         case Touched(file, written):

@@ -11,6 +11,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from grader.checks.reason import Reason
 from grader.limits import Limits
 
 PATCHES = Path(__file__).resolve().with_name("inside") / "patches"
@@ -52,7 +53,7 @@ class Ending:
     """How a run ended, as seen from outside."""
 
     fault: str = ""  # ours, not the student's
-    limit: str = ""  # for which it was killed
+    limit: Reason | None = None  # for which it was killed
     cell: int = 0
     step: int = 0
     seconds: float = 0
@@ -60,6 +61,11 @@ class Ending:
     is_ready: bool = False  # it is a checkpoint, and waits to be forked
     forkable: int = 0  # of a checkpoint: after how many cells it was last fit to be forked
     memory: int = 0  # bytes that a checkpoint holds beyond its libraries
+
+    @classmethod
+    def decode(cls, line: bytes) -> "Ending":
+        fields = json.loads(line)
+        return cls(**fields | {"limit": fields["limit"] and Reason(**fields["limit"])})
 
 
 class RunFiles(NamedTuple):

@@ -1,7 +1,6 @@
 """The trusted side of a run: hands jobs to a warm process, and reads what comes back."""
 
 import functools
-import json
 import socket
 from collections.abc import Sequence
 from contextlib import suppress
@@ -9,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from grader.checks.observations import Failure, Run
+from grader.checks.reason import because
 from grader.execute import machine, portable
 from grader.execute.checkpoints import Checkpoint, Checkpoints
 from grader.execute.environments.environment import Environment, own_environment
@@ -18,6 +18,7 @@ from grader.execute.preloads import modules_for, rungs_for
 from grader.execute.protocol import Ending, Request, Scratch, encode, is_hung_up
 from grader.execute.warm_client import FORKS, RunnerFault, WarmProcess, setup_for
 from grader.limits import MB
+from grader.words.wording import worded
 
 RESTARTS = 6  # a killing cell costs one or two; after these, the values so far stand
 
@@ -70,13 +71,14 @@ class Runner:
             if "done" in run.flags:
                 return run
             seconds -= ending.seconds
-            reason = ending.limit or "Python crashed or was made to exit"
+            reason = ending.limit or because("crash")
             if seconds <= 0:
                 break
             if ending.limit or retried:  # a first crash may have been this machine's doing
                 stops[ending.cell] = (0 if ending.cell in stops else ending.step, reason)
             retried = True
-        run.failures.append(Failure(ending.cell, 0, "Stopped", f"{reason}, and the later cells did not run"))
+        limit = because("and_no_more", limit=reason)
+        run.failures.append(Failure(ending.cell, 0, "Stopped", worded(limit), limit=limit))
         return run
 
     def _rule_out_a_full_disk(self, run: Run, job: Job) -> None:
@@ -130,7 +132,7 @@ class Runner:
         scratch.job.write_bytes(self._pickled(job))  # by file, so that no warm process ever holds it
         self.warm.send(launcher, encode(Request(rungs_for(job.modules or []), limits, is_checkpoint)))
         try:
-            ending = Ending(**json.loads(self.warm.receive(launcher)))
+            ending = Ending.decode(self.warm.receive(launcher))
         except RunnerFault:
             self._let_go()  # the run may have left files, so leave its folder
             raise

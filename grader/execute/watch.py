@@ -10,6 +10,7 @@ from pathlib import Path
 
 import psutil
 
+from grader.checks.reason import Reason, because
 from grader.execute.processes import Process, as_owner_of
 from grader.execute.protocol import Ending, Scratch
 from grader.limits import MB, Limits
@@ -103,33 +104,33 @@ class Watch:
         free_cores = (1 - psutil.cpu_percent() / 100) * (psutil.cpu_count() or 1)
         return free_cores < 0.5 and time.monotonic() - self.computed_at < STARVED
 
-    def _time_limit(self) -> str:
+    def _time_limit(self) -> Reason | None:
         if not self.ending.cell:
-            return "it did not start" if self.ending.seconds > START_UP else ""
+            return because("no_start") if self.ending.seconds > START_UP else None
         if self.ending.seconds >= self.limits.notebook_seconds:
-            return "the notebook ran out of time"
+            return because("notebook_time")
         overdue = self.cell_seconds - self.limits.cell_seconds
         if overdue > GRACE:
-            return f"the cell ran for more than {self.limits.cell_seconds:g} s"
+            return because("cell_time", seconds=f"{self.limits.cell_seconds:g}")
         if overdue > self.interrupts * INTERRUPT_EVERY and sys.platform != "win32":
             self.interrupts += 1
             os.kill(self.process.pid, signal.SIGINT)
-        return ""
+        return None
 
-    def _other_limit(self, family: list[psutil.Process]) -> str:
+    def _other_limit(self, family: list[psutil.Process]) -> Reason | None:
         limits, threads, resident = self.limits, 0, 0
         for member in family:
             with suppress(psutil.Error):
                 threads += member.num_threads()
                 resident += member.memory_info().rss
         if len(family) > limits.processes or threads > THREADS_PER_PROCESS * limits.processes:
-            return f"the cell started more than {limits.processes} processes, or too many threads"
+            return because("cell_processes", count=limits.processes)
         memory = limits.memory_mb * MB + psutil.Process().memory_info().rss
         if resident > memory and sum(map(_share_of_memory, family)) > memory:
-            return f"the cell used more than {limits.memory_mb} MB of memory"
+            return because("cell_memory", size=str(limits.memory_mb))
         if _disk_used(self.scratch.home) + sum(map(_deleted_but_open, family)) > limits.disk_mb * MB:
-            return f"the cell wrote more than {limits.disk_mb} MB or {MAX_FILES} files"
-        return ""
+            return because("cell_disk", size=str(limits.disk_mb), count=MAX_FILES)
+        return None
 
 
 def _wants_a_core(process: psutil.Process) -> bool:

@@ -9,7 +9,7 @@ from contextlib import suppress
 
 from grader.checks.check import Check
 from grader.checks.matchers import asked_form, flaw
-from grader.checks.reason import Reason, because
+from grader.checks.reason import because
 from grader.checks.references import Call, References
 from grader.checks.self_checks import Bounded, Near, PassesCases, SameResults, SameValue, SelfChecking
 from grader.checks.source.selfcheck import FUNCTION
@@ -20,18 +20,18 @@ from grader.handouts.helper import Json
 from grader.handouts.literals import Speller, quoted
 from grader.words.language import gettext, joined, translated
 from grader.words.self_checks import HIDDEN_TOO, UNJUDGED
-from grader.words.wording import SENTENCES
+from grader.words.wording import told
 
 FOLDED = {"jupyter": {"source_hidden": True}, "cellView": "form"}  # in JupyterLab, and in Colab
-Told = tuple[str, Json]  # the helper's function for a check, and what it is given
+Judge = tuple[str, Json]  # the helper's function for a check, and what it is given
 
 
 def cells_for(checks: Sequence[Check], references: References, files: Sequence[str]) -> tuple[str, dict[str, str]]:
     """The cell at the top, and the line of each check that has one."""
-    told = {check.name: each for check in checks if (each := _told(check, references))}
-    if not told and not files:
+    judged = {check.name: each for check in checks if (each := _judge_for(check, references))}
+    if not judged and not files:
         return "", {}
-    entries = [f"{name!r}: ({judge}, {_spelt(given)})," for name, (judge, given) in told.items()]
+    entries = [f"{name!r}: ({judge}, {_spelt(given)})," for name, (judge, given) in judged.items()]
     handout = "\n".join(
         [f'"words": {_spelt(_words())},', f'"files": {_spelt(list(files))},', '"checks": {', *entries, "},"]
     )
@@ -39,19 +39,19 @@ def cells_for(checks: Sequence[Check], references: References, files: Sequence[s
 # @title {gettext("Run this first. It sets up the self-checks, and holds no answer.")}
 def {FUNCTION}(name):
     from builtins import globals  # helper {_version()}
-{bundled(helper.__name__, "run", *sorted({judge for judge, _ in told.values()}))}
+{bundled(helper.__name__, "run", *sorted({judge for judge, _ in judged.values()}))}
     run(name, {FUNCTION}, globals(), {{
 {textwrap.indent(handout, " " * 8)}
     }})
 
 
 {FUNCTION}(None)"""
-    return top, {name: f"{FUNCTION}({quoted(name)})" for name in told}
+    return top, {name: f"{FUNCTION}({quoted(name)})" for name in judged}
 
 
 def can_tell(check: Check, references: References) -> bool:
     """Whether its self-check can say that an answer is wrong, and that one is right."""
-    judge, given = _told(check, references) or ("is_there", {})
+    judge, given = _judge_for(check, references) or ("is_there", {})
     if judge == "check_bound":
         return True
     if judge == "check_test":
@@ -65,10 +65,6 @@ def can_tell(check: Check, references: References) -> bool:
 
 def _spelt(data: object) -> str:
     return pprint.pformat(data, width=110, compact=True, sort_dicts=False)
-
-
-def _worded(reason: Reason) -> str:
-    return gettext(SENTENCES[reason.key]).format_map(reason.arguments)
 
 
 def helper_source() -> str:
@@ -95,7 +91,7 @@ def _words() -> dict[str, str]:
         "undefined": gettext("Define a function named {name}, and run its cell."),
         "unjudged": joined([gettext("{name} is set."), gettext(UNJUDGED)]),
         "unsure": joined([gettext("{name} has the right form."), gettext(UNJUDGED)]),
-        "wrong": _worded(because("other_value")),
+        "wrong": told(because("other_value")),
         "wrong_call": gettext("{name}({arguments}) gave {result}, which is not right."),
         "should_raise": gettext("{name}({arguments}) should raise {error}."),
         "example": gettext("{name}: an example gave something else, as shown above."),
@@ -113,18 +109,18 @@ def _right(*, has_draws: bool, has_rules: bool) -> str:
     return joined(said)
 
 
-def _told(check: Check, references: References) -> Told | None:
+def _judge_for(check: Check, references: References) -> Judge | None:
     way = check.self_checking(references)
     return _written(way, check) if way else None
 
 
 @functools.singledispatch
-def _written(way: SelfChecking, check: Check) -> Told:
+def _written(way: SelfChecking, check: Check) -> Judge:
     return "is_there", {}
 
 
 @_written.register
-def _same_value(way: SameValue, check: Check) -> Told:
+def _same_value(way: SameValue, check: Check) -> Judge:
     mistakes = [
         (translated(hint), mistake_for(value, way.matcher))
         for hint, value in way.mistakes
@@ -132,33 +128,33 @@ def _same_value(way: SameValue, check: Check) -> Told:
     ]
     return "check_value", {
         "answer": answer_for(way.value, way.matcher),
-        "form": _worded(asked_form(way.value)),
+        "form": told(asked_form(way.value)),
         "mistakes": mistakes,
         "right": _right(has_draws=way.has_draws, has_rules=bool(check.rules)),
     }
 
 
 @_written.register
-def _near(way: Near, check: Check) -> Told:
+def _near(way: Near, check: Check) -> Judge:
     return "check_value", {
         "answer": answer_near(way.middle, way.band),
-        "form": _worded(asked_form(way.middle)),
+        "form": told(asked_form(way.middle)),
         "mistakes": [],
         "right": _right(has_draws=way.has_draws, has_rules=bool(check.rules)),
     }
 
 
 @_written.register
-def _bounded(way: Bounded, check: Check) -> Told:
+def _bounded(way: Bounded, check: Check) -> Judge:
     return "check_bound", {
         "bounds": (repr(way.least), repr(way.most)),  # as text, since infinity has no literal
-        "wrong": _worded(way.objection),
+        "wrong": told(way.objection),
         "right": _right(has_draws=way.has_draws, has_rules=bool(check.rules)),
     }
 
 
 @_written.register
-def _same_results(way: SameResults, check: Check) -> Told:
+def _same_results(way: SameResults, check: Check) -> Judge:
     calls, lines, speller = list[Call](), ["calls = []"], Speller(taken={"calls", *vars(builtins)})
     with suppress(ValueError):  # then none is made
         lines = [f"calls = {speller.spell([list(call.arguments) for call in way.calls])}"]
@@ -178,7 +174,7 @@ def _same_results(way: SameResults, check: Check) -> Told:
 
 
 @_written.register
-def _passes_cases(way: PassesCases, check: Check) -> Told:
+def _passes_cases(way: PassesCases, check: Check) -> Judge:
     shown_pass = joined([gettext("{name} passes the tests shown."), gettext(HIDDEN_TOO)])
     return "check_test", {
         "cases": [(case.style, case.shown.strip("\n"), translated(case.hint)) for case in way.cases],

@@ -5,9 +5,10 @@ import re
 from collections.abc import Mapping
 from pathlib import PurePosixPath
 
-from grader.errors import Unreadable
+from grader.checks.reason import because
 from grader.intake.entries import Entry
 from grader.intake.names import NOTEBOOK
+from grader.intake.unreadable import Unreadable
 from grader.limits import MB
 
 MAX_FILES = 1000
@@ -37,7 +38,7 @@ def all_of(entries: Mapping[str, Entry]) -> dict[str, bytes]:
 
 def _check_limits(size: int, count: int) -> None:
     if size > MAX_MB * MB or count > MAX_FILES:
-        raise Unreadable(f"The files that it uses are over the limit of {MAX_MB} MB or {MAX_FILES} files.")
+        raise Unreadable(because("files_too_large", size=MAX_MB, count=MAX_FILES))
 
 
 def _is_needed(path: PurePosixPath, text: bytes) -> bool:

@@ -4,8 +4,8 @@ import functools
 from collections import defaultdict
 from contextlib import suppress
 
-from grader.errors import Unreadable
 from grader.intake.entries import Entry
+from grader.intake.unreadable import Unreadable
 from grader.lms import SYSTEMS
 from grader.lms.naming import Folder, Naming, Owner, own_name
 from grader.record.times import nbgrader_time

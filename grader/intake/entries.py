@@ -14,7 +14,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO
 
-from grader.errors import Unreadable
+from grader.checks.reason import Reason, because
+from grader.intake.unreadable import Unreadable
 from grader.limits import MB
 
 MAX_UNPACKED_MB = 10_240  # of one archive
@@ -34,7 +35,7 @@ class Entry:
     origin: str  # the absolute path, with "!" before a member of a zip
     size: int
     open: Callable[[], IO[bytes]]
-    problem: str = ""
+    problem: Reason | None = None
     zipped_at: str = ""  # the time that the outermost zip gives for it
 
     def read(self, most: int = MB) -> bytes:
@@ -42,7 +43,8 @@ class Entry:
             with self.open() as file:
                 return file.read(min(most, self.size + 1))
         except ARCHIVE_ERRORS as error:
-            raise Unreadable(f"The file cannot be read: {getattr(error, 'strerror', None) or error}.") from None
+            text = str(getattr(error, "strerror", None) or error)
+            raise Unreadable(because("file_unreadable", text=text)) from None
 
 
 def tidy(name: str) -> str:
@@ -69,20 +71,20 @@ def file_entry(path: Path, parts: tuple[str, ...]) -> Entry:
 def walk(
     folder: Path, leave_out: Collection[Path], above: tuple[str, ...] = (), *, look_into_zips: bool = True
 ) -> Iterator[Entry]:
-    def refused(path: Path, parts: tuple[str, ...], problem: str) -> Entry:
+    def refused(path: Path, parts: tuple[str, ...], problem: Reason) -> Entry:
         return Entry(tuple(map(tidy, parts)), escaped(str(path)), 0, io.BytesIO, problem)
 
     try:
         listing = sorted(os.scandir(folder), key=lambda item: item.name)
     except OSError as error:
-        yield refused(folder, (*above, "*"), f"The folder cannot be read: {error.strerror}.")
+        yield refused(folder, (*above, "*"), because("folder_unreadable", text=str(error.strerror)))
         return
     for item in listing:
         path, parts = folder / item.name, (*above, item.name)
         if is_clutter(item.name) or path in leave_out:
             continue
         if item.is_symlink():  # it could lead to the solution, or to a classmate's work
-            yield refused(path, parts, "It is a symbolic link, which is not followed.")
+            yield refused(path, parts, because("symbolic_link"))
         elif item.is_dir():
             yield from walk(path, leave_out, parts, look_into_zips=look_into_zips)
         elif item.is_file():
@@ -100,20 +102,20 @@ def expanded(entry: Entry, depth: int = 0) -> list[Entry]:
     try:
         return members(entry, depth) or [entry]
     except Unreadable as error:
-        return [replace(entry, problem=str(error))]
+        return [replace(entry, problem=error.reason)]
 
 
 def members(archive: Entry, depth: int = 0) -> list[Entry]:
     if depth >= MAX_ARCHIVE_DEPTH:
-        raise Unreadable(f"Zips are opened only {MAX_ARCHIVE_DEPTH} deep.")
+        raise Unreadable(because("zip_too_deep", count=MAX_ARCHIVE_DEPTH))
     if depth and archive.size > MAX_INNER_MB * MB:
-        raise Unreadable(f"A zip inside a zip may be at most {MAX_INNER_MB} MB.")
+        raise Unreadable(because("inner_zip_too_large", size=MAX_INNER_MB))
     try:
         listing = _opened(archive, depth).infolist()
     except ARCHIVE_ERRORS as error:
-        raise Unreadable(f"The zip cannot be opened: {error}.") from None
+        raise Unreadable(because("zip_broken", text=str(error))) from None
     if len(listing) > MAX_MEMBERS or sum(member.file_size for member in listing) > MAX_UNPACKED_MB * MB:
-        raise Unreadable(f"The zip holds more than {MAX_MEMBERS} files or {MAX_UNPACKED_MB // 1024} GB.")
+        raise Unreadable(because("zip_too_large", count=MAX_MEMBERS, size=MAX_UNPACKED_MB // 1024))
     found, seen = [], set[str]()
     for index, member in enumerate(listing):
         name = _name(member)[-MAX_NAME:].replace("\\", "/")
@@ -153,13 +155,13 @@ def _name(member: zipfile.ZipInfo) -> str:
     return member.filename
 
 
-def _problem(member: zipfile.ZipInfo, name: str) -> str:
+def _problem(member: zipfile.ZipInfo, name: str) -> Reason | None:
     is_absolute = re.match(r"/|[A-Za-z]:/", name)
     is_link = stat.S_ISLNK(member.external_attr >> 16)  # the upper half is Unix's mode
     if is_absolute or is_link or ".." in name.split("/"):
-        return "Its path leads out of the zip, so it was refused."
+        return because("path_leads_out")
     if member.flag_bits & ENCRYPTED:
-        return "The zip needs a password."
+        return because("zip_password")
     if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):  # others cannot be read within a bound
-        return "The zip uses an unusual compression method. Make an ordinary zip."
-    return ""
+        return because("zip_method")
+    return None

@@ -9,6 +9,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Literal
 
+from grader.checks.reason import because
 from grader.intake.entries import Entry, is_archive, is_clutter, tidy
 from grader.intake.names import HOLDERS, NOTEBOOK, Names, is_section, squash, stem
 from grader.lms.naming import Owner
@@ -88,9 +89,7 @@ class Layout:
         owner = self._either(name, depth, inner, labels.index(inner) if inner else depth)
         is_like_its_neighbours = bool(inner) and self.has_named_files and labels[-1] == inner and name not in self.known
         if is_like_its_neighbours and self.reading is None:
-            owner.question = (
-                f"It may be {name}'s (--owner outer) or {inner}'s (--owner inner). Grade it again with one."
-            )
+            owner.question = because("two_owners", name=name, other=inner)
             owner.evidence = Certainty.NONE
         return owner
 

@@ -6,8 +6,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from grader.checks.reason import because
 from grader.checks.source.selfcheck import FUNCTION, in_todays_form, without_helper
-from grader.errors import Unreadable
+from grader.intake.unreadable import Unreadable
 from grader.limits import MB, Limits
 
 MAX_PARTS = 10_000_000  # JSON items, which cost far more memory than their text
@@ -36,7 +37,7 @@ class Cell:
 
 
 def too_large(megabytes: int) -> Unreadable:
-    return Unreadable(f"The file is larger than the limit of {megabytes} MB.")
+    return Unreadable(because("file_too_large", size=str(megabytes)))
 
 
 def read_notebook(content: bytes, limits: Limits) -> list[Cell]:
@@ -44,9 +45,9 @@ def read_notebook(content: bytes, limits: Limits) -> list[Cell]:
     _check_language(_dict(document.get("metadata")))
     cells = _upgraded(document) if "worksheets" in document else document.get("cells")
     if not isinstance(cells, list):
-        raise Unreadable("The file is JSON, but not a notebook: it has no list of cells.")
+        raise Unreadable(because("no_cells"))
     if len(cells) > MAX_CELLS:
-        raise Unreadable(f"The notebook has more than {MAX_CELLS} cells.")
+        raise Unreadable(because("too_many_cells", count=MAX_CELLS))
     is_colabs = "colab" in _dict(document.get("metadata"))
     return [_cell(number, _dict(cell), is_colabs=is_colabs) for number, cell in enumerate(cells, 1)]
 
@@ -82,21 +83,21 @@ def _parse(content: bytes, limits: Limits) -> dict[str, Any]:
         raise too_large(limits.notebook_mb)
     start = content[:1024].lstrip(b"\xef\xbb\xbf \t\r\n")
     if not start and not content[1024:].strip():
-        raise Unreadable("The file is empty.")
+        raise Unreadable(because("file_empty"))
     if start.startswith(b"<"):
-        raise Unreadable("The file is a saved web page (HTML), not a notebook. Download the .ipynb itself.")
+        raise Unreadable(because("web_page"))
     if sum(map(content.count, (b",", b"[", b"{"))) > MAX_PARTS:
-        raise Unreadable(f"The file has more than {MAX_PARTS} JSON items.")
-    too_deep = Unreadable(f"The file's JSON is nested more than {limits.nesting} levels deep.")
+        raise Unreadable(because("json_too_long", count=MAX_PARTS))
+    too_deep = Unreadable(because("json_too_deep", count=limits.nesting))
     try:
         document = parse_json(content, strict=False)
     except RecursionError:
         raise too_deep from None
     except NotJSONError as error:
         if isinstance(cause := error.__cause__, json.JSONDecodeError):
-            where = f"line {cause.lineno}, column {cause.colno}"
-            raise Unreadable(f"The file is broken JSON at {where}: {cause.msg.removesuffix(' at')}.") from None
-        raise Unreadable("The file is not JSON in UTF-8, so it is not a notebook.") from None
+            text = cause.msg.removesuffix(" at")
+            raise Unreadable(because("json_broken", line=cause.lineno, column=cause.colno, text=text)) from None
+        raise Unreadable(because("not_json")) from None
     if _is_nested_deeper(document, limits.nesting):
         raise too_deep
     return _dict(document)
@@ -121,7 +122,7 @@ def _check_language(metadata: dict[str, Any]) -> None:
     stated.append(KERNELS.get(_text(kernel.get("name")).partition("-")[0], ""))
     languages = [name for name in stated if name.lower() not in ("", "plaintext", "text", "unknown", "markdown")]
     if languages and not any("python" in name.lower() for name in languages):
-        raise Unreadable(f"The notebook is written in {languages[0]:.40}, not Python.")
+        raise Unreadable(because("not_python", language=languages[0][:40]))
 
 
 def _upgraded(document: dict[str, Any]) -> list[Any]:

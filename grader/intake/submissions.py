@@ -6,12 +6,14 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from grader.errors import GradeError, Unreadable
+from grader.checks.reason import Words, because
+from grader.errors import GradeError
 from grader.gradebook.roster import Roster
 from grader.intake.download import Download, join_attempts
 from grader.intake.entries import Entry, escaped, file_entry, is_archive, members, tidy, walk
 from grader.intake.layout import Layout, Reading, labels_of
 from grader.intake.names import NOTEBOOK, Names, squash, stem
+from grader.intake.unreadable import Unreadable
 from grader.lms import SYSTEMS
 from grader.lms.naming import Owner, own_name
 from grader.record.term import Certainty
@@ -167,7 +169,7 @@ class Intake:
         if agreed:
             return Owner(agreed, depth=depth)
         choices = " or ".join(dict.fromkeys(label for _, each in found for label in each.labels))
-        question = f"By the roster, it could be the work of {choices}. Rename it, and grade it again."
+        question = because("several_on_roster", names=choices)
         return Owner(labels[depth + len(above)], depth=depth, evidence=Certainty.NONE, question=question)
 
 
@@ -228,13 +230,13 @@ def _beside(item: Submission, theirs: list[Submission]) -> dict[str, Entry]:
 def _no_notebook(group: list[Submission]) -> Submission:
     names = [item.entry.parts[-1] for item in group]
     if any(name.lower().endswith(("_link.html", ".url", ".webloc")) for name in names):
-        what = "a link"
+        what: Words = because("a_link")
     elif any(name.lower().endswith(".pdf") for name in names):
-        what = "a PDF"
+        what = because("a_pdf")
     elif any(name.endswith(("_text.html", "onlinetext.html")) for name in names):
-        what = "text or a link"
+        what = because("text_or_link")
     else:
         what = ", ".join(names[:3])
     modules = {"/".join(item.own_path): item.entry for item in group if item.own_path[-1].endswith(".py")}
-    entry = replace(group[0].entry, problem=f"No notebook was handed in, only {what}.")
+    entry = replace(group[0].entry, problem=because("no_notebook", handed_in=what))
     return replace(group[0], entry=entry, lone_modules=modules)

@@ -72,7 +72,7 @@ def _of_a_check(name: str, assignment: Assignment, attempt: Attempt) -> Answer:
         {verdict.own.place.cell} if verdict.own else set()
     )
     hidden = [
-        HiddenLook(look.title, str(look.own), look.expected, look.agrees, worded(look.difference))
+        HiddenLook(look.title, worded(look.own), look.expected, look.agrees, worded(*look.difference))
         for look in islice(assignment.checks[name].looks(verdict, work), MAX_LOOKS)
     ]
     if not numbers and verdict.outcome == "review":  # nothing tells its cells, so the whole notebook is shown

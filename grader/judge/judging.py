@@ -9,6 +9,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 
 from grader.checks.observations import Run
+from grader.checks.reason import because
 from grader.checks.requests import Solved
 from grader.checks.source.code import Code, Statement
 from grader.checks.source.passages import Piece, pieces_of
@@ -124,8 +125,7 @@ class Judge:
         (attempt,) = attempts.values()
         if other := identify.meant_for(self.course, assignment, attempt.cells):
             row.checks = []
-            message = f"It was handed in for {assignment.name}, but it looks like the notebook for {other.name}."
-            row.hold("other_assignment", message)
+            row.hold("other_assignment", because("looks_like_other", assignment=assignment.name, other=other.name))
 
     def _models(self, assignment: Assignment) -> dict[str, bytes]:
         from grader.judge.evidence import model_answers
@@ -195,7 +195,7 @@ def _result(assignment: Assignment, name: str, verdict: Verdict, notebook: str) 
         max_points=check.points,
         extra=name in assignment.extra,
         reasons=verdict.reasons,
-        message=worded(verdict.reasons),
+        message=worded(*verdict.reasons),
         cell=verdict.cell,
         notebook=notebook if verdict.cell else "",
         mistake=verdict.mistake,

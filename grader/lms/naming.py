@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 
+from grader.checks.reason import Words
 from grader.record.term import Certainty
 from grader.record.times import sortable_time, with_zone
 
@@ -24,7 +25,7 @@ class Owner:
     depth: int = 0  # which part of the path names the student; below 0 where it lies above the path that was given
     evidence: Certainty = Certainty.ID
     alternative: str = ""  # whose it would be if its folder held several students
-    question: str = ""
+    question: Words = ""
 
     def set_time(self, time: str) -> None:
         self.handed_in = with_zone(time)

@@ -4,14 +4,15 @@ import hashlib
 from typing import TYPE_CHECKING
 
 import msgspec
+from msgspec.structs import replace
 
 from grader import files
 from grader.pages.render import render
-from grader.pages.retelling import for_student
 from grader.record.database import Record
-from grader.record.rows import Row
+from grader.record.rows import CheckResult, Row
 from grader.record.term import Term
-from grader.words.language import assignment_texts
+from grader.words.language import ENGLISH, assignment_texts, spoken, translated
+from grader.words.wording import told
 
 if TYPE_CHECKING:
     from grader.course.locate import Course
@@ -26,6 +27,17 @@ def stamp(row: Row, graded_under: str) -> str:
 
 def page(row: Row, notebook: bytes) -> bytes:
     return render("feedback.html", row=for_student(row)).encode() + notebook
+
+
+def for_student(row: Row) -> Row:
+    """In their language. The record and the instructor's views keep the English."""
+
+    def retold(check: CheckResult) -> CheckResult:
+        return replace(check, label=translated(check.label), message=told(*check.reasons) or check.message)
+
+    if spoken() == ENGLISH:
+        return row
+    return replace(row, message=told(row.reason or row.message), checks=list(map(retold, row.checks)))
 
 
 def adopt_language(language: str, course: "Course", record: Record, term: Term) -> None:

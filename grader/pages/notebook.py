@@ -18,6 +18,7 @@ from grader.intake.notebook import Cell
 from grader.pages import markup, outputs, tex
 from grader.pages.outputs import Shown
 from grader.pages.render import render
+from grader.words.language import translated
 
 MAX_SAVED = 50  # outputs of one cell
 PATIENCE = 10  # seconds of formatting, after which the rest is shown as plain text
@@ -123,5 +124,6 @@ def _figures(assignment: Assignment, own: Mapping[str, Plain]) -> list[tuple[str
         if own.keys() >= set(assignment.solver.earlier(figure)):
             with suppress(GradeError), assignment.solver.blamed():  # a wrong answer may be impossible to draw
                 drawn = assignment.solver.call(figure, {**assignment.published.inputs, **own})
-                figures.append((figure.label, markup.drawing(drawn, figure.label)))
+                caption = translated(figure.label)
+                figures.append((caption, markup.drawing(drawn, caption)))
     return figures

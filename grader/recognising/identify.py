@@ -6,16 +6,17 @@ import unicodedata
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import PurePosixPath
 
+from grader.checks.reason import because
 from grader.checks.source.bindings import bound_in_text
 from grader.course.data.typed import NUMBER, columns_of, replace_typed
 from grader.course.lessons import otter
 from grader.course.locate import Course
 from grader.course.outline import Outline
-from grader.errors import Unreadable
 from grader.intake.notebook import Cell, code_of
+from grader.intake.unreadable import Unreadable
 from grader.recognising.copies import find_copies
 
-UNKNOWN = "Neither its name nor its content tells which assignment it is for"
+UNKNOWN = "assignment_unknown"
 SHORT_NAME = 5  # letters, which may stand inside another word by chance, as lda does in Hilda
 SHARED_CELLS = 0.5  # of a handout's given text; less may be a header that the whole course has
 SHARED_NUMBERS = 4  # long ones, such as a worked example's, that mark a notebook as following a lesson
@@ -37,7 +38,7 @@ def recognise(course: Course, cells: list[Cell]) -> Outline:
     highest = max(scores.values(), default=None)
     best = [assignment for assignment, score in scores.items() if score == highest and any(score)]
     if len(best) != 1:
-        raise Unreadable(f"{UNKNOWN} ({', '.join(course.names)}).")
+        raise Unreadable(because(UNKNOWN, names=", ".join(course.names)))
     return best[0]
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from grader.checks.reason import Reason, because
 from grader.record.marks import Marks
 from grader.record.rows import Row
 from grader.record.term import HandIn
@@ -28,7 +29,7 @@ class Candidate:
 class Choice:
     counted: Candidate
     rule: str  # for the note: "best", "last attempt" or "chosen"
-    question: str = ""
+    question: Reason | None = None
 
 
 def choose(candidates: list[Candidate], marked: list[tuple[HandIn, int]]) -> Choice:
@@ -45,8 +46,7 @@ def choose(candidates: list[Candidate], marked: list[tuple[HandIn, int]]) -> Cho
     if chosen and chosen_in >= news:
         return Choice(chosen, "chosen")
     if newer := _newer_than_a_mark(current, marked):
-        question = "It was handed in after another of the student's files was marked. Choose the file that counts."
-        return Choice(newer, "last attempt", question)
+        return Choice(newer, "last attempt", because("newer_than_mark"))
     rule = "best" if len(contenders) == len(own) else "last attempt"
     question = _unclear_owner(own) or _unclear_order(own, contenders) or _may_be_parts(best, contenders)
     question = question or _may_be_a_slip(best, own)
@@ -106,36 +106,33 @@ def _newer_than_a_mark(candidates: list[Candidate], marked: list[tuple[HandIn, i
     return max(newer, key=lambda each: (each.hand_in.attempt, each.hand_in.arrival, each.merit), default=None)
 
 
-def _unclear_owner(candidates: list[Candidate]) -> str:
+def _unclear_owner(candidates: list[Candidate]) -> Reason | None:
     names = list(dict.fromkeys(each.hand_in.alternative for each in candidates if each.hand_in.alternative))
     if len(names) < 2:
-        return ""
+        return None
     listed = ", ".join(names[:NAMES_LISTED])
     if len(names) > NAMES_LISTED:
         listed += ", …"
-    return (
-        f"These files may all be {candidates[0].row.student}'s (--owner outer), "
-        f"or belong to {len(names)} students: {listed} (--owner inner). Grade them again with the right option."
-    )
+    return because("one_owner_or_several", name=candidates[0].row.student, count=len(names), others=listed)
 
 
-def _unclear_order(candidates: list[Candidate], contenders: list[Candidate]) -> str:
+def _unclear_order(candidates: list[Candidate], contenders: list[Candidate]) -> Reason | None:
     downloads = {each.hand_in.download for each in contenders if _is_from_lms(each) and not each.hand_in.attempt}
     latest = max(each.hand_in.download_run for each in contenders)
     has_come_back = any(each.hand_in.reappeared_in > latest for each in candidates if each not in contenders)
     if len(downloads) > 1 or has_come_back:
-        return "Two downloads hold different work, and do not tell which is the later. Choose the file that counts."
-    return ""
+        return because("order_unknown")
+    return None
 
 
-def _may_be_a_slip(best: Candidate, candidates: list[Candidate]) -> str:
+def _may_be_a_slip(best: Candidate, candidates: list[Candidate]) -> Reason | None:
     """Such as an empty notebook, or the handout itself."""
     if best.at_best == 0 and _is_from_lms(best) and any(each.at_best > 0 for each in candidates):
-        return "The last attempt earns nothing, but an earlier one does. Choose the file that counts."
-    return ""
+        return because("last_earns_nothing")
+    return None
 
 
-def _may_be_parts(best: Candidate, contenders: list[Candidate]) -> str:
+def _may_be_parts(best: Candidate, contenders: list[Candidate]) -> Reason | None:
     """Two notebooks that came together, each with right answers of which the other has none."""
 
     def passed(each: Candidate) -> set[str]:
@@ -143,5 +140,5 @@ def _may_be_parts(best: Candidate, contenders: list[Candidate]) -> str:
 
     for other in contenders:
         if other.hand_in.arrival == best.hand_in.arrival and passed(other) and passed(other).isdisjoint(passed(best)):
-            return f"{other.row.file} answers other checks than this file. If the two are one work, add its points."
-    return ""
+            return because("may_be_parts", file=other.row.file)
+    return None

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import msgspec
 
+from grader.checks.reason import because
 from grader.record.rows import DECIMALS, Row
 from grader.record.times import time_of
 
@@ -47,12 +48,9 @@ def penalise(row: Row, deadline: Deadline, unclear_time: str, own_due: str, *, i
     if is_exempt:
         return
     if not row.handed_in and unclear_time and row.status == "graded":
-        row.hold(
-            "time_unknown",
-            f"Its time, {unclear_time}, cannot be read for certain. Enter the time that it was handed in.",
-        )
+        row.hold("time_unknown", because("time_unclear", time=unclear_time))
     elif not row.handed_in and row.late and row.status == "graded" and does_time_matter:
-        row.hold("time_unknown", "The LMS marks it as late, but not by how much. Enter the time that it was handed in.")
+        row.hold("time_unknown", because("late_by_unknown"))
     if row.late and row.score is not None:
         percent = min(deadline.percent + days * deadline.percent_per_day, 100)
         row.penalty = round(row.score * percent / 100, DECIMALS)

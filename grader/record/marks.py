@@ -61,7 +61,7 @@ def apply_marks(marks: Marks, row: Row) -> None:
             is_still_wrong = check.failure and not is_full
             reasons = (*(check.reasons if is_still_wrong else ()), because("marked"))
             given = replace(check, points=points[check.id], passed=is_full, cause=None)
-            row.checks[index] = replace(given, undecided=False, reasons=reasons, message=worded(reasons), mistake="")
+            row.checks[index] = replace(given, undecided=False, reasons=reasons, message=worded(*reasons), mistake="")
         if comment := _comment_on(check.id, marks):
             row.checks[index] = replace(row.checks[index], comment=comment)
     if row.checks and points:
@@ -69,12 +69,10 @@ def apply_marks(marks: Marks, row: Row) -> None:
     most = {check.id: check.max_points for check in row.checks}
     odd = [name for name in points if name not in most or points[name] > most[name]]
     if odd and row.status != "error":  # it has no checks, through no fault of the mark
-        row.hold(
-            "mark_out_of_range", f"A mark gives points for {odd[0]}, but there is no such check, or it is worth less."
-        )
+        row.hold("mark_out_of_range", because("mark_for_no_check", check=odd[0]))
     score = value_of(marks, "score")
     if score is not None and float(score) > row.max_score:
-        row.hold("mark_out_of_range", f"A mark gives it {score:g}, but the most is {row.max_score:g}.")
+        row.hold("mark_out_of_range", because("mark_too_high", points=f"{score:g}", most=f"{row.max_score:g}"))
     elif score is not None:
-        row.status, row.score, row.message = "graded", float(score), "The score was set by the instructor."
-        row.causes = []
+        row.status, row.score, row.causes = "graded", float(score), []
+        row.say(because("score_set"))

@@ -5,8 +5,9 @@ from typing import Literal
 
 import msgspec
 
-from grader.checks.reason import Cause, Comparison, Reason
+from grader.checks.reason import Cause, Comparison, Reason, Words, because
 from grader.errors import GradeError
+from grader.words.wording import worded
 
 Status = Literal["graded", "review", "unreadable", "error"]
 DECIMALS = 6  # of a score: enough for any share of a point, and few enough that 0.1 + 0.2 is 0.3
@@ -75,6 +76,7 @@ class Row(msgspec.Struct, kw_only=True):
     max_score: float = 0
     checks: list[CheckResult] = []
     message: str = ""  # why the status is not `graded`
+    reason: Reason | None = None  # the same as data, where a student may read it
     causes: list[Cause] = []  # of a `review`: its own, or else those of its checks
     notes: list[str] = []  # for the instructor only
     comment: str = ""  # from the instructor to the student
@@ -132,11 +134,22 @@ class Row(msgspec.Struct, kw_only=True):
         waiting = [check.id for check in self.checks if check.undecided]
         self.status = "review" if waiting else "graded"
         self.score = None if waiting else round(sum(check.points for check in self.checks), DECIMALS)
-        self.message = f"A person must mark: {', '.join(waiting)}." if waiting else ""
+        self.say(because("must_mark", checks=", ".join(waiting)) if waiting else "")
         self.causes = list(dict.fromkeys(check.cause for check in self.checks if check.undecided and check.cause))
 
-    def hold(self, kind: str, message: str) -> None:
-        self.status, self.score, self.message, self.causes = "review", None, message, [Cause(kind)]
+    def say(self, words: Words) -> None:
+        self.message, self.reason = worded(words), None if isinstance(words, str) else words
+
+    def hold(self, kind: str, words: Words) -> None:
+        self.status, self.score, self.causes = "review", None, [Cause(kind)]
+        self.say(words)
+
+
+def ungraded(status: Status, words: Words) -> Row:
+    """Without its student."""
+    row = Row(student="", file="", status=status)
+    row.say(words)
+    return row
 
 
 class Passage(msgspec.Struct):

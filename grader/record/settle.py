@@ -7,17 +7,17 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from grader.checks.reason import because
 from grader.record.counting import Candidate, choose
 from grader.record.deadlines import Deadline, penalise
 from grader.record.marks import Marks, apply_marks, standing, value_of
 from grader.record.marks_file import MarksFile
 from grader.record.notices import absent_from, notices
-from grader.record.rows import Results, Row
+from grader.record.rows import Results, Row, ungraded
 from grader.record.term import HandIn, Student, Term
 from grader.record.times import sortable_time
 
 UNFINISHED = "The run was stopped before this was graded. Run `grade regrade`."
-OUTDATED = "It was graded by an earlier version of the assignment, and its file is not stored. Grade the file again."
 UNGRADABLE = -1  # as the best that a file can score, so that a notebook with 0 points counts before it
 
 
@@ -33,7 +33,7 @@ def settle(term: Term, marks_file: MarksFile) -> Results:
     rows = rows_of(term, marks_file.deadlines)
     absent = absent_from(term, rows)
     several = len(absent) > 1
-    ungraded = [each for each in term.hand_ins.values() if each.awaits_grading and not each.withdrawn]
+    waiting = [each for each in term.hand_ins.values() if each.awaits_grading and not each.withdrawn]
     return Results(
         hand_ins=len(term.hand_ins),
         marks=sum(map(len, term.marks.values())),
@@ -44,7 +44,7 @@ def settle(term: Term, marks_file: MarksFile) -> Results:
         notices=notices(rows, marks_file, term.settings),
         changes=term.settings.changes,
         similar=term.settings.similar,
-        unfinished=sorted({each.assignment for each in ungraded}),
+        unfinished=sorted({each.assignment for each in waiting}),
     )
 
 
@@ -106,9 +106,7 @@ def _candidate(credit: Credit, assignment: str, term: Term) -> Candidate:
     is_stray = assignment != hand_in.assignment and bool(hand_in.download_for)
     if is_stray:
         row.checks = []
-        row.hold(
-            "other_assignment", f"It came in the download for {assignment}, but is a notebook for {hand_in.assignment}."
-        )
+        row.hold("other_assignment", because("in_other_download", assignment=assignment, other=hand_in.assignment))
     decided = sum(check.points for check in row.checks if not check.undecided)
     were_open = {check.id for check in row.checks if check.undecided}
     is_unknown = row.status in ("review", "error") and not row.checks
@@ -118,7 +116,7 @@ def _candidate(credit: Credit, assignment: str, term: Term) -> Candidate:
         row.hold("whose_file", hand_in.question)
         row.asks = True
     elif hand_in.is_draft and row.checks and ("counts", "") not in marks:
-        row.hold("draft", "It is a draft, which was not submitted.")
+        row.hold("draft", because("draft"))
         row.asks = True
     row.replies = hand_in.replies[int(value_of(marks, "answered") or 0) :]
     opened = [check for check in row.checks if check.id in were_open]
@@ -132,9 +130,9 @@ def _candidate(credit: Credit, assignment: str, term: Term) -> Candidate:
 def _row(hand_in: HandIn, student: Student, assignment: str, term: Term) -> Row:
     result = term.results.get(hand_in.id)
     if hand_in.problem:
-        graded = Row(student="", file="", status="unreadable", message=hand_in.problem)
+        graded = ungraded("unreadable", hand_in.problem)
     elif hand_in.awaits_grading or result is None:
-        graded = Row(student="", file="", status="error", message=UNFINISHED)
+        graded = ungraded("error", UNFINISHED)
     else:
         graded = result.row
     row = replace(
@@ -161,7 +159,7 @@ def _row(hand_in: HandIn, student: Student, assignment: str, term: Term) -> Row:
     version = term.settings.versions.get(hand_in.assignment, "")
     if result and graded.checks and (result.version or hand_in.stands_for) != version:
         row.checks = []
-        row.hold("outdated", OUTDATED)
+        row.hold("outdated", because("outdated"))
     return row
 
 

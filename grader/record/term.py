@@ -6,6 +6,7 @@ from typing import Literal
 
 import msgspec
 
+from grader.checks.reason import Words
 from grader.record.deadlines import Deadline
 from grader.record.rows import Change, Mark, Reply, Row, Similar
 
@@ -48,7 +49,7 @@ class HandIn(msgspec.Struct, kw_only=True, omit_defaults=True):
     notebooks: dict[str, str] = {}  # the hash of each, by name; none if it was not stored
     files: dict[str, str] = {}  # the same for the modules and data beside them
     sha256: str = ""  # of the first notebook, or of whatever came instead
-    problem: str = ""  # why it cannot be graded
+    problem: Words = ""  # why it cannot be graded
     members: list[str] = []  # the students whom it credits, where it is a group's
 
     file: str = ""  # where it was last seen, for people
@@ -56,7 +57,7 @@ class HandIn(msgspec.Struct, kw_only=True, omit_defaults=True):
     root: str = ""  # the path that was graded
     evidence: Certainty = Certainty.NONE
     alternative: str = ""  # whose it would be if its folder held several students
-    question: str = ""  # what a person must settle before it counts
+    question: Words = ""  # what a person must settle before it counts
     download_for: str = ""  # the assignment of its LMS download, if that is another
 
     attempt: str = ""  # later attempts sort later

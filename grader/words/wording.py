@@ -1,11 +1,14 @@
 """The sentences for the reasons of a verdict. One that ends in a colon is finished by the next."""
 
-from collections.abc import Iterable
+from collections.abc import Callable
 
-from grader.checks.reason import Reason
+from grader.checks.reason import Reason, Words
 from grader.words.differences import DIFFERENCES
+from grader.words.hand_ins import HAND_INS
+from grader.words.language import gettext, joined, translated
+from grader.words.runs import FROM_A_RUN
 
-SENTENCES = DIFFERENCES | {
+VERDICTS = {
     # Passed.
     "found": "Found in {name}, cell {cell}.",
     "found_local": "Found in {name} inside {function}(), cell {cell}.",
@@ -108,7 +111,26 @@ SENTENCES = DIFFERENCES | {
     "source_in_review": "This follows from {sources}, which a person will look at.",
     "marked": "Marked by your instructor.",
 }
+SENTENCES = VERDICTS | DIFFERENCES | FROM_A_RUN | HAND_INS
 
 
-def worded(reasons: Iterable[Reason]) -> str:
-    return " ".join(SENTENCES[reason.key].format(**reason.arguments) for reason in reasons)
+def worded(*reasons: Words) -> str:
+    """In English, for the record and the instructor."""
+    return " ".join(
+        each if isinstance(each, str) else SENTENCES[each.key].format_map(_arguments(each, worded)) for each in reasons
+    )
+
+
+def told(*reasons: Words) -> str:
+    """In the student's language."""
+    return joined(each if isinstance(each, str) else _told(each) for each in reasons)
+
+
+def _told(reason: Reason) -> str:
+    if reason.key == "hint":
+        return translated(str(reason.arguments["hint"]))
+    return gettext(SENTENCES[reason.key]).format_map(_arguments(reason, told))
+
+
+def _arguments(reason: Reason, word: Callable[[Words], str]) -> dict[str, object]:
+    return {name: word(each) if isinstance(each, Reason) else each for name, each in reason.arguments.items()}

@@ -20,7 +20,7 @@ def test_only_a_finite_value_of_the_right_shape_can_pass(matcher, reference, fla
     for value in (np.r_[flaw, reference[1:]], reference[:1], np.array(reference[0]), np.tile(reference, (2, 1))):
         assert not matcher.matches(value, reference)
         assert not matcher.confirms(value, reference)
-        assert worded([matcher.difference(value, reference)])
+        assert worded(matcher.difference(value, reference))
 
 
 @given(reference=vectors, factor=st.floats(1.2, 1e6))
@@ -80,7 +80,7 @@ TABLE = pd.DataFrame({"name": ["a", "b"], "mean": [1.0, 2.0], "count": [1_000_00
 def test_a_table_has_the_columns_that_were_asked_for(table, difference):
     value, reference = as_plain(table), as_plain(TABLE)
     assert by_kind().matches(value, reference) == (not difference)
-    assert not difference or worded([by_kind().difference(value, reference)]) == difference
+    assert not difference or worded(by_kind().difference(value, reference)) == difference
 
 
 CONTAINERS = [

@@ -38,7 +38,7 @@ def passes(value, reference, matcher=DEFAULT):
     right = sent(as_plain(reference))
     assert matcher.matches(right, right)
     forms = [sent(form) for form in forms_of(value, outline(value), {shape_of(right)})] or [sent(as_plain(value))]
-    assert all(worded([matcher.difference(form, right)]) and preview(form) for form in forms)
+    assert all(worded(matcher.difference(form, right)) and preview(form) for form in forms)
     is_right = any(shape_of(form) == shape_of(right) and matcher.matches(form, right) for form in forms)
     assert not is_right or any(matcher.confirms(form, right) for form in forms)
     return is_right
@@ -289,7 +289,7 @@ def test_a_forged_table_is_judged_without_an_error(reference, matcher, data):
     forged = right.holding(right | {data.draw(st.sampled_from(sorted(right.keys() - {"text"}))): data.draw(junk)})
     assert isinstance(sent(forged), Table)
     matcher.matches(forged, right)
-    assert worded([matcher.difference(forged, right)]) and preview(forged)
+    assert worded(matcher.difference(forged, right)) and preview(forged)
 
 
 def test_sympy_is_not_imported_for_other_values():

@@ -11,13 +11,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from corpus import as_bytes, notebook, save
-from grader.errors import GradeError, Unreadable
+from grader.errors import GradeError
 from grader.files import write_tree
 from grader.intake import entries
 from grader.intake.notebook import code_of, read_notebook
 from grader.intake.submissions import Intake
+from grader.intake.unreadable import Unreadable
 from grader.limits import MB, Limits
 from grader.recognising.identify import by_name
+from grader.words.wording import worded
 from support import zipped
 
 CELLS = ["x = 'あ'\ny = 2", "x"]
@@ -185,7 +187,11 @@ def test_whoever_sent_no_notebook_gets_a_row(tmp_path):
         tmp_path, dict.fromkeys(["abe_1_link.html", "kim_2_5_r.pdf", "sato_3_6_r.pdf", "sato_3_7_a.ipynb"], b"x")
     )
     submissions = Intake(assignments=NAMES).collect([tmp_path])
-    assert [item.entry.problem.rpartition("only ")[2] for item in submissions] == ["a link.", "a PDF.", ""]
+    assert [worded(item.entry.problem or "").rpartition("only ")[2] for item in submissions] == [
+        "a link.",
+        "a PDF.",
+        "",
+    ]
 
 
 def test_paths_that_escape_and_links_are_refused(tmp_path):
@@ -200,10 +206,10 @@ def test_archives_past_the_limit_are_refused(tmp_path, monkeypatch):
     write_tree(tmp_path, {"big.zip": zipped({"a.ipynb": bytes(2 * MB)}), "broken.zip": b"PK"})
     with pytest.raises(GradeError, match="holds more than"):
         found(tmp_path / "big.zip")
-    assert [item.entry.problem[:13] for item in found(tmp_path)] == ["The zip holds", "The zip canno"]
+    assert [item.entry.problem.key for item in found(tmp_path)] == ["zip_too_large", "zip_broken"]
     with zipfile.ZipFile(tmp_path / "bz.zip", "w", zipfile.ZIP_BZIP2) as archive:
         archive.writestr("a.ipynb", CLEAN)
-    assert "unusual compression" in found(tmp_path / "bz.zip")[0].entry.problem
+    assert found(tmp_path / "bz.zip")[0].entry.problem.key == "zip_method"
 
 
 def test_students_own_zips_as_paths(tmp_path):

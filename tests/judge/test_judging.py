@@ -6,8 +6,8 @@ import pytest
 
 from corpus import as_bytes, notebook
 from corpus.acceptance import CENTRES, DESCENT, DIRECT, EXERCISE, FRUIT, LOAD, PREDICT, QR, SCALE
-from grader.errors import Unreadable
 from grader.intake.notebook import Cell
+from grader.intake.unreadable import Unreadable
 from grader.recognising.identify import recognise
 from support import CANCER, RIGHT, SET_UP, SWAPPED, check, passed, task
 

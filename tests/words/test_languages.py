@@ -19,21 +19,17 @@ from grader.checks.reason import because
 from grader.course.lessons import markers
 from grader.course.locate import Course
 from grader.handouts import release
-from grader.pages import retelling
+from grader.pages import feedback
 from grader.pages.render import _environment
 from grader.record.rows import CheckResult, Row
 from grader.words import self_checks
 from grader.words.language import CATALOGUES, LANGUAGES, assignment_texts, gettext, speaking
-from grader.words.wording import SENTENCES
+from grader.words.wording import DIFFERENCES, FROM_A_RUN, HAND_INS, SENTENCES, VERDICTS
 from support import RIGHT, ROOT, SWAPPED, by_student, grade, lesson, solved
 
 PACKAGE = ROOT / "grader"
-PATTERNS = {
-    pattern for group in (retelling.MESSAGES, retelling.TEST_ERRORS, *retelling.PHRASES.values()) for pattern in group
-}
 PLACEHOLDER = re.compile(r"\{\w*\}|%\(\w+\)s")
 ENGLISH_WORDS = re.compile(r"[A-Za-z]{2,},? [a-z]{2,}")
-UNTOLD = {"{advice}"}  # for the instructor
 
 
 def nodes(*patterns):
@@ -53,8 +49,8 @@ def spelt(node):
 
 
 def our_texts():
-    texts = {*SENTENCES.values(), *PATTERNS, self_checks.CANNOT_TELL, self_checks.UNJUDGED} - {"{hint}"}
-    texts |= {*retelling.PRINTED_NOTES, self_checks.HIDDEN_TOO, self_checks.UNREAD}
+    texts = {*SENTENCES.values(), self_checks.CANNOT_TELL, self_checks.UNJUDGED} - {"{hint}"}
+    texts |= {self_checks.HIDDEN_TOO, self_checks.UNREAD}
     texts |= {release.INSTRUCTIONS, release.DATA_STEP, release.MODULE_STEP, release.CODE_PROMPT, markers.TEXT_STUB}
     texts |= {spelt(node.args[0]) for node in nodes("**/*.py") if called(node) in ("gettext", "_") and node.args}
     for name in ("feedback.html", "notebook.html", "cell.html"):
@@ -77,30 +73,18 @@ def test_every_text_is_translated_with_its_placeholders(language):
     assert not texts - translations.keys(), f"Add these to {language}.po."
     assert not translations.keys() - texts, f"Remove these from {language}.po."
     for text, translation in translations.items():
-        assert set(PLACEHOLDER.findall(translation)) == set(PLACEHOLDER.findall(text)) - UNTOLD, text
+        assert set(PLACEHOLDER.findall(translation)) == set(PLACEHOLDER.findall(text)), text
         assert not set("{}%") & set(PLACEHOLDER.sub("", translation)), text
         if self_checks.CANNOT_TELL in text:  # `verify` knows such a self-check by these words
             assert translations[self_checks.CANNOT_TELL] in translation
 
 
-def test_every_stored_message_has_its_pattern():
-    told = [node.args[-1] for node in nodes("**/*.py") if called(node) in ("Unreadable", "hold") and node.args]
-    told += [node.value for node in nodes("intake/*.py") if isinstance(node, ast.keyword) and node.arg == "problem"]
-    texts = {spelt(node).replace("{}", "x") for node in told}
-    texts |= {text for node in nodes("intake/entries.py") if re.match(r"[A-Z]\w* .*[^:]\.$", text := spelt(node))
-              and isinstance(node, ast.JoinedStr)}  # fmt: skip
-    with speaking("ja"):
-        untold = {text for text in texts if retelling.retold(text, retelling.MESSAGES) == text}
-    assert not set(filter(ENGLISH_WORDS.search, untold))
-
-
-def test_every_pattern_is_still_what_the_code_writes():
-    sources = [path.relative_to(PACKAGE).as_posix() for path in PACKAGE.rglob("*.py") if path.name != "retelling.py"]
-    written = "\n".join(map(spelt, nodes(*sources)))
-    patterns = [*PATTERNS, *retelling.PRINTED_NOTES]
-    pieces = {piece.strip(" .,(") for pattern in patterns for piece in re.split(r"\{\w+\}|→|\. |: | \(", pattern)}
-    assembled = {"gives nothing, and should give", "EOFError"}
-    assert {piece for piece in pieces if piece not in written} == assembled
+def test_every_reason_has_a_sentence_with_its_arguments():
+    made = [node for node in nodes("**/*.py") if called(node) in ("because", "_found") and spelt(node.args[0])]
+    for node in (node for node in made if all(each.arg for each in node.keywords)):
+        places = set(re.findall(r"{(\w+)}", SENTENCES[spelt(node.args[0])]))
+        assert places <= {each.arg for each in node.keywords}, ast.unparse(node)
+    assert len(made) > 150 and len(SENTENCES) == sum(map(len, (VERDICTS, DIFFERENCES, FROM_A_RUN, HAND_INS)))
 
 
 @pytest.mark.parametrize("name", Course(ROOT).names)
@@ -118,23 +102,24 @@ def test_the_bundled_assignments_are_translated(name):
     ("reason", "expected"),
     [
         (
-            because("cell_stopped", cell=2, limit="the cell ran for more than 0.5 s, and the later cells did not run"),
+            because("cell_stopped", cell=2, limit=because("and_no_more", limit=because("cell_time", seconds="0.5"))),
             "セル 2 の実行は中断されました。実行時間が 0.5 秒を超えました。以降のセルは実行されていません。",
         ),
         (
-            because("test_failed", error="assert f(1) == {2} → the left side is {3}."),
+            because("test_failed", error=because("line_compared", line="assert f(1) == {2}", value="{3}")),
             "テストに不合格でした。assert f(1) == {2} の左辺は {3} でした。",
         ),
         (
-            because("test_failed", error="f() → ValueError: it raises hell."),
+            because("test_failed", error=because("line_failed", line="f()", text="ValueError: it raises hell")),
             "テストに不合格でした。f() でエラーが発生しました（ValueError: it raises hell）。",
         ),
+        (because("test_failed", error="As it was stored."), "テストに不合格でした。As it was stored."),
         (because("hint", hint="Not in any {catalogue}."), "Not in any {catalogue}."),
     ],
 )
-def test_english_inside_a_reason(reason, expected):
+def test_a_reason_inside_a_reason(reason, expected):
     with speaking("ja"):
-        row = retelling.for_student(Row(student="", file="", checks=[CheckResult(id="x", reasons=(reason,))]))
+        row = feedback.for_student(Row(student="", file="", checks=[CheckResult(id="x", reasons=(reason,))]))
     assert row.checks[0].message == expected
 
 
@@ -143,7 +128,7 @@ def our_words(results, student):
     page = (results / by_student(results)[student]["feedback"]).read_text("utf-8")
     assert '<html lang="ja">' in page
     labels = re.findall(r'<div class="number">.*?</div>|<p class="placeholder">.*?</p>', page)
-    labels += re.findall(r"Stopped.*|.*in grading.*|(?<=aria-label=)[^>]*", page)
+    labels += re.findall(r"Stopped.*|(?<=aria-label=)[^>]*", page)
     page = re.sub(r'(?s)<style>.*?</style>|<section class="cell".*?</section>| · <b>.*?</b>', "", page)
     page = re.sub(r'<img[^>]* alt="([^"]*)"[^>]*>', r"\1", page) + "".join(labels)
     return html.unescape(re.sub(r"<[^>]*>", "\n", page))

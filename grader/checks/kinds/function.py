@@ -165,7 +165,7 @@ class FunctionCheck(Compared):
     def _stopped_at_once(self, end: int, work: Work) -> Verdict | None:
         """A function whose first call reaches a limit reports no result, just as one that is not defined."""
         notebook = work.notebook
-        was_stopped = any(each.kind == "Stopped" and each.cell not in notebook.code.cells for each in work.run.failures)
+        was_stopped = any(each.limit and each.cell not in notebook.code.cells for each in work.run.failures)
         if not was_stopped or not notebook.code.way_to_name(self.name, end):
             return None
         verdict = failed(*self._describe(work.published.calls[self.name][0], None))

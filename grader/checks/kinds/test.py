@@ -131,7 +131,7 @@ class TestCheck(Check):
     def _why(self, case: Case, result: TestResult, visible: TestResult | None, earned: float) -> Reason:
         """No text from the run of hidden tests is used, since the student's code could have put a test into it."""
         if visible and visible.error and result.outcome != "passed":
-            return because("test_failed", error=visible.error.rstrip(".") + ".")
+            return because("test_failed", error=visible.error)
         if result.outcome == "lenient":
             return because("lenient_comparison")
         if result.outcome in SENTENCE_FOR:

@@ -37,7 +37,7 @@ def _spelt(value: Any, depth: int) -> str:
     if isinstance(value, Table) and SET in value:
         return "{" + _spelt(np.atleast_1d(value[SET]), depth)[1:-1] + "}"
     if isinstance(value, Table) and NESTED in value:
-        return "a nested container"
+        return "[…]"
     if isinstance(value, np.generic) or (isinstance(value, np.ndarray) and not value.ndim):
         value = value.item()
     if isinstance(value, str) and (value == MISSING or value.endswith(TIME_MARK)):

@@ -10,8 +10,9 @@ from grader.course.lessons import markers, nbgrader, otter, otter_files
 from grader.course.lessons.declared_cells import find_declarations
 from grader.course.lessons.lesson import Lesson
 from grader.course.lessons.markers import MarkerFault, Split
-from grader.errors import GradeError, Unreadable
+from grader.errors import GradeError
 from grader.intake.notebook import Cell, code_of, read_notebook
+from grader.intake.unreadable import Unreadable
 from grader.limits import Limits
 
 

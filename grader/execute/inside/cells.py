@@ -17,6 +17,7 @@ from typing import Any
 
 from grader.checks.needs import Calls, Needs, TestRun
 from grader.checks.observations import TestResult
+from grader.checks.reason import because
 from grader.checks.source import bindings
 from grader.checks.source.selfcheck import PASSED_OVER
 from grader.execute.inside import failures
@@ -188,7 +189,7 @@ class CellRunner(Shell):
 
     def _interrupt(self, *_: object) -> None:
         if time.monotonic() - self.began > 0.05:  # or it was meant for the cell before
-            raise Stopped(f"the cell ran for more than {self.job.limits.cell_seconds:g} s")
+            raise Stopped(because("cell_time", seconds=f"{self.job.limits.cell_seconds:g}"))
 
     def transform_ast(self, node: Any) -> Any:
         """IPython calls this for a cell, and for the code under a magic."""
@@ -204,9 +205,8 @@ class CellRunner(Shell):
         for statement in nodelist:
             self.statement = statement
             channel.at(channel.cell, channel.step + 1)
-            step, reason = self.job.stops.get(channel.cell, (0, ""))
-            if step == channel.step:
-                self._report(Stopped(reason))
+            if (stop := self.job.stops.get(channel.cell)) and stop[0] == channel.step:
+                self._report(Stopped(stop[1]))
                 return True
             mode = interactivity if statement is nodelist[-1] or interactivity == "all" else "none"
             self.names = ()

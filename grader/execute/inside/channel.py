@@ -7,6 +7,7 @@ import os
 from typing import Any
 
 from grader.checks.observations import Failure, Place, TestResult
+from grader.checks.reason import Reason, because
 from grader.checks.values.forms import Array, Plain, Table
 from grader.execute.job import Job
 from grader.limits import MAX_MESSAGES, MAX_VALUES, MB
@@ -20,6 +21,10 @@ ENCODER = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), default=va
 
 class Stopped(KeyboardInterrupt):
     """A cell reached a limit. Like an interrupt, it passes `except Exception`."""
+
+    def __init__(self, limit: Reason) -> None:
+        super().__init__(limit)
+        self.limit = limit
 
 
 def encodable(text: object, most: int) -> str:
@@ -144,11 +149,13 @@ class Channel:
             if stream != self._stream:
                 self.flush()
                 self._stream = stream
-            self._unsent.append(text if len(text) <= room else text[:room] + "\n[The rest is not shown.]\n")
+            self._unsent.append(text[:room])
+            if len(text) > room:
+                self.output("large", "")
             if stream == "stdout":
                 self.recent.append(text[:room])
         if self.printed > self.limits.output_mb * MB:
-            raise Stopped(f"the cell printed more than {self.limits.output_mb} MB")
+            raise Stopped(because("cell_output", size=str(self.limits.output_mb)))
 
     def flush(self) -> None:
         if self._unsent:

@@ -11,7 +11,7 @@ from typing import Any
 
 from grader.checks.observations import Failure
 from grader.checks.reason import Cause
-from grader.execute.inside.channel import encodable
+from grader.execute.inside.channel import Stopped, encodable
 
 SHOWN_FRAMES = 10
 UNKNOWN_KEYWORD = re.compile(r"(?P<function>[\w.<>]+)\(\) got an unexpected keyword argument '(?P<keyword>\w+)'")
@@ -120,4 +120,5 @@ def describe(error: BaseException, cell: int, step: int, namespace: dict[str, An
         traceback=encodable(text.replace(", in <module>", ""), 10_000),
         went_on=went_on,
         lack=lack(error, namespace),
+        limit=error.limit if isinstance(error, Stopped) else None,
     )

@@ -102,9 +102,9 @@ class Guard:
             return "equals_anything"
         return "lenient" if any(_is_lenient(*comparison) for comparison in self.comparisons) else None
 
-    def last_comparison(self) -> str:
+    def last_left_side(self) -> str:
         with suppress(Exception):
-            return f"the left side is {preview(self.left[0])}"
+            return preview(self.left[0])
         return ""
 
 

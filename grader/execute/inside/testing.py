@@ -11,7 +11,7 @@ from typing import Any
 
 from grader.checks.needs import TestRun
 from grader.checks.observations import TestResult
-from grader.checks.reason import Cause
+from grader.checks.reason import Cause, Reason, because
 from grader.execute.inside import failures
 from grader.execute.inside.channel import Stopped, encodable
 from grader.execute.inside.honesty import GUARD, AddGuards, Guard
@@ -53,24 +53,24 @@ class Tester:
                 lack = failures.lack(raised, self.shell.user_ns)
                 self.line = failures.own_line(raised, self.shell.user_ns, set(map(str.strip, test.source.splitlines())))
         if test.style == "cell" and not error and complaints.getvalue():
-            error = f"It wrote to standard error: {complaints.getvalue()}"
+            error = _found("wrote_to_stderr", text=complaints.getvalue())
         if error:
-            return TestResult(test.key, "failed", error=encodable(error, SHOWN_ERROR), lack=lack, line=self.line)
+            return TestResult(test.key, "failed", error=error, lack=lack, line=self.line)
         return TestResult(test.key, exposed or "passed", score)
 
-    def _as_cell(self, source: str) -> tuple[float | None, str]:
+    def _as_cell(self, source: str) -> tuple[float | None, None]:
         result = self.shell.run_cell(source, store_history=True)
         result.raise_error()
         with suppress(ValueError):  # nbgrader reads the text that the cell shows
-            return float(repr(result.result)), ""
-        return None, ""
+            return float(repr(result.result)), None
+        return None, None
 
-    def _as_script(self, source: str) -> tuple[None, str]:
+    def _as_script(self, source: str) -> tuple[None, None]:
         linecache.cache["<test>"] = len(source), None, source.splitlines(keepends=True), "<test>"
         exec(compile(self.watched(ast.parse(source)), "<test>", "exec"), dict(self.shell.user_ns))
-        return None, ""
+        return None, None
 
-    def _as_doctest(self, source: str) -> tuple[None, str]:
+    def _as_doctest(self, source: str) -> tuple[None, Reason | None]:
         import doctest
 
         test = doctest.DocTestParser().get_doctest(source, self.shell.user_ns, "test", None, None)
@@ -83,22 +83,36 @@ class Tester:
         class Runner(doctest.DocTestRunner):
             def report_failure(self, out: Any, test: Any, example: Any, got: str) -> None:
                 call = written[test.examples.index(example)]
-                errors.append(f"{call} gives {got.strip() or 'nothing'}, and should give {example.want.strip()}")
+                value = {"value": got.strip()} if got.strip() else {}
+                key = "example_gave" if value else "example_gave_nothing"
+                errors.append(_found(key, call=call, **value, wanted=example.want.strip()))
 
             def report_unexpected_exception(self, out: Any, test: Any, example: Any, exc_info: Any) -> None:
-                errors.append(f"{written[test.examples.index(example)]} raises {_spelt(exc_info[1])}")
+                call = written[test.examples.index(example)]
+                errors.append(_found("example_raised", call=call, text=_spelt(exc_info[1])))
                 tester.lack = tester.lack or failures.lack(exc_info[1], tester.shell.user_ns)
 
         Runner(verbose=False).run(test)
-        return None, next(iter(errors), "")
+        return None, next(iter(errors), None)
 
-    def _described(self, error: BaseException, source: str) -> str:
+    def _described(self, error: BaseException, source: str) -> Reason:
         """The test's own line, and what it compared or raised."""
         own = {line.strip() for line in source.splitlines()}
         lines = [frame.line for frame in traceback.extract_tb(error.__traceback__) if frame.line in own]
         is_bare = type(error) is AssertionError and not str(error)
-        detail = self.guard.last_comparison() if is_bare else _spelt(error)
-        return " → ".join(part for part in [*lines[-1:], detail] if part) or "AssertionError"
+        line = lines[-1] if lines else None
+        if is_bare and (value := self.guard.last_left_side()):
+            return _found("line_compared", line=line, value=value) if line else _found("compared", value=value)
+        if line and not is_bare:
+            return _found("line_failed", line=line, text=_spelt(error))
+        return _found("raised", text=line or _spelt(error))
+
+
+def _found(key: str, /, **parts: str) -> Reason:
+    """Its sentence ends on the last part, and brings its own full stop."""
+    last = next(reversed(parts))
+    parts[last] = parts[last].rstrip(".")
+    return because(key, **{name: encodable(text, SHOWN_ERROR) for name, text in parts.items()})
 
 
 def _spelt(error: BaseException) -> str:
