@@ -12,9 +12,10 @@ from grader.course.assignment import Assignment
 from grader.course.locate import Course, bundled_course
 from grader.distribution import DISTRIBUTION
 from grader.errors import GradeError, SolverFault
-from grader.execute import machine, selftest
+from grader.execute import selftest
 from grader.execute.environments.environment import Environment, own_environment
 from grader.execute.environments.requirements import environment_for
+from grader.execute.host import machine
 from grader.execute.preloads import modules_for
 from grader.execute.runner import Runner
 from grader.files import read_tree

@@ -1,1 +1,1 @@
-"""Running a notebook: `runner` asks, `warm` and its `ladder` fork and watch, `child` confines itself and executes."""
+"""Running a notebook: `runner` asks, `warm/` forks and watches, and `inside/` confines itself and executes."""

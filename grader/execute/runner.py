@@ -9,9 +9,10 @@ from pathlib import Path
 
 from grader.checks.observations import Failure, Run
 from grader.checks.reason import because
-from grader.execute import machine, portable
+from grader.execute import portable
 from grader.execute.checkpoints import Checkpoint, Checkpoints
 from grader.execute.environments.environment import Environment, own_environment
+from grader.execute.host import machine
 from grader.execute.job import Job
 from grader.execute.messages import read_report
 from grader.execute.preloads import modules_for, rungs_for

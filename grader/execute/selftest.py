@@ -10,7 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from grader.errors import GradeError
-from grader.execute import machine, sandbox
+from grader.execute import sandbox
+from grader.execute.host import machine
 from grader.execute.job import Job
 from grader.execute.runner import Runner
 from grader.execute.warm_client import RunnerFault

@@ -13,9 +13,10 @@ from pathlib import Path
 
 import platformdirs
 
-from grader.execute import home, processes, sandbox
-from grader.execute.cleanup import remove_tree
+from grader.execute import sandbox
 from grader.execute.environments.environment import Environment
+from grader.execute.host import home, processes
+from grader.execute.host.cleanup import remove_tree
 from grader.execute.protocol import MAX_MESSAGE, STANDINS, Scratch, Setup, encode, is_hung_up, new_connection
 from grader.execute.sandbox.paths import package_folders
 
@@ -54,7 +55,7 @@ class WarmProcess:
             self._ladder, theirs = new_connection()
         descriptors = [theirs.fileno()] if theirs else []
         self.process = subprocess.Popen(
-            [environment.python, "-m", "grader.execute.warm", *map(str, descriptors)],
+            [environment.python, "-m", "grader.execute.warm.main", *map(str, descriptors)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._errors,

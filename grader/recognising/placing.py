@@ -16,15 +16,14 @@ from grader.recognising.self_checks import saved_self_checks
 
 def place(lessons: Mapping[str, Lesson], cells: list[Cell], order: dict[int, str], modules: dict[str, str]) -> Notebook:
     """`order` is the code by cell, in the order of running."""
-    needs_copies = any(lesson.tool or lesson.answer_of for lesson in lessons.values())
-    if not needs_copies:
-        return _notebook(list(lessons.values()), cells, order, modules)
     candidates = [find_copies(lesson, cells) for lesson in lessons.values()]
-    copies = max(candidates, key=lambda each: each.evidence)
-    if copies.lesson.tool:
+    copies = max(candidates, key=lambda each: each.evidence, default=None)
+    if copies and copies.lesson.tool:
         notebook = _imported(copies, order, modules)
     else:
-        notebook = _notebook(list(lessons.values()), cells, order, modules)
+        notebook = _notebook(candidates, cells, order, modules)
+    if copies is None:
+        return notebook
     others = [each.lesson for each in candidates if each.evidence < copies.evidence]  # in a tie, all are tried
     notebook.elsewhere = frozenset(check.name for lesson in others for check in lesson.imported)
     answers = {name: _answer(name, copies) for name in copies.lesson.answer_of}
@@ -32,11 +31,11 @@ def place(lessons: Mapping[str, Lesson], cells: list[Cell], order: dict[int, str
     return notebook
 
 
-def _notebook(lessons: list[Lesson], cells: list[Cell], order: dict[int, str], modules: dict[str, str]) -> Notebook:
+def _notebook(candidates: list[Copies], cells: list[Cell], order: dict[int, str], modules: dict[str, str]) -> Notebook:
     """With the given cells and tasks of the lesson that fits best: one whose tasks it holds, then the most given."""
     notebook = Notebook(Code(order, modules), _saved_runs(cells))
     notebook.self_checks = saved_self_checks(cells, notebook.saved)
-    readings = [given_and_tasks(lesson, cells, notebook.code) for lesson in lessons]
+    readings = [given_and_tasks(copies, notebook.code) for copies in candidates]
     if readings:
         notebook.given, notebook.tasks = max(readings, key=lambda reading: (bool(reading[1]), len(reading[0])))
     return notebook
@@ -53,7 +52,7 @@ def _imported(copies: Copies, order: dict[int, str], modules: dict[str, str]) ->
     """For a lesson from nbgrader or otter. Both run a notebook from the top, whatever order the student took."""
     lesson = copies.lesson
     code = _as_nbgrader_runs(copies, order) if lesson.tool == "nbgrader" else _as_otter_runs(copies, order)
-    notebook = _notebook([lesson], copies.cells, dict(sorted(code.items())), modules)
+    notebook = _notebook([copies], copies.cells, dict(sorted(code.items())), modules)
     notebook.before_each_cell = lesson.before_each_cell
 
     def last_code_up_to(number: int) -> int:

@@ -4,25 +4,23 @@ import ast
 from collections.abc import Collection
 
 from grader.checks.source.code import parse
-from grader.checks.source.selfcheck import checked_name
 from grader.course.lessons.lesson import Lesson
 from grader.intake.notebook import Cell, numbered
-from grader.recognising.twins import find_twins, given_cells
+from grader.recognising.copies import find_copies, given_cells
 
 
 def with_given_cells_restored(lessons: Collection[Lesson], cells: list[Cell]) -> list[Cell] | None:
     """The cells, numbered anew. None if that would change no code."""
-    self_checks = [cell.number for cell in cells if checked_name(cell.source)]
-    pairings = ((lesson, find_twins(lesson, cells, self_checks)) for lesson in lessons)
-    lesson, twins = max(pairings, key=lambda pairing: len(pairing[1]))
+    copies = max((find_copies(lesson, cells) for lesson in lessons), key=lambda each: len(each.of))
+    lesson, copy_of = copies.lesson, copies.numbers
     places: list[tuple[float, Cell]] = []
     for original in (cell for cell in given_cells(lesson) if cell.kind == "code"):
-        if original.number not in twins:
-            places.append((_place_for(original.number, lesson, twins), Cell(0, "code", original.source)))
+        if original.number not in copy_of:
+            places.append((_place_for(original.number, lesson, copy_of), Cell(0, "code", original.source)))
             continue
-        twin = cells[twins[original.number] - 1]
-        if _statements(source := _restored(original.source, twin.source)) != _statements(twin.source):
-            places.append((twin.number, Cell(0, "code", source, id=twin.id)))
+        copy = cells[copy_of[original.number] - 1]
+        if _statements(source := _restored(original.source, copy.source)) != _statements(copy.source):
+            places.append((copy.number, Cell(0, "code", source, id=copy.id)))
     if not places:
         return None
     taken = {place for place, _ in places}
@@ -44,10 +42,10 @@ def _restored(original: str, edited: str) -> str:
     return "\n".join([original, *(ast.unparse(each.nodes[0]) for each in added)])
 
 
-def _place_for(number: int, lesson: Lesson, twins: dict[int, int]) -> float:
+def _place_for(number: int, lesson: Lesson, copy_of: dict[int, int]) -> float:
     """For a cell that the notebook lacks: before the next one that it has, unless a task's cells may come first."""
-    earlier = max((twin for original, twin in twins.items() if original < number), default=0)
-    following = min((each for each in [*twins, *lesson.tasks] if each > number), default=0)
-    if following in twins:
-        return twins[following] - 0.5
+    earlier = max((copy for original, copy in copy_of.items() if original < number), default=0)
+    following = min((each for each in [*copy_of, *lesson.tasks] if each > number), default=0)
+    if following in copy_of:
+        return copy_of[following] - 0.5
     return earlier + 0.5 if following else float("inf")

@@ -195,7 +195,7 @@ def test_a_fault_of_ours_is_an_error_and_is_tried_again(tmp_path):
     save(tmp_path / "in/b/chapter8.ipynb", RIGHT)
     run = start(tmp_path / "in", "--out", tmp_path / "out", "--jobs", 1, scratch=tmp_path / "tmp")
     eventually(lambda: len(run.children()) == 2 and "sleep" in [each.name() for each in run.children(recursive=True)])
-    next(child for child in run.children() if "grader.execute.warm" not in child.cmdline()).kill()
+    next(child for child in run.children() if "grader.execute.warm.main" not in child.cmdline()).kill()
     assert run.wait() == 2
     assert [(row["status"], row["score"]) for row in rows(tmp_path / "out")] == [("error", None), ("graded", 10)]
     grade(tmp_path / "in", "--out", tmp_path / "out")

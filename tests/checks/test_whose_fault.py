@@ -5,7 +5,7 @@ import json
 import pytest
 
 from grader.checks.reason import Cause
-from grader.execute import machine
+from grader.execute.host import machine
 from grader.words.causes import phrased
 from homework import MEAN, SHOP, SHOP_CSV, asked
 from support import check, solved

@@ -20,8 +20,9 @@ from corpus import as_bytes, save
 from grader import doctor, gradescope
 from grader.batch.grading import OUT_OF_MEMORY
 from grader.errors import GradeError
-from grader.execute import machine, selftest
+from grader.execute import selftest
 from grader.execute.environments.environment import existing_environment
+from grader.execute.host import machine
 from grader.execute.job import Job
 from grader.execute.runner import Runner
 from grader.execute.warm_client import RunnerFault

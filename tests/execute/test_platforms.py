@@ -16,7 +16,7 @@ from corpus import as_bytes, save
 from grader import files
 from grader.execute.job import Job
 from grader.execute.runner import Runner
-from grader.execute.watch import Watch
+from grader.execute.warm.watch import Watch
 from grader.limits import Limits
 from support import (
     GRADE,

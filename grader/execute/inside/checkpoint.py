@@ -16,7 +16,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from grader.execute import processes
+from grader.execute.host import processes
 from grader.execute.inside.open_files import is_only_read
 from grader.execute.inside.patches.redirect import real_open
 from grader.execute.protocol import ENDED, FORK, PID_BYTES, READY, STRAYS, UNFIT, RunFiles

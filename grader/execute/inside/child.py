@@ -13,7 +13,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NoReturn
 
-from grader.execute import home, machine, processes, sandbox
+from grader.execute import sandbox
+from grader.execute.host import home, machine, processes
 from grader.execute.inside.patches import redirect, renaming
 from grader.execute.protocol import RunFiles, Scratch
 from grader.files import write_tree

@@ -10,7 +10,7 @@ import shutil
 from collections.abc import Callable
 from pathlib import Path
 
-from grader.execute import cleanup, home, processes
+from grader.execute.host import cleanup, home, processes
 from grader.execute.protocol import Scratch
 from grader.execute.sandbox import jails, new_root
 from grader.execute.sandbox.paths import View

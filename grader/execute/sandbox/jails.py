@@ -15,7 +15,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from grader.execute import cleanup
+from grader.execute.host import cleanup
 from grader.execute.sandbox.paths import View
 
 STORE = Path("/var/cache/grade")  # on the disk of /usr, as links need, and not shared between machines as a home is

@@ -2,7 +2,7 @@
 
 import os
 
-from grader.execute import processes
+from grader.execute.host import processes
 from grader.execute.protocol import Scratch
 from grader.execute.sandbox import privileges, syscalls
 

@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from grader.execute import machine, processes
-from grader.execute.home import clear_home
+from grader.execute.host import machine, processes
+from grader.execute.host.home import clear_home
 from grader.execute.protocol import Ending, Scratch
-from grader.execute.watch import Watch
+from grader.execute.warm.watch import Watch
 from grader.limits import Limits
 
 

@@ -14,10 +14,10 @@ import sys
 from pathlib import Path
 from typing import Any, NoReturn
 
-from grader.execute import processes
-from grader.execute.launcher import Launcher
+from grader.execute.host import processes
 from grader.execute.protocol import MAX_MESSAGE, Scratch, encode, new_connection
-from grader.execute.watch import TICK
+from grader.execute.warm.launcher import Launcher
+from grader.execute.warm.watch import TICK
 
 
 class Ladder:

@@ -11,7 +11,7 @@ from typing import NoReturn, Protocol
 
 import psutil
 
-from grader.execute import processes
+from grader.execute.host import processes
 from grader.execute.protocol import (
     ENDED,
     FORK,
@@ -25,8 +25,8 @@ from grader.execute.protocol import (
     is_hung_up,
     new_connection,
 )
-from grader.execute.supervise import supervise
-from grader.execute.watch import TICK
+from grader.execute.warm.supervise import supervise
+from grader.execute.warm.watch import TICK
 from grader.limits import Limits
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 import psutil
 
 from grader.checks.reason import Reason, because
-from grader.execute.processes import Process, as_owner_of
+from grader.execute.host.processes import Process, as_owner_of
 from grader.execute.protocol import Ending, Scratch
 from grader.limits import MB, Limits
 

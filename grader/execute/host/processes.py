@@ -18,7 +18,7 @@ PR_SET_CHILD_SUBREAPER, PR_GET_CHILD_SUBREAPER = 36, 37
 if sys.platform == "linux":
     prctl = ctypes.CDLL(None).prctl
 elif sys.platform == "win32":
-    from grader.execute import windows
+    from grader.execute.host import windows
 elif sys.platform == "darwin":
     from grader.execute.sandbox import macos
 

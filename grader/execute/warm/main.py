@@ -12,10 +12,11 @@ import signal
 import socket
 import sys
 
-from grader.execute import cleanup, home, processes, sandbox
-from grader.execute.ladder import Ladder
+from grader.execute import sandbox
+from grader.execute.host import cleanup, home, processes
 from grader.execute.protocol import Request, Scratch, Setup, encode
-from grader.execute.supervise import supervise
+from grader.execute.warm.ladder import Ladder
+from grader.execute.warm.supervise import supervise
 
 
 def serve_without_forks(scratch: Scratch, parent: int) -> None:

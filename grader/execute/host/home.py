@@ -5,7 +5,7 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
-from grader.execute import cleanup
+from grader.execute.host import cleanup
 from grader.execute.protocol import Scratch, Setup, encode
 
 IDLE_PROGRAMS = ["pip", "pip3", "uv", "conda", "mamba", "apt", "apt-get", "sudo", "wget", "curl", "gdown"]
