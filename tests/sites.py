@@ -6,6 +6,7 @@ import json
 import logging
 import threading
 import time
+import zlib
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from urllib.parse import quote
@@ -385,11 +386,14 @@ class Moodle(StandIn):
         return {
             "userid": learner.id,
             "timecreated": DUE,
+            "timemodified": DUE + zlib.crc32(repr([learner.score, learner.feedback]).encode()) % 10**6,
+            "grader": 3,
             "grade": f"{-1 if learner.score is None else learner.score:.5f}",
         }
 
     def get_grades(self, form):
-        return self._listing("grades", [self._grade(each) for each in self.learners.values() if each.score is not None])
+        saved = [each for each in self.learners.values() if each.score is not None or each.feedback]
+        return self._listing("grades", list(map(self._grade, saved)))
 
     def get_user_mappings(self, form):
         return self._listing(

@@ -25,6 +25,7 @@ class SameValue(SelfChecking):
     matcher: Matcher
     mistakes: Sequence[tuple[str, Plain]]  # each with its hint
     has_draws: bool
+    restates: Sequence[str] = ()  # as in `AskedValue`
 
 
 @dataclass(frozen=True)

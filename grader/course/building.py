@@ -21,6 +21,7 @@ from grader.checks.references import KnownMistake
 from grader.checks.source.code import constants_in
 from grader.checks.typed_in import is_typed_in
 from grader.checks.values.forms import Plain, Table, as_floats, is_text, object_in
+from grader.checks.values.previews import spelling_of
 from grader.course.data.held_out import read_labels
 from grader.course.data.numbers import DataNumbers
 from grader.course.data.rows import Rows
@@ -28,6 +29,7 @@ from grader.course.declared import Answer, Declared, Function, Satisfying, Score
 from grader.course.lessons.lesson import Step
 from grader.course.references import Dataset, Solving, says_nothing
 from grader.course.solver import Solver
+from grader.course.sort_keys import sort_keys
 from grader.words.wording import worded
 
 DIGITS = 3  # significant ones, to which an answer may be rounded under the default matcher
@@ -67,8 +69,8 @@ def common(declared: Declared) -> dict[str, Any]:
 @check_for.register
 def _value(answer: Answer, setting: Setting) -> Check:
     solver, published, step = setting.solver, setting.published, setting.step
-    matcher = _or_default(answer.match, by_kind(digits=DIGITS))
     reference = published.references.values[answer.name].value
+    matcher = _matcher(answer, by_kind(digits=DIGITS), step, [reference])
     if says_nothing(reference):
         raise solver.fault(answer.where, f"the reference {answer.name} is empty or NaN")
     _check_reference(answer, matcher, reference, solver)
@@ -87,6 +89,7 @@ def _value(answer: Answer, setting: Setting) -> Check:
         may_be_typed=_may_be_typed(answer, reference, step),
         picked_from=step.sources[-1:] if step and _is_one_label(reference) else (),
         read_off=step.sources if step and _is_a_conclusion(reference, step) else (),
+        restates=_restated(reference, matcher, setting),
         sources=solver.earlier(answer),
         inputs=solver.inputs_of(answer),
         mistakes=_mistakes(answer, solver),
@@ -99,7 +102,7 @@ def _function(function: Function, setting: Setting) -> Check:
     floats = [call.value for call in calls if not isinstance(call.value, Table) and call.value.dtype.kind == "f"]
     scale = max((float(np.abs(value[np.isfinite(value)]).max(initial=0)) for value in floats), default=1.0)
     default = by_kind(strict=True, atol=NEAR_ZERO * min(scale, 1), digits=DIGITS, to_whole=False)
-    matcher = _or_default(function.match, default)
+    matcher = _matcher(function, default, setting.step, [call.value for call in calls])
     if not calls:
         raise solver.fault(function.where, f"{function.name} has nothing to be called with")
     for call in calls:
@@ -165,12 +168,28 @@ def _simulation(declared: Simulated, setting: Setting) -> Check:
     return Simulation(**common(declared), inputs=solver.inputs_of(declared), samples=samples)
 
 
-def _or_default(matcher: Matcher | None, default: Matcher) -> Matcher:
-    return replace(matcher, match=default) if isinstance(matcher, rows) and not matcher.match else matcher or default
+def _matcher(declared: Declared, default: Matcher, step: Step | None, answers: list[Plain]) -> Matcher:
+    stated = declared.match
+    if stated:
+        return replace(stated, match=default) if isinstance(stated, rows) and not stated.match else stated
+    keys = sort_keys(step.way, answers) if step else []
+    return rows(keys, default) if keys else default
 
 
 def _may_be_typed(declared: Declared, reference: Plain, step: Step | None) -> bool:
     return not declared.confirm or bool(step and is_typed_in(reference, step.way))
+
+
+def _restated(reference: Plain, matcher: Matcher, setting: Setting) -> list[str]:
+    """The expressions that its task starts from, where they are the answer in another form."""
+    step = setting.step
+    if not step or not spelling_of(reference):
+        return []
+    given = {name for each in step.way if each.cell < step.task and not each.is_import for name in each.parsed.binds}
+    names = sorted(given.intersection(name for each in step.way if each.cell == step.task for name in each.reads))
+    values = [each.value for each in setting.solving.solution.observe(names, {}, setting.published).values.values()]
+    spellings = {spelling_of(value) for value in values if spelling_of(value) and matcher.matches(value, reference)}
+    return [] if spelling_of(reference) in spellings else sorted(spellings)
 
 
 def _is_one_label(reference: Plain) -> bool:

@@ -28,7 +28,6 @@ class Packed(msgspec.Struct, forbid_unknown_fields=True):
     data: bytes
     column: Short = ""
     is_index: bool = False
-    is_presorted: bool = False
     source: Literal["", "series", "dict"] = ""
 
     def unpack(self) -> Array:
@@ -84,7 +83,6 @@ class Found(Message):
             return self.data.unpack()
         table = Table({part.column: part.unpack() for part in self.data})
         table.index = frozenset(part.column for part in self.data if part.is_index)
-        table.presorted = frozenset(part.column for part in self.data if part.is_presorted)
         table.source = self.data[0].source
         return table
 

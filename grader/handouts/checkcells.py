@@ -13,6 +13,7 @@ from grader.checks.reason import because
 from grader.checks.references import Call, References
 from grader.checks.self_checks import Bounded, Near, PassesCases, SameResults, SameValue, SelfChecking
 from grader.checks.source.selfcheck import FUNCTION
+from grader.checks.values.previews import spelling_of
 from grader.handouts import helper
 from grader.handouts.bundle import bundled
 from grader.handouts.fingerprints import answer_for, answer_near, mistake_for
@@ -126,7 +127,9 @@ def _same_value(way: SameValue, check: Check) -> Judge:
         for hint, value in way.mistakes
         if not flaw(value, way.value) and not way.matcher.matches(value, way.value)
     ]
+    spellings = {each: told(because("unchanged_expression")) for each in way.restates} | {spelling_of(way.value): ""}
     return "check_value", {
+        **({"spellings": {helper.digest(each): said for each, said in spellings.items()}} if way.restates else {}),
         "answer": answer_for(way.value, way.matcher),
         "form": told(asked_form(way.value)),
         "mistakes": mistakes,

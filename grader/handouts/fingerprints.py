@@ -106,7 +106,7 @@ def _elementwise(right: Plain, matcher: Matcher, order: object) -> Iterator[Json
     is_labelled = isinstance(right, Table) and row_count(right) < 2
     has_ties = isinstance(right, Table) and not is_labelled and not right.source
     with np.errstate(all="ignore"):
-        has_ties = has_ties and isinstance(right, Table) and next(likely_ties(right, is_hidden=False), None) is not None
+        has_ties = has_ties and isinstance(right, Table) and next(likely_ties(right), None) is not None
     how = {"takes_sets": True} if order == ANY_ORDER else {}
     must_be_sorted = order not in (None, ANY_ORDER) and bool(getattr(right, "source", ""))
     may_move = has_ties or (order is not None and (not is_labelled or has(right, SET)))

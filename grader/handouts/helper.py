@@ -21,6 +21,7 @@ from grader.checks.values.entries import MISSING, TIME_MARK
 from grader.checks.values.forms import forms_of
 from grader.checks.values.objects import outline
 from grader.checks.values.plain import NESTED, SET, Array, Plain, Table, as_floats, has, is_text, words
+from grader.checks.values.previews import spelling_of
 from grader.checks.values.sampling import SLOPE, SYMBOLIC
 
 Json = dict[str, Any]
@@ -66,6 +67,11 @@ def check_value(name: str, check: Json, scope: Json, said: Json) -> str:
             raise refuse("{name}: {hint}", name=name, hint=hint)
     if verdict == WRONG:
         raise refuse("{name}: {wrong}", name=name, wrong=said["wrong"])
+    if "spellings" in check:  # its form is the task
+        objection = check["spellings"].get(digest(spelling_of(forms[0])))
+        if objection:
+            raise refuse("{name}: {wrong}", name=name, wrong=objection)
+        verdict = UNSURE if objection is None else verdict
     return str(check["right"] if verdict == RIGHT else said["unsure"])
 
 

@@ -75,6 +75,7 @@ class Seat:
     score: float | None = None  # before any late penalty that the LMS takes
     comment: str = ""  # that sending would replace
     has_others_files: bool = False  # that sending would replace
+    unread: str = ""  # changes with any feedback that sending would replace, but that the LMS does not show
     obstacle: str = ""  # why no score may be sent
     details: Json = field(default_factory=dict)  # for the site's own use
 

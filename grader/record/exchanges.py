@@ -32,6 +32,12 @@ class Sent(msgspec.Struct, kw_only=True, omit_defaults=True):
     comments: list[str] = []  # the same for the comment
     stamp: str = ""  # of all that has arrived for certain
     state: str = ""  # of the attempt that it was for
+    unread: str = ""  # the seat's, once it had arrived
+
+    @property
+    def is_under_way(self) -> bool:
+        """More may have arrived than has been read back."""
+        return len(self.scores) > bool(self.stamp)
 
 
 class Mailing(msgspec.Struct):

@@ -78,6 +78,8 @@ class Delivery:
         is_ours = seat.comment.split() in (each.split() for each in ["", *sent.comments, self.comment])
         if not is_ours or (seat.has_others_files and self.has_page):
             return "someone has given it feedback in the LMS, which this would replace"
+        if seat.unread not in ("", sent.unread) and not sent.is_under_way:
+            return "someone has saved it in the LMS, which hides any feedback that this would replace"
         return ""
 
 
@@ -198,7 +200,11 @@ class Push:
                     faults.append(f"Not sent: {each.seat.name}: {fault}")
                     continue
                 arrived = Sent(
-                    scores=[each.score.score], comments=[each.comment], stamp=each.stamp, state=each.seat.state
+                    scores=[each.score.score],
+                    comments=[each.comment],
+                    stamp=each.stamp,
+                    state=each.seat.state,
+                    unread=each.seat.unread,
                 )
                 with self.record.transaction() as transaction:
                     transaction.keep(each.key, arrived)
@@ -216,6 +222,7 @@ class Push:
                 return obstacle
             seat = site.now(delivery.seat)
             site.tidy(seat)
+            delivery.seat.unread = seat.unread
         except (Refused, NoReply) as fault:
             return str(fault)
         return "" if _is_among(seat.score, [parcel.score]) else "the LMS took the request, but not the grade"

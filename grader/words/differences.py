@@ -14,6 +14,7 @@ DIFFERENCES = {
     "unevaluated": "{own} holds a derivative, an integral, a limit or a sum that is not worked out.",
     "too_intricate": "{own} is too large or too deeply nested to compare.",
     "other_expression": "{own} is not equal to the answer.",
+    "unchanged_expression": "that is still in the form in which it was given.",
     "other_item_order": "{own} has the right items in another order.",
     "other_constant": "{own} differs from the answer by a constant.",
     "other_relation": "{own} is another kind of expression, equation or inequality than the task asks for.",

@@ -1,4 +1,7 @@
-"""Running tasks on this machine's cores. `grader.workers.cluster` offers the same interface."""
+"""Running tasks on this machine's cores. `grader.workers.cluster` offers the same interface.
+
+ProcessPoolExecutor would not do: if a worker is killed while it sends a large outcome, it waits for ever.
+"""
 
 import multiprocessing
 import os

@@ -32,6 +32,44 @@ def test_a_tie_at_the_cut_is_never_a_zero(homework):
     assert hw.score("top = marks.nlargest(4, 'mark').iloc[[0, 3]]") == 0
 
 
+TEAMS = "import pandas as pd\nteams = pd.read_csv('t.csv')"
+GOALS = {
+    "data/t.csv": "name,goals\n"
+    + "".join(f"{name},{goals}\n" for name, goals in zip("abcdefgh", "77973756", strict=True))
+}
+DOWN = "teams.sort_values('name', ascending=False).sort_values('goals', kind='stable')"
+UP = "teams.sort_values('name').sort_values('goals', kind='stable')"
+
+
+@pytest.mark.parametrize(
+    ("solution", "other_ties"),
+    [
+        ("teams.groupby('name', as_index=False).sum().sort_values('goals').reset_index(drop=True)", 1),
+        ("teams.sort_values(by=['goals', 'name'])", 0),
+        ("teams.iloc[teams.goals.argsort(kind='stable')].reset_index(drop=True)", 1),
+        (UP, "maybe_second_key"),
+    ],
+)
+def test_tied_rows_may_move_unless_the_solution_orders_them(homework, solution, other_ties):
+    hw = homework(TEAMS, asked("table", f"table = {solution}"), files=GOALS)
+    answers = UP, DOWN, f"{UP}[::-1]"
+    assert [hw.score(f"table = {each}") for each in answers] == [1, other_ties, 0]
+
+
+def test_a_function_that_orders_one_tied_pair_in_another_way_goes_to_a_person(homework):
+    ranked = "def ranked(pairs): return sorted(pairs, key=lambda pair: (pair[1], pair[0]))"
+    calls = "calls=[[('b', 2), ('a', 1)]], hidden_calls=[[('c', 5), ('b', 5), ('a', 1)]]"
+    hw = homework(asked("ranked", ranked, f"points=1, {calls}"))
+    assert [hw.score(each) for each in (ranked, ranked.replace(", pair[0]", ""))] == [1, "maybe_second_key"]
+
+
+def test_where_the_task_is_to_rewrite_an_expression_its_form_counts(homework):
+    given = "import sympy\nx = sympy.Symbol('x')\nf = (x + 1) * (x + 2) * x"
+    hw = homework(given, asked("g", "g = sympy.expand(f)"), asked("d", "d = sympy.expand(f.diff(x))", "points=2"))
+    answers = "f.expand()", "f", "sympy.horner(f)", "f + 1"
+    assert [hw.score(f"g = {each}", "d = f.diff(x)") for each in answers] == [3, 2, "maybe_other_form", 2]
+
+
 def test_any_seeded_way_simulates_and_may_be_rounded(homework):
     share = "share = (np.random.random(1_000_000) < 0.3).mean()"
     hw = homework("import numpy as np", asked("share", share, "points=1, simulated=True"))

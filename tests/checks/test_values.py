@@ -180,7 +180,6 @@ BY_BOTH = TEAMS.sort_values(["goals", "name"], ascending=[False, True])
         (TEAMS, BY_GOALS, DEFAULT, False),
         (BY_GOALS.assign(name=TEAMS.name.to_numpy()), BY_GOALS, DEFAULT, False),
         (BY_BOTH.assign(more=1), BY_GOALS, DEFAULT, False),
-        (BY_GOALS, BY_BOTH, DEFAULT, False),
         (BY_GOALS, BY_BOTH, rows("goals"), True),
         (BY_GOALS[:4], BY_BOTH[:4], rows(["goals", "name"]), False),
         (BY_BOTH.assign(id=BY_BOTH.index), BY_GOALS.assign(id=BY_GOALS.index), DEFAULT, True),

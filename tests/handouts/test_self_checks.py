@@ -274,6 +274,14 @@ def test_it_agrees_with_the_grader_on_one_bound_and_keeps_two_to_itself(tmp_path
             assert ("x is right" in words, words.startswith("FAILED x: it should be at")) == (is_right, not is_right)
 
 
+def test_where_the_form_is_the_task_only_the_solutions_is_called_right():
+    given = (X + 1) * (X + 2) * X
+    check = ValueCheck(**X_CHECK, matcher=by_kind(), restates=[str(given)])
+    cell = both_cells(check, References({"x": Reference(as_plain(given.expand()), [], [], None)}))
+    assert "x is right" in said(cell, x=given.expand()) and "x**3" not in cell
+    assert "still in the form" in said(cell, x=given) and "cannot tell" in said(cell, x=sympy.horner(given))
+
+
 def test_hints_and_reused_names():
     cell = value_cell([1.5, 2.5], mistakes=[[3, 5], [1.5, 2.5, 1], [np.inf, 1], [2.5, 1.5]])
     assert said(cell, x=[3.0, 5.0]) == "FAILED x: Hint 0."

@@ -431,6 +431,20 @@ def test_blind_and_workflow_grades_stay_as_hidden_as_they_were(teacher, site):
     assert b"Ann Abe" in site.pages(11)[0] and site.written(11) == ["Full marks"]
 
 
+@only_moodle
+def test_feedback_that_a_workflow_hides_is_not_replaced(teacher, site):
+    site.settings["markingworkflow"] = 1
+    site.learners[11].feedback = "Written in Moodle"
+    teacher.pull()
+    assert "Ann Abe: someone has saved it in the LMS" in teacher.push()
+    teacher.mark(teacher.by_name()["Bob Kim"], score=7)
+    assert "Bob Kim: 12 → 14" in teacher.push()
+    site.learners[12].feedback = "Added later"
+    teacher.mark(teacher.by_name()["Bob Kim"], score=8)
+    assert "--overwrite" in teacher.push()
+    assert [site.learners[each].feedback for each in (11, 12)] == ["Written in Moodle", "Added later"]
+
+
 @only_canvas
 def test_the_token_goes_to_no_other_place(teacher, site):
     def elsewhere(name, response):

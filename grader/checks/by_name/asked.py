@@ -14,6 +14,7 @@ class AskedValue(Compared):
     implied: bool = False  # a sign of the step may stand for it
     picked_from: Sequence[str] = ()  # the earlier answer, if it is a label that a student may find in that by eye
     read_off: Sequence[str] = ()  # the earlier answers, if it is a conclusion that a student may draw from them by eye
+    restates: Sequence[str] = ()  # given expressions that mean the same as it, so that its form is the task
     follow_through: float = 0
     sources: Sequence[str] = ()  # the earlier answers that it is computed from
 

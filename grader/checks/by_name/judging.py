@@ -17,6 +17,7 @@ from grader.checks.references import Reference
 from grader.checks.requests import OnDraw, Solved
 from grader.checks.typed_in import is_typed_in
 from grader.checks.values.forms import Plain
+from grader.checks.values.previews import spelling_of
 from grader.checks.verdict import Doubt, Verdict, failed, for_a_person, passed
 from grader.checks.work import Work
 
@@ -75,6 +76,7 @@ class Judging:
         found, in_doubt = self._meant(allowed)
         if not outcome.has_changed and not self.check.may_be_typed:
             in_doubt = in_doubt or self._if_typed_in(found)
+        in_doubt = in_doubt or self._if_ties_are_moved(found) or self._if_in_another_form(found)
         return in_doubt or replace(
             passed(self.check.points, found_at(found), found.place.cell, found), is_rounded=is_rounded
         )
@@ -93,6 +95,25 @@ class Judging:
         if not is_typed_in(found.value, self.work.notebook.way_to(found.place)) or self._is_read_off():
             return None
         return for_a_person(because("typed_in", cell=found.place.cell), found.place.cell)
+
+    def _if_ties_are_moved(self, found: Observation) -> Verdict | None:
+        """Their order is no part of the task if the solution has another too, on the rows in reverse."""
+        matcher, reference = self.matcher, self.reference.value
+        if not matcher.may_break_a_second_key(found.value, reference):
+            return None
+        backwards = self.work.result(Solved(None, is_reversed=True)).values[self.check.name].value
+        if matcher.may_break_a_second_key(backwards, reference):
+            return None
+        return replace(for_a_person(because("maybe_second_key"), found.place.cell), own=found)
+
+    def _if_in_another_form(self, found: Observation) -> Verdict | None:
+        """As where the task is to expand or to factor. Only a person can say if a third form will do."""
+        if not self.check.restates or (form := spelling_of(found.value)) == spelling_of(self.reference.value):
+            return None
+        lead, cell = self.explanation.lead(found), found.place.cell
+        if form in self.check.restates:
+            return failed(lead, because("unchanged_expression"), cell=cell, own=found)
+        return replace(for_a_person(because("maybe_other_form"), cell), own=found)
 
     def tied(self) -> Verdict | None:
         """Another of the rows that tie where a ranking is cut off is as right as ours, if the method is."""

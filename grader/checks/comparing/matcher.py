@@ -8,7 +8,7 @@ import numpy as np
 
 from grader.checks.comparing.flaws import GAP_FLAWS, aligned, filled, flaw, gaps
 from grader.checks.comparing.meaning import Meaning
-from grader.checks.comparing.ordering import likely_ties, paired
+from grader.checks.comparing.ordering import likely_ties, may_have_second_key, paired
 from grader.checks.reason import Reason, because
 from grader.checks.values.forms import (
     NESTED,
@@ -67,7 +67,7 @@ class Matcher:
         value = aligned(value, reference)
         if isinstance(value, Table) and isinstance(reference, Table) and has_same_rows(value, reference):
             with np.errstate(all="ignore"):
-                groups = next(likely_ties(reference, is_hidden=False), None)
+                groups = next(likely_ties(reference), None)
             if groups is not None:  # so that a tie in another order is not named as the fault
                 own = Table({name: value[name] for name in reference})
                 reference = self.rearranged(reference, own, groups, 1)
@@ -100,15 +100,31 @@ class Matcher:
         """The least distance among the orders that its rows may take."""
         value = aligned(value, reference)
         nearest = self.distance_in_order(value, reference)
-        if nearest <= 1 or not isinstance(reference, Table) or not has_same_rows(value, reference):
+        if nearest <= 1:
             return nearest
-        if reference.source:  # a Series or a dict is compared by label, in any order
-            return nearest
+        return min(
+            [nearest, *(each for each, _ in self._with_ties_moved(value, reference, LEEWAY if is_hidden else 1))]
+        )
+
+    def _with_ties_moved(self, value: Plain, reference: Plain, leeway: float) -> list[tuple[float, bool]]:
+        """For each way to tie: the distance, and whether the reference's own order within the ties may be meant."""
+        if not isinstance(reference, Table) or reference.source or not has_same_rows(value, reference):
+            return []  # a Series or a dict is compared by label, in any order
         with np.errstate(all="ignore"):
-            for groups in likely_ties(reference, is_hidden=is_hidden):
-                moved = self.rearranged(value, reference, groups, LEEWAY if is_hidden else 1)
-                nearest = min(nearest, self.distance_in_order(moved, reference))
-        return nearest
+            return [
+                (
+                    self.distance_in_order(self.rearranged(value, reference, groups, leeway), reference),
+                    may_have_second_key(reference, groups),
+                )
+                for groups in likely_ties(reference)
+            ]
+
+    def may_break_a_second_key(self, value: Plain, reference: Plain) -> bool:
+        """Whether it matches only if tied rows may move, although the reference has them in the order of a column."""
+        value = aligned(value, reference)
+        ways = self._with_ties_moved(value, reference, 1) if self.distance_in_order(value, reference) > 1 else []
+        fitting = [may_be_meant for distance, may_be_meant in ways if distance <= 1]
+        return bool(fitting) and all(fitting)
 
     def rearranged(self, value: Any, reference: Table, groups: Array, leeway: float) -> Table:
         """With the rows of each group in the order that is most like the reference's."""

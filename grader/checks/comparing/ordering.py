@@ -9,11 +9,6 @@ from grader.checks.values.entries import MISSING, seconds_in
 from grader.checks.values.forms import Array, Table, as_floats, is_text, words
 
 TIE = 1e-12  # by which rounding may part two equal keys
-# Any column is in order within one tied pair. It suggests a second key only if the tied rows could have been
-# arranged in this many ways, so that chance sorts it, upwards or downwards, in 1 table of 12 at most.
-TELLING_ARRANGEMENTS = 24
-# The same for a column that is sorted from top to bottom, where chance must not decide a grade.
-TELLING_ROWS = 8
 MAX_PAIRED = 2000  # rows that are each tried against all the others
 SMALL_TABLE = 200  # rows; in such a table, even those that already fit may be paired anew
 
@@ -51,6 +46,12 @@ def is_ranking(column: Array) -> bool:
     return _is_sorted(_steps(column))
 
 
+def is_in_order(column: Array) -> bool:
+    """Also if all its entries tie."""
+    steps = _steps(column)
+    return _is_sorted(steps) or bool((steps == 0).all())
+
+
 def _groups(tied: Array) -> Array:
     return np.concatenate([[0], np.cumsum(~tied)])
 
@@ -60,35 +61,16 @@ def ties_by(columns: Sequence[Array]) -> Array:
     return _groups(np.all([_steps(column) == 0 for column in columns], axis=0))
 
 
-def likely_ties(reference: Table, *, is_hidden: bool) -> Iterator[Array]:
-    """The groups of tied rows, for each column that the table seems to be sorted by.
-
-    The published data has settled whether there is a second key, so on hidden data none is looked for.
-    """
-    steps = {name: _steps(column) for name, column in reference.items()}
-    keys = [each for each in steps.values() if _is_sorted(each)]
-    for key in keys:
-        is_chance = is_hidden and len(key) + 1 < TELLING_ROWS
-        sorted_by = [key] if is_chance else keys
-        tied = np.all([each == 0 for each in sorted_by], axis=0)
-        for name, column in steps.items():
-            may_be_key = not is_hidden and name not in reference.presorted
-            if may_be_key and _is_second_key(column, tied):
-                tied = tied & (column == 0)
-        if tied.any():
-            yield _groups(tied)
-        if not is_chance:
-            return
+def likely_ties(reference: Table) -> Iterator[Array]:
+    """The groups of tied rows, for each column that the table may be sorted by."""
+    for steps in map(_steps, reference.values()):
+        if _is_sorted(steps) and (steps == 0).any():
+            yield _groups(steps == 0)
 
 
-def _is_second_key(steps: Array, tied: Array) -> bool:
-    def log_arrangements(tied: Array) -> float:
-        return sum(math.lgamma(size + 1) for size in np.bincount(_groups(tied)).tolist())
-
-    if not _is_one_way(steps[tied]):
-        return False
-    telling = log_arrangements(tied) - log_arrangements(tied & (steps == 0))
-    return telling > math.log(TELLING_ARRANGEMENTS - 0.5)
+def may_have_second_key(reference: Table, groups: Array) -> bool:
+    """Whether a column is in order within the groups. That may be the task, or chance."""
+    return any(_is_one_way(_steps(column)[groups[:-1] == groups[1:]]) for column in reference.values())
 
 
 def paired(own: Sequence[Array], right: Sequence[Array], groups: Array, wrong: Wrong) -> Array:

@@ -50,6 +50,9 @@ class rows(Matcher):
         lenient = replace(inner, digits=max(inner.digits - 1, 0)) if isinstance(inner, by_kind) else inner
         return Matcher.confirms(replace(self, match=lenient), value, reference)
 
+    def may_break_a_second_key(self, value: Plain, reference: Plain) -> bool:
+        return False
+
     def unrounded(self) -> Matcher:
         return replace(self, match=self.inner.unrounded())
 

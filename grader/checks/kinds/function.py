@@ -15,8 +15,8 @@ from grader.checks.reason import Cause, Reason, because
 from grader.checks.references import Call, References
 from grader.checks.requests import OnDraw, Solved
 from grader.checks.self_checks import SameResults
-from grader.checks.values.forms import Plain, preview
-from grader.checks.verdict import Doubt, Verdict, doubt_for, failed, passed
+from grader.checks.values.forms import Plain, Table, preview
+from grader.checks.verdict import Doubt, Verdict, doubt_for, failed, for_a_person, passed
 from grader.checks.work import Work
 
 Results = dict[tuple[int, int], Observation]  # by draw and call
@@ -120,7 +120,21 @@ class FunctionCheck(Compared):
         if wrong := self._wrong_on_hidden_data(end, work, _right_result):
             verdict = self._call_by_call(failed(*self._describe_hidden(wrong, end, work), cell=cell), end, work)
             return verdict.unless(_doubt_about_hidden_call(wrong, end, work))
+        if self._moves_ties(end, work):
+            return for_a_person(because("maybe_second_key"), cell)
         return passed(self.points, because("function_right", name=self.name), cell)
+
+    def _moves_ties(self, end: int, work: Work) -> bool:
+        """In any call, each of which has matched."""
+        hidden = self._results(work.result(OnDraw(0)).run, end) if self.draws else {}
+        sets = [(self._results(work.run, end), 0, work.published)]
+        sets += [(hidden, draw, work.result(Solved(draw))) for draw in range(self.draws)]
+        return any(
+            self.matcher.may_break_a_second_key(results[draw, index].value, call.value)
+            for results, draw, references in sets
+            for index, call in enumerate(references.calls[self.name])
+            if isinstance(call.value, Table)
+        )
 
     def _outcomes(self, end: int, work: Work, *, hidden: bool) -> list[bool]:
         """Whether each published call is right, or each hidden one."""

@@ -103,10 +103,15 @@ class Searching(Judging):
             found = next(iter(outcome.right), None)
             if found and not self._broken_rule(found):
                 reason = because("line_drawn" if sighting.is_line else "count_shown", cell=found.place.cell)
-                if not sighting.is_line and any(self._which_mistake(each) is not None for each in self.candidates):
+                if not sighting.is_line and self._holds_a_mistake():
                     return for_a_person(because("count_beside_mistake", cell=found.place.cell), found.place.cell)
                 return passed(self.check.points, reason, found.place.cell)
         return None
+
+    def _holds_a_mistake(self) -> bool:
+        """A test on the way to the answer, such as `scores < 0`, has no name and can be read either way."""
+        meant = (each for each in self.candidates if each.place.name or self.matcher.is_explicit(each.value))
+        return any(self._which_mistake(each) is not None for each in meant)
 
     def _follows_rightly(self) -> bool:
         derived = self.explanation.derived()

@@ -146,11 +146,6 @@ def from_frame(frame: Any) -> Table:
     index, columns = _index_columns(frame), _own_columns(frame)
     table = _table(index + columns)
     table.index = frozenset(as_label(name) for name, _ in index)
-    if not index and frame.index.dtype.kind == "i" and not frame.index.is_monotonic_increasing:
-        before = np.argsort(frame.index.to_numpy())
-        with np.errstate(invalid="ignore"):
-            columns = [(name, column[before]) for name, column in table.items() if column.ndim == 1]
-            table.presorted = frozenset(name for name, column in columns if (column[:-1] <= column[1:]).all())
     return table
 
 

@@ -27,7 +27,6 @@ class Table(dict[str, Array]):
     """Columns by name. A dict or a labelled Series is a table of one row."""
 
     index: frozenset[str] = frozenset()  # the columns that were a DataFrame's index
-    presorted: frozenset[str] = frozenset()  # those that were in order before its rows were sorted
     source: str = ""  # "series" or "dict", where its names are labels and not columns
 
     def holding(self, columns: dict[str, Array]) -> "Table":

@@ -9,7 +9,7 @@ import numpy as np
 
 from grader.checks.values.entries import MISSING, TIME_MARK, as_label, is_missing, is_time
 from grader.checks.values.objects import DEPTH, SEQUENCES, is_frame, is_labelled, is_sparse
-from grader.checks.values.plain import NESTED, SET, TABLE, Table, shape_of
+from grader.checks.values.plain import NESTED, SET, TABLE, Plain, Table, shape_of
 from grader.checks.values.sampling import SYMBOLIC
 
 SHOWN_ITEMS = 6
@@ -29,11 +29,17 @@ def spelt_expression(value: Any) -> str:
         return "…"
 
 
+def spelling_of(value: Plain) -> str:
+    """How SymPy wrote a sampled expression. Empty for any other value."""
+    is_expression = isinstance(value, Table) and SYMBOLIC in value and "text" in value
+    return "".join(map(str, value["text"].flat[:1])) if is_expression else ""
+
+
 def _spelt(value: Any, depth: int) -> str:
     if is_time(value) and not is_missing(value):
         return as_label(value)
     if isinstance(value, Table) and SYMBOLIC in value:
-        return "".join(map(str, value.get("text", np.array(["…"])).flat[:1]))
+        return spelling_of(value) or "…"
     if isinstance(value, Table) and SET in value:
         return "{" + _spelt(np.atleast_1d(value[SET]), depth)[1:-1] + "}"
     if isinstance(value, Table) and NESTED in value:

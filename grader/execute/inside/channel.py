@@ -34,8 +34,7 @@ def encodable(text: object, most: int) -> str:
 def packed(value: Plain) -> Packed:
     if isinstance(value, Table):
         columns = [
-            _packed_array(column)
-            | {"column": encodable(name, 300), "is_index": name in value.index, "is_presorted": name in value.presorted}
+            _packed_array(column) | {"column": encodable(name, 300), "is_index": name in value.index}
             for name, column in value.items()
         ]
         columns[0]["source"] = value.source

@@ -150,12 +150,15 @@ class Moodle(Site):
     def now(self, seat: Seat) -> Seat:
         status = self._call("mod_assign_get_submission_status", assignid=self.assignment["id"], userid=seat.id)
         last, feedback = status["lastattempt"], status.get("feedback") or {}
-        seat = replace(seat, obstacle="", details=dict(seat.details))
+        seat = replace(seat, obstacle="", unread="", details=dict(seat.details))
         _take_submission(seat, last.get("teamsubmission" if seat.team else "submission"))
         if "grade" in feedback:
             seat.score = _score(feedback["grade"])
         elif self.assignment["markingworkflow"] or seat.score is not None:  # the grade may only be hidden
-            seat.score = _score(self._scores().get(int(seat.id)))
+            grade = self._scores().get(int(seat.id))
+            seat.score = _score(grade)
+            if self.assignment["markingworkflow"] and grade and grade["grader"] > 0:  # -1 until someone has saved it
+                seat.unread = str(grade["timemodified"])
         plugins = feedback.get("plugins", [])
         texts = [each["text"] for plugin in plugins for each in plugin.get("editorfields", [])]
         seat.comment = _plain("".join(texts))

@@ -1,0 +1,31 @@
+"""The columns by which a solution says that it sorts a table. They stand for a `rows=` that the author left out."""
+
+import ast
+from collections.abc import Iterable, Sequence
+
+from grader.checks.comparing.ordering import is_in_order
+from grader.checks.source.bindings import last_name
+from grader.checks.source.code import Statement, nodes_in
+from grader.checks.values.forms import Plain, Table, row_count
+
+KEYS_AT = {"sort_values": 0, "nlargest": 1, "nsmallest": 1}  # pandas's methods, with the position of their keys
+
+
+def sort_keys(way: Iterable[Statement], answers: Sequence[Plain]) -> list[str]:
+    """None unless it sorts just once, and every answer is a table in that order."""
+    calls = [node for node in nodes_in(way) if isinstance(node, ast.Call)]
+    sorts = [call for call in calls if "sort" in last_name(call.func) or last_name(call.func) in KEYS_AT]
+    if len(sorts) != 1 or last_name(sorts[0].func) not in KEYS_AT:
+        return []
+    named = [each.value for each in sorts[0].keywords if each.arg in ("by", "columns")]
+    for stated in [*named, *sorts[0].args[KEYS_AT[last_name(sorts[0].func)] :]][:1]:
+        parts = stated.elts if isinstance(stated, ast.List) else [stated]
+        keys = [part.value for part in parts if isinstance(part, ast.Constant) and isinstance(part.value, str)]
+        if keys and len(keys) == len(parts) and all(_is_sorted_by(keys, each) for each in answers):
+            return keys
+    return []
+
+
+def _is_sorted_by(keys: list[str], answer: Plain) -> bool:
+    has_keys = isinstance(answer, Table) and not answer.source and row_count(answer) and answer.keys() >= set(keys)
+    return bool(has_keys) and is_in_order(answer[keys[0]])
