@@ -258,13 +258,13 @@ def test_a_function_gets_its_table_in_the_students_pandas(tmp_path, cache):
     )
     code = "def total(games):\n    return games.fillna(method='ffill').query('team == \"a\"').goals.sum()"
     save(tmp_path / "reference/totals/solution.ipynb", [code])
-    grade(save(tmp_path / "totals.ipynb", [code]), cwd=tmp_path, **cache)
-    assert scores(tmp_path / "results") == {"totals": 2}
+    grade(save(tmp_path / "ann/totals.ipynb", [code]), cwd=tmp_path, **cache)
+    assert scores(tmp_path / "results") == {"ann": 2}
 
 
 @pytest.mark.slow
 def test_the_libraries_are_built_once_despite_a_kill_and_a_second_run(tmp_path):
-    notebook = save(course_with(tmp_path, "toolz") / "chapter8.ipynb", ["import toolz\n" + RIGHT[0], *RIGHT[1:]])
+    notebook = save(course_with(tmp_path, "toolz") / "ann/chapter8.ipynb", ["import toolz\n" + RIGHT[0], *RIGHT[1:]])
     cache = {"XDG_CACHE_HOME": str(tmp_path / "cache")}
 
     def start(out):
@@ -281,7 +281,7 @@ def test_the_libraries_are_built_once_despite_a_kill_and_a_second_run(tmp_path):
     assert len(list(tmp_path.glob("cache/grade/environments/*/build-*"))) == 1
     shutil.rmtree(tmp_path / "cache/uv", ignore_errors=True)
     grade(notebook, "--out", "c", cwd=tmp_path, UV_OFFLINE="1", **cache)
-    assert [scores(tmp_path / out) for out in "abc"] == [{"chapter8": 10}] * 3
+    assert [scores(tmp_path / out) for out in "abc"] == [{"ann": 10}] * 3
 
 
 ON_COLAB_ONLY = ['print(f"{"w"}"); import ipywidgets\n' + RIGHT[0], *RIGHT[1:]]
@@ -289,10 +289,10 @@ ON_COLAB_ONLY = ['print(f"{"w"}"); import ipywidgets\n' + RIGHT[0], *RIGHT[1:]]
 
 @pytest.mark.slow
 def test_a_dask_worker_builds_the_libraries_too(tmp_path, cache, cluster):
-    notebook = save(course_with(tmp_path, COLAB) / "chapter8.ipynb", ON_COLAB_ONLY)
+    notebook = save(course_with(tmp_path, COLAB) / "ann/chapter8.ipynb", ON_COLAB_ONLY)
     address, _ = cluster({"XDG_CACHE_HOME": str(tmp_path / "workers_cache")})
     grade(notebook, "--cluster", address, cwd=tmp_path, **cache)
-    row = by_student(tmp_path / "results")["chapter8"]
+    row = by_student(tmp_path / "results")["ann"]
     assert (row["score"], row["versions"]["pandas"]) == (10, "2.2.3")
 
 

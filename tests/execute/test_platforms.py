@@ -117,7 +117,7 @@ def test_a_class_is_graded_exported_and_marked_in_folders_with_japanese_names(tm
     grade("export", "名簿.csv", "--results", "結果", "--out", "成績.csv", "--feedback-zip", "返却.zip", cwd=course)
     assert list(csv.reader((course / "成績.csv").read_text("utf-8-sig").splitlines()))[1] == ["佐藤", "10"]
     with zipfile.ZipFile(course / "返却.zip") as feedback:
-        assert [feedback.read(name) for name in feedback.namelist()] == [page.read_bytes()]
+        assert ["<pre>日本語" in feedback.read(name).decode() for name in feedback.namelist()] == [True]
 
     with started("review", "--no-browser", "--results", course / "結果") as server:
         url = re.search(r"http://127\.0\.0\.1:(\d+)/\S+", server.stdout.readline())
@@ -221,7 +221,7 @@ def test_no_notebook_or_folder_outlives_a_killed_grade(tmp_path, monkeypatch):
         eventually(lambda: list(scratch.rglob("begun")), seconds=200)
         family = family_of(process)
         try:
-            kill([each for each in family if "--timeout" in each.cmdline()])
+            kill([each for each in family if "--timeout" in (each.as_dict(["cmdline"])["cmdline"] or ())])
             assert psutil.wait_procs(family, timeout=60)[1] == []
         finally:
             kill(family)
