@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from grader.checks.comparing.cut import labels_in, rankings_in
 from grader.checks.comparing.flaws import filled, gaps
 from grader.checks.comparing.meaning import FLOOR
-from grader.checks.comparing.ordering import likely_ties
+from grader.checks.comparing.ordering import is_ranking, likely_ties
 from grader.checks.comparing.rounding import MOST_DIGITS
 from grader.checks.comparing.rows import ANY_ORDER
 from grader.checks.comparing.tolerances import NOISE
@@ -80,7 +81,7 @@ def _prints(right: Plain, matcher: Matcher) -> Iterator[Json]:
         if type(inner) in (symbolic, by_kind, close, exact):
             yield from _symbolic(right, replace(meaning, any_order=meaning.any_order or order == ANY_ORDER))
     elif type(inner) in (exact, close, by_kind) and getattr(inner, "rtol", 0) <= MAX_RTOL:
-        yield from _elementwise(right, inner, order)
+        yield from _elementwise(right, matcher)
     elif type(matcher) is labels and is_array and not gaps(np.asarray(right)).any():
         codings = sorted(codings_of(right) | ({"signs"} if codings_of(right) and not matcher.either_sign else set()))
         how = {
@@ -102,25 +103,59 @@ def _prints(right: Plain, matcher: Matcher) -> Iterator[Json]:
         yield _print(right, SAME, {"view": "plain"}, needed=False)
 
 
-def _elementwise(right: Plain, matcher: Matcher, order: object) -> Iterator[Json]:
+def _elementwise(right: Plain, whole: Matcher) -> Iterator[Json]:
+    order, matcher = (whole.order, whole.inner) if type(whole) is rows else (None, whole)
     is_labelled = isinstance(right, Table) and row_count(right) < 2
-    has_ties = isinstance(right, Table) and not is_labelled and not right.source
     with np.errstate(all="ignore"):
-        has_ties = has_ties and isinstance(right, Table) and next(likely_ties(right), None) is not None
+        has_ties = isinstance(right, Table) and not is_labelled and next(likely_ties(right), None) is not None
+        cut, keys = _cut(right, whole), _keys(right, whole)
     how = {"takes_sets": True} if order == ANY_ORDER else {}
     must_be_sorted = order not in (None, ANY_ORDER) and bool(getattr(right, "source", ""))
     may_move = has_ties or (order is not None and (not is_labelled or has(right, SET)))
     if isinstance(right, Table) and row_count(right) == 1 and len(right) > 1:
-        yield from _pooled(right, matcher, enough=not must_be_sorted)
+        yield from _pooled(right, matcher, cut, enough=not must_be_sorted)
         return
-    yield _print(right, matcher, how | {"view": "plain"}, enough=not must_be_sorted, needed=not may_move)
-    if may_move:
-        yield _print(right, matcher, how | {"view": "sorted"}, enough=False)
-    if may_move and order == ANY_ORDER:
-        yield _print(right, matcher, how | {"view": "rows"}, needed=False)
+    yield _print(right, matcher, how | {"view": "plain"}, enough=not must_be_sorted, needed=not (may_move or cut))
+    if not (may_move or cut):
+        return
+    whole_table = how | {"view": "sorted" if may_move else "plain"}
+    if cut.get("kept") != 0:
+        yield _print(right, matcher, whole_table | cut, enough=False)
+    if cut and isinstance(right, Table):  # with the same labels, no other row has taken a place
+        same_labels = _print(right, exact(strict=True), {"view": "sorted", "only": sorted(labels_in(right))})
+        yield _print(right, matcher, whole_table, enough=False) | {"provided": {"prints": [same_labels]}}
+    if keys:
+        yield _print(right, matcher, {"view": "plain", "only": keys}, enough=False)
+    if order == ANY_ORDER or (order and keys):
+        yield _print(right, matcher, how | {"view": "rows", "keys": keys}, needed=False)
 
 
-def _pooled(right: Table, matcher: Matcher, *, enough: bool) -> Iterator[Json]:
+def _keys(right: Plain, matcher: Matcher) -> list[str]:
+    """The columns that a right table has in this very order, wherever its tied rows stand."""
+    if not isinstance(right, Table) or row_count(right) < 2:
+        return []
+    if type(matcher) is rows:
+        return [] if matcher.order == ANY_ORDER else matcher.keys
+    in_order = [title for title, column in right.items() if is_ranking(column)]
+    return in_order if len(in_order) == 1 else []
+
+
+def _cut(right: Plain, matcher: Matcher) -> Json:
+    """A ranking may end on other rows that tie there. So only so many rows are needed, counted from its top."""
+    rankings = rankings_in(right, matcher)
+    if not rankings or not isinstance(right, Table):
+        return {}
+    key, last = next(iter(rankings)), min(int(groups.argmax()) for groups in rankings.values())
+    kept = max(
+        row for row in range(last + 1) if all(not row or each[row - 1] < each[row] for each in rankings.values())
+    )
+    if not right.source and getattr(matcher, "order", None) != ANY_ORDER:
+        return {"kept": kept}
+    numbers = as_floats(np.concatenate(list(right.values())) if right.source else right[key])
+    return {"kept": kept, "by": None if right.source else key, "sign": -1 if (np.diff(numbers) < 0).any() else 1}
+
+
+def _pooled(right: Table, matcher: Matcher, cut: Json, *, enough: bool) -> Iterator[Json]:
     """Each entry is a column to the grader, and so has a tolerance and a rounding of its own."""
     how, each_alone = {"view": "pooled"}, matcher.unrounded()
     if isinstance(each_alone, close):
@@ -130,7 +165,7 @@ def _pooled(right: Table, matcher: Matcher, *, enough: bool) -> Iterator[Json]:
             each_alone, rtol=each_alone.rtol + each_alone.floor, floor=0, atol=each_alone.atol or floor
         )
     may_round = matcher.unrounded() != matcher
-    fingerprint = _print(right, each_alone, how, enough=enough, needed=not may_round)
+    fingerprint = _print(right, each_alone, how, enough=enough, needed=not (may_round or cut))
     yield fingerprint
     if may_round and isinstance(each_alone, close):
         titles = [title for title in sorted(right) if not is_text(right[title])]
@@ -146,7 +181,9 @@ def _pooled(right: Table, matcher: Matcher, *, enough: bool) -> Iterator[Json]:
                     rounded_digest(np.array([as_floats(own.get(title, right[title])).item() for title in titles]))
                 )
         fingerprint["columns"][digest("")].append({"rounded": sorted(digests)})
-        yield _print(right, replace(each_alone, rtol=max(each_alone.rtol, WIDEST_ROUNDING)), how, enough=False)
+        each_alone = replace(each_alone, rtol=max(each_alone.rtol, WIDEST_ROUNDING))
+    if may_round or cut:
+        yield _print(right, each_alone, how | cut, enough=False)
 
 
 def _symbolic(right: Table, matcher: symbolic) -> Iterator[Json]:

@@ -148,7 +148,8 @@ def judged(value: Plain, answer: Json) -> int:
         with np.errstate(all="ignore"):
             verdict = max((agreement(columns, each) for columns in views(value, each)), default=WRONG)
         best = max(best, verdict) if each["enough"] else best
-        is_excluded |= each["needed"] and verdict == WRONG
+        if each["needed"] and verdict == WRONG:
+            is_excluded |= "provided" not in each or judged(value, each["provided"]) == RIGHT
     return best if best == RIGHT else WRONG if is_excluded else UNSURE
 
 
@@ -173,7 +174,7 @@ def views(value: Plain, how: Json) -> Iterator[Columns | None]:
         yield None
     elif isinstance(value, Table):
         for table in tables(value, how):
-            yield in_order(table, kind) if table else table
+            yield in_order(part_of(table, how), kind, how.get("keys", [])) if table else table
     elif kind == "sides":
         if not how["codings"] or is_text(value) or codings_of(value) & set(how["codings"]):
             sides = sides_of(value, how["negative"], how["positive"], either_sign=how["either_sign"])
@@ -192,7 +193,7 @@ def views(value: Plain, how: Json) -> Iterator[Columns | None]:
         yield {"": value}
     else:
         columns = {str(number): column for number, column in enumerate(value.reshape(len(value), -1).T)}
-        yield in_order(columns, kind) | {"": np.array(value.shape)}
+        yield in_order(columns, kind, []) | {"": np.array(value.shape)}
 
 
 def tables(value: Table, how: Json) -> Iterator[Columns | None]:
@@ -210,8 +211,29 @@ def tables(value: Table, how: Json) -> Iterator[Columns | None]:
         yield None
 
 
-def in_order(columns: Columns, kind: str) -> Columns:
-    """As they are, or each "sorted" by itself, or sorted as "rows", or "pooled"."""
+def part_of(columns: Columns, how: Json) -> Columns:
+    """Only some columns, or what is certain of a ranking: the rows that are `kept`, and of a Series all values.
+
+    Where any order will do, it is first ranked `by` a column, or with None by its values.
+    """
+    if "only" in how:
+        return {title: column for title, column in columns.items() if title in how["only"]}
+    if "kept" not in how or len({column.shape for column in columns.values()}) > 1:
+        return columns
+    if "by" not in how:
+        return {title: column[: how["kept"]] for title, column in columns.items()}
+    ranked = np.concatenate(list(columns.values())) if how["by"] is None else columns.get(how["by"])
+    if ranked is None or is_text(ranked) or (how["by"] is None and len(ranked) != len(columns)):
+        return {}
+    order = np.argsort(how["sign"] * as_floats(ranked), kind="stable")
+    if how["by"] is not None:
+        return {title: column[order[: how["kept"]]] for title, column in columns.items()}
+    labels = list(columns)
+    return {labels[at] if rank < how["kept"] else f" {rank}": columns[labels[at]] for rank, at in enumerate(order)}
+
+
+def in_order(columns: Columns, kind: str, sorted_by: list[str]) -> Columns:
+    """As they are, or each "sorted" by itself, or "pooled", or sorted as "rows" among neighbours with equal keys."""
     if kind == "pooled":  # so that no label or number of a Series or a dict can be guessed by itself
         entries = {title: column.ravel().tolist() for title, column in sorted(columns.items())}
         texts = [
@@ -219,12 +241,14 @@ def in_order(columns: Columns, kind: str) -> Columns:
         ]
         others = [each for own in entries.values() for each in own if not isinstance(each, str)]
         return {"labels": np.array(texts), "": np.array(others, object)}
-    if kind not in ("sorted", "rows") or len({column.shape for column in columns.values()}) > 1:
+    if kind not in ("sorted", "rows") or len({column.shape for column in columns.values()}) != 1:
         return dict(columns)
     keys = {title: words(each) if is_text(each) else as_floats(each) for title, each in sorted(columns.items())}
     if kind == "sorted":
         return {title: column[np.argsort(keys[title])] for title, column in columns.items()}
-    order = np.lexsort(sorted(keys.values(), key=lambda key: (key % 1 == 0).all() if key.dtype.kind == "f" else True))
+    floats_first = sorted(keys.values(), key=lambda key: (key % 1 == 0).all() if key.dtype.kind == "f" else True)
+    stated = [columns[title] for title in sorted_by if title in columns]
+    order = np.lexsort([*floats_first, *(np.cumsum(np.r_[False, each[1:] != each[:-1]]) for each in stated)])
     return {title: column[order] for title, column in columns.items()}
 
 

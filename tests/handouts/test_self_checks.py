@@ -20,6 +20,7 @@ import pytest
 import sympy
 
 from corpus.acceptance import DESCENT
+from grader.checks.comparing.cut import differs_only_at_the_cut
 from grader.checks.kinds import test as tests
 from grader.checks.kinds.function import FunctionCheck
 from grader.checks.kinds.score import Score, accuracy
@@ -178,7 +179,7 @@ FORMS = [
     (TEAMS, [TEAMS.set_index("team"), TEAMS.iloc[:, ::-1], TEAMS.to_dict("list"), TEAMS.rename_axis("row")]),
     (TEAMS, [TEAMS[::-1], TEAMS.assign(rate=[0.031, 0.053]), TEAMS.assign(extra=1), TEAMS[:1], TEAMS.values, 3]),
     (TEAMS[:1], [TEAMS[:1].set_index("team"), TEAMS.iloc[0], TEAMS[1:], TEAMS[:1].rename_axis("row")]),
-    ({"a": 1.5, "b": 2}, [pd.Series({"b": 2, "a": 1.5}), {"a": 1.50001, "b": 2.0}, {"a": 1.5, "c": 2}, [1.5, 2]]),
+    ({"a": 1.5, "b": 2}, [pd.Series({"b": 2, "a": 1.5}), {"a": 1.50001, "b": 2.0}, {"c": 1.5, "b": 2}, [1.5, 2]]),
     ({1: 3, 2: 4}, [{2.0: 4, 1.0: 3}, {1: 4, 2: 3}, {1: 3}]),
     (BY_YEAR, [BY_YEAR[::-1], BY_YEAR.to_dict(), BY_YEAR * 2]),
     ([("east", 4.5), ("west", 2.0)], [[["East ", 4.5], ["west", 2]], [("west", 2.0), ("east", 4.5)]]),
@@ -237,6 +238,30 @@ def test_gaps_dates_sets_and_row_orders(matcher, right, alike, wrong):
         assert distance(matcher, value, right) <= 1 and passes(cell, value), value
     for value in wrong:
         assert distance(matcher, value, right) > 1 and not passes(cell, value), value
+
+
+@pytest.mark.parametrize("order", [None, "any order", "goals", ["goals", "team"], "a Series"], ids=str)
+def test_it_agrees_with_the_grader_on_rankings_and_their_ties(order):
+    rng, outcomes, is_series = np.random.default_rng(3), collections.Counter(), order == "a Series"
+    matcher = rows(order, by_kind(digits=3)) if order and not is_series else by_kind(digits=3)
+
+    def top(table, by, sign=-1):
+        best = table.sort_values(by, ascending=[sign > 0, True][: len(by)], kind="stable").head(6)
+        return best.set_index("team").goals if is_series else best
+
+    for _ in range(8):
+        teams = pd.DataFrame({"team": list("abcdefghij"), "goals": rng.integers(0, 9, 10), "rate": rng.random(10)})
+        right = top(teams, ["goals", "team"])
+        cell, shuffled = value_cell(right, matcher), [teams.iloc[rng.permutation(10)] for _ in range(3)]
+        others = [top(teams, ["goals"], 1), top(teams, ["rate"]), top(teams.assign(goals=teams.goals + 1), ["goals"])]
+        for value in [right, right[::-1], *others, *(top(each, ["goals"]) for each in shuffled)]:
+            outcome = verdict(cell, value, matcher, right)
+            if differs_only_at_the_cut(as_plain(value), as_plain(right), matcher):
+                assert outcome == "unsure", (right, value)
+            else:
+                outcomes[outcome] += 1
+    assert min(outcomes["right"], outcomes["wrong"]) >= 8
+    assert outcomes["unsure"] < (0.1 if order else 0.3) * outcomes.total(), outcomes
 
 
 def test_one_wrong_entry_in_a_long_value_is_never_called_right():

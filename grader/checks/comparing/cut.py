@@ -6,13 +6,13 @@ from grader.checks.comparing.flaws import aligned
 from grader.checks.comparing.matcher import Matcher, has_same_rows
 from grader.checks.comparing.ordering import is_ranking, ties_by
 from grader.checks.comparing.rows import ANY_ORDER, rows
-from grader.checks.values.forms import UNNAMED, Plain, Table, is_text, row_count
+from grader.checks.values.forms import UNNAMED, Array, Plain, Table, is_text, row_count
 
 
 def differs_only_at_the_cut(value: Plain, reference: Plain, matcher: Matcher) -> bool:
     """Whether it has the same ranked numbers, and the same rows but for others in the place of those that come last."""
-    if isinstance(matcher, rows) and not isinstance(matcher.order, str) and len(matcher.order) > 1:
-        return False  # the task names a second key
+    if not (rankings := rankings_in(reference, matcher)):
+        return False
     value = aligned(value, reference)
     if not isinstance(value, Table) or not isinstance(reference, Table):
         return False
@@ -21,23 +21,34 @@ def differs_only_at_the_cut(value: Plain, reference: Plain, matcher: Matcher) ->
     if not has_same_rows(value, reference):
         return False
     inner = matcher.inner if isinstance(matcher, rows) else matcher
-    labels = [
-        name
-        for name, column in reference.items()
-        if column.dtype.kind != "f" and len(set(column.tolist())) == len(column)
-    ]
-    for key, column in reference.items():
-        if is_text(column) or not is_ranking(column) or inner.wrong_in_column(value[key], column).any():
+    for key, groups in rankings.items():
+        if inner.wrong_in_column(value[key], reference[key]).any():
             continue
-        groups = ties_by([column])
         above = groups < groups[-1]
         has_other_row = any(
-            name != key and not set(value[name].tolist()) <= set(reference[name].tolist()) for name in labels
+            not set(value[name].tolist()) <= set(reference[name].tolist()) for name in labels_in(reference) - {key}
         )
         upper = [Table({name: table[name][above] for name in reference}) for table in (value, reference)]
         if has_other_row and rows(ANY_ORDER, inner).matches(*upper):
             return True
     return False
+
+
+def rankings_in(reference: Plain, matcher: Matcher) -> dict[str, Array]:
+    """The columns by which it may have been cut off, each with the groups of its tied rows."""
+    has_second_key = isinstance(matcher, rows) and not isinstance(matcher.order, str) and len(matcher.order) > 1
+    if has_second_key or not isinstance(reference, Table):
+        return {}
+    table = _as_rows(reference) if reference.source else reference
+    if row_count(table) < 2:
+        return {}
+    ranked = [key for key, column in table.items() if not is_text(column) and is_ranking(column)]
+    return {key: ties_by([table[key]]) for key in ranked if labels_in(table) - {key}}
+
+
+def labels_in(table: Table) -> set[str]:
+    """The columns that tell its rows apart."""
+    return {name for name, each in table.items() if each.dtype.kind != "f" and len(set(each.tolist())) == len(each)}
 
 
 def _as_rows(labelled: Table) -> Table:

@@ -58,7 +58,7 @@ class rows(Matcher):
 
     def difference(self, value: Plain, reference: Plain) -> Reason:
         if self.order != ANY_ORDER and rows(ANY_ORDER, self.match).matches(value, reference):
-            return because("not_sorted", columns=", ".join(self._keys))
+            return because("not_sorted", columns=", ".join(self.keys))
         own = aligned(value, reference)
         matcher, value, reference = rows(ANY_ORDER, self.match)._arranged(value, reference, 1)
         reason = matcher.difference_in_order(value, reference)
@@ -68,7 +68,7 @@ class rows(Matcher):
         return because("other_rows") if names_a_place else reason  # it is not where the student has it
 
     @property
-    def _keys(self) -> list[str]:
+    def keys(self) -> list[str]:
         return [self.order] if isinstance(self.order, str) else [as_label(name) for name in self.order]
 
     def _arranged(self, value: Plain, reference: Plain, leeway: float) -> tuple[Matcher, Plain, Plain]:
@@ -91,10 +91,10 @@ class rows(Matcher):
     def _groups(self, reference: Table) -> Array:
         if self.order == ANY_ORDER:
             return np.zeros(row_count(reference), int)
-        if unknown := [name for name in self._keys if name not in reference]:
+        if unknown := [name for name in self.keys if name not in reference]:
             raise ValueError(f"rows are to be sorted by {unknown[0]}, but the columns are {', '.join(reference)}")
         with np.errstate(all="ignore"):
-            return ties_by([reference[name] for name in self._keys])
+            return ties_by([reference[name] for name in self.keys])
 
     def _is_sorted(self, value: Plain, reference: Plain) -> bool:
         """Of a Series or a dict, whose labels are otherwise in any order."""
