@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 
 from grader.checks.values.entries import is_a
+from grader.checks.values.evaluation import VANISHING, Evaluation, is_unknown
 
 SYMBOLIC = "<symbolic>"  # the column that marks such a table: "set", "list", or why it is no answer
 SLOPE = "slope "  # and a symbol's name
@@ -27,10 +28,7 @@ ENOUGH_POINTS = 3  # at which the reference must have a value; agreeing at fewer
 
 DIGITS = 60  # of all arithmetic, so that a slope over STEP still has many
 STEP = 1e-20  # of a difference quotient
-VANISHING = 1e-50  # what DIGITS leave of a sum that is 0, beside its terms
-FLOAT_NOISE = 1e-14  # the same, where a term holds a float
-LARGEST = 1e300  # a tower of powers is given up before it is computed
-LARGEST_ARGUMENT = 1e4  # of a special function, whose cost may grow with it
+FLOAT_NOISE = 1e-14  # in place of VANISHING, where a term holds a float
 # Beyond these an answer is "too_intricate", since sampling it could use up the notebook's time.
 MAX_NODES = 3000
 MAX_LEAVES = 400
@@ -39,8 +37,6 @@ MAX_DEPTH = 6  # of containers
 
 CONTAINERS = (list, tuple, set, frozenset, dict)
 UNEVALUATED = ("Derivative", "Integral", "Limit", "Sum", "Product", "Subs", "IntegralTransform", "ConditionSet")
-PERIODIC = ("sin", "cos", "tan", "cot")
-ELEMENTARY = {name: name for name in (*PERIODIC, "exp", "log", "atan", "sinh", "cosh", "tanh")} | {"Abs": "fabs"}
 
 
 class NoAnswer(Exception):
@@ -173,22 +169,17 @@ def _item_rank(item: tuple[str, list[Leaf]]) -> tuple[str, list[str]]:
     return item[0], [f"{leaf.values[0] + 0:.6g}" for leaf in item[1]]
 
 
-def _is_unknown(node: Any) -> bool:
-    """A symbol, or what stands for one: f(x), and its derivatives in a differential equation."""
-    return is_a(node.expr if node.is_Derivative else node, "AppliedUndef") or is_a(node, "Symbol", "Indexed")
-
-
 def _nodes(expression: Any) -> Iterator[Any]:
     pending = [expression]
     while pending:
         yield (node := pending.pop())
-        if not _is_unknown(node) and not is_a(node, "ComplexRootOf"):
+        if not is_unknown(node) and not is_a(node, "ComplexRootOf"):
             pending += node.args
 
 
 def _unknowns(expression: Any) -> set[Any]:
     nodes = list(islice(_nodes(expression), MAX_NODES + 1))
-    unknowns = {node for node in nodes if _is_unknown(node)}
+    unknowns = {node for node in nodes if is_unknown(node)}
     if len(nodes) > MAX_NODES or len(unknowns) > MAX_SYMBOLS:
         raise NoAnswer("too_intricate")
     if any(is_a(node, *UNEVALUATED) for node in nodes if node not in unknowns):
@@ -252,62 +243,3 @@ def _leaf(expression: Any, relation: str) -> Leaf:
     real = defined & np.resize(stays_real, len(POINTS))
     is_real_function = real.sum() >= ENOUGH_POINTS and not expression.has(sympy.I)
     return Leaf(relation, samples, real if is_real_function else defined, slopes)
-
-
-class Evaluation:
-    """At one point, from the inside out, so that no step starts from a number that is too large."""
-
-    def __init__(self, names: dict[Any, str], point: dict[str, Any], noise: float) -> None:
-        self.mpmath, self.sympy = sys.modules["mpmath"], sys.modules["sympy"]
-        self.known = {unknown: point[name] for unknown, name in names.items()}
-        self.noise, self.stays_real = noise, True
-
-    def result(self, expression: Any) -> Any:
-        if expression.is_Number and expression.is_infinite:
-            return self.mpmath.mpf(float(expression))
-        try:
-            return self._value(expression)
-        except RecursionError:
-            raise
-        except Exception:  # it has no value here, which SymPy and mpmath say in many ways
-            return self.mpmath.nan
-
-    def _value(self, node: Any) -> Any:
-        if node not in self.known:
-            value = self._computed(node)
-            if not abs(value) < LARGEST:
-                raise OverflowError
-            self.stays_real &= not value.imag
-            self.known[node] = value if abs(value) > 1 / LARGEST else self.mpmath.mpf(0)
-        return self.known[node]
-
-    def _computed(self, node: Any) -> Any:
-        mpmath, name = self.mpmath, type(node).__name__
-        if node.is_Rational:
-            return mpmath.mpf(node.p) / node.q
-        if node.is_Order:  # the rest of a series
-            return mpmath.mpf(0)
-        if node.is_Piecewise:
-            point = {part: self._as_sympy(value) for part, value in self.known.items() if _is_unknown(part)}
-            return self._value(next(piece for piece, condition in node.args if condition.xreplace(point)))
-        if not node.args or is_a(node, "ComplexRootOf"):
-            return node._to_mpmath(mpmath.mp.prec, allow_ints=False)
-        arguments = [self._value(part) for part in node.args]
-        if node.is_Add:
-            total = mpmath.fsum(arguments)
-            return total if abs(total) > self.noise * max(map(abs, arguments)) else mpmath.mpf(0)
-        if node.is_Mul:
-            return mpmath.fprod(arguments)
-        if node.is_Pow:
-            return mpmath.power(*arguments)
-        if name in ELEMENTARY:
-            value = getattr(mpmath, ELEMENTARY[name])(*arguments)
-            return mpmath.mpf(0) if name in PERIODIC and abs(value) < VANISHING * abs(arguments[0]) else value
-        if max(map(abs, arguments)) > LARGEST_ARGUMENT and name not in ("Max", "Min", "sign", "re", "im"):
-            raise OverflowError
-        return node.func(*map(self._as_sympy, arguments))._to_mpmath(mpmath.mp.prec, allow_ints=False)
-
-    def _as_sympy(self, number: Any) -> Any:
-        if self.mpmath.isint(number):
-            return self.sympy.Integer(int(number.real))
-        return self.sympy.Expr._from_mpmath(number, self.mpmath.mp.prec)
