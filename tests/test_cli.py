@@ -181,3 +181,9 @@ def test_the_libraries_that_are_declared_are_those_that_are_imported():
     imported = {canonicalize_name(homes[name][0]) for name in libraries}
     declared = PROJECT["dependencies"] + PROJECT["optional-dependencies"]["cluster"]
     assert {canonicalize_name(Requirement(line).name) for line in declared} == imported | NEVER_IMPORTED
+
+
+def test_no_pattern_repeats_a_group_possessively():
+    """Debian 12's Python 3.11.2 misreads `(?:…)++`. An atomic group, `(?>(?:…)+)`, means the same."""
+    sources = {path.name: path.read_text("utf-8") for path in (ROOT / "grader").rglob("*.py")}
+    assert [name for name, text in sources.items() if re.search(r"\)[*+?]\+", text)] == []

@@ -48,7 +48,7 @@ class Names:
         self.assignments = {squash(name) for name in assignments}
         words = "|".join(map(re.escape, sorted({*self.assignments, *WORK.split()}, key=len, reverse=True)))
         # Up to three digits count the work, as in `hw12`. More are a student number.
-        self._generic = re.compile(rf"(?:(?>{words}|{PART})\d{{0,3}}+)++")
+        self._generic = re.compile(rf"(?>(?:(?>{words}|{PART})\d{{0,3}}+)+)")
         self.core = functools.cache(self._core)
 
     def _core(self, name: str) -> str:

@@ -14,7 +14,7 @@ from grader.limits import MB, Limits
 MAX_PARTS = 10_000_000  # JSON items, which cost far more memory than their text
 MAX_CELLS = 10_000
 SHOWN_TYPES = ["image/png", "image/jpeg", "image/svg+xml", "text/html", "text/latex", "text/markdown", "text/plain"]
-ABOVE_A_MAGIC = re.compile(r"\A(?:\s*+#.*+)++\s*+(?=%%)")
+ABOVE_A_MAGIC = re.compile(r"\A(?>(?:\s*+#.*+)+)\s*+(?=%%)")
 KERNELS = {"ir": "R", "julia": "Julia", "octave": "Octave", "matlab": "MATLAB"}
 
 

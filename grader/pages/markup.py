@@ -59,7 +59,7 @@ SHELVED_OR_LITERAL = re.compile(rf"{SHELVED.pattern}|<(pre|code)\b.*?</\2>|<[a-z
 ELEMENTS = nh3.ALLOWED_TAGS | {"font", "input", "section", "tfoot", *MATH_TAGS.split()}
 TAG = re.compile(r"</?(?P<name>[a-zA-Z][^\s/<>]*+)(?P<rest>[^<>]*+)>")
 ATTRIBUTES = re.compile(
-    r"""(?:\s*+[\w:-]++\s*+=\s*+(?:"[^"]*+"|'[^']*+'|[^\s"']++)[,;]?|\s++(?:open|checked|disabled)\b)*+[\s/]*+"""
+    r"""(?>(?:\s*+[\w:-]++\s*+=\s*+(?:"[^"]*+"|'[^']*+'|[^\s"']++)[,;]?|\s++(?:open|checked|disabled)\b)*)[\s/]*+"""
 )
 LEXER, FORMATTER = PythonLexer(), HtmlFormatter(nowrap=True)
 

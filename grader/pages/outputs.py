@@ -18,7 +18,7 @@ VISIBLE = re.compile(r"<img [^<>]*src=|(?:^|>)\s*+[^<\s]")
 LOST_PICTURE = re.compile(r"<img\b(?![^>]* src=)")
 ESTIMATOR = re.compile(r'<div class="sk-text-repr-fallback">\s*<pre>([^<]*)</pre>')  # scikit-learn's
 FRAME = re.compile(r'frames\[0\] = "data:(image/[a-z+]+);base64,([^"]*)"')  # of matplotlib's `to_jshtml`
-STYLER_RULE = re.compile(r"((?:#T_\w+,?\s*)++)\{([^{}]*)\}")  # pandas gives each styled cell an id
+STYLER_RULE = re.compile(r"((?>(?:#T_\w+,?\s*)+))\{([^{}]*)\}")  # pandas gives each styled cell an id
 STAND_IN = re.compile(r"<IPython\.[\w.]*display\.\w+ (?:object|at 0x\w+)>")  # the text of a script or a video
 
 

@@ -18,7 +18,7 @@ FORMULA = re.compile(
     | \\\\\((?P<parenthesised>{INSIDE}+?)\\\\\)
     | (?P<environment>\\begin\{{(?P<name>[a-zA-Z]+\*?)\}}.*?\\end\{{(?P=name)\}})
     | \\[\\$`]
-    | \$(?P<inline>(?:\\text\{{[^{{}}]*\}}|(?!\$){INSIDE})++)\$(?!\d)""",
+    | \$(?P<inline>(?>(?:\\text\{{[^{{}}]*\}}|(?!\$){INSIDE})+))\$(?!\d)""",
     re.VERBOSE | re.DOTALL | re.MULTILINE,
 )
 DEFINITION = re.compile(

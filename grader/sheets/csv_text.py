@@ -10,7 +10,7 @@ from grader.errors import GradeError
 
 SEPARATORS = "\t;,"  # the first wins a tie, as names and decimals hold commas but no tabs
 SAMPLE = 100_000  # characters, from which the separator is told
-QUOTED = re.compile(r'"(?:[^"]++|"")*+"')
+QUOTED = re.compile(r'"(?>(?:[^"]++|"")*)"')
 
 
 @dataclass

@@ -18,7 +18,9 @@ from grader.checks.values.forms import is_frame
 
 # Neither pattern backtracks, so no cell can stall the worker.
 NUMBER = r"(?:(?<![\w.])|(?<=\\[nrt]))(?:(?<![)\]])-)?(?>\d+\.?\d*|\.\d+)(?:[eE][-+]?\d++)?(?![^\WjJ]|\.)"
-STRING_OR_COMMENT = r"""(?s:('{3}|"{3}).*?(?:\1|\Z))|'(?:\\.|[^'\\\n])*+'?|"(?:\\.|[^"\\\n])*+"?|(?P<comment>#.*)"""
+STRING_OR_COMMENT = (
+    r"""(?s:('{3}|"{3}).*?(?:\1|\Z))|'(?>(?:\\.|[^'\\\n])*)'?|"(?>(?:\\.|[^"\\\n])*)"?|(?P<comment>#.*)"""
+)
 SHORTEST_RUN = 3  # numbers in a row that count as data; two may stand side by side in any code
 SPARE_STRIDE = 4  # other numbers that may stand in each row, such as an id and a class
 MAX_CODE = 5_000_000  # characters; beyond these limits nothing is recognised, and a person decides
