@@ -68,6 +68,7 @@ def test_where_the_task_is_to_rewrite_an_expression_its_form_counts(homework):
     hw = homework(given, asked("g", "g = sympy.expand(f)"), asked("d", "d = sympy.expand(f.diff(x))", "points=2"))
     answers = "f.expand()", "f", "sympy.horner(f)", "f + 1"
     assert [hw.score(f"g = {each}", "d = f.diff(x)") for each in answers] == [3, 2, "maybe_other_form", 2]
+    assert hw.score("g = f", "d = f.diff(x)\ng = g.expand()") == 3
 
 
 def test_any_seeded_way_simulates_and_may_be_rounded(homework):

@@ -14,7 +14,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from grader.execute.messages import Found, Packed, Spot, read_report
+from grader.execute.messages import Found, Packed, Raised, Spot, Told, read_report
 from grader.execute.runner import Runner
 from grader.execute.warm_client import RunnerFault
 from grader.limits import MB, Limits
@@ -183,6 +183,17 @@ def test_arbitrary_bytes_are_refused(junk):
     assert result.refusal
     assert places(result) == ["w"]
     assert peak < MB
+
+
+@pytest.mark.parametrize(
+    ("told", "is_taken"),
+    [(Told("cell_time", {"seconds": 3}), True), (Told("cell_time", {}), False), (Told("typed_in", {}), False)],
+)
+def test_a_run_may_give_only_the_reasons_of_a_run(told, is_taken):
+    line = msgspec.json.encode(Raised(1, 1, "Stopped", "", "", False, None, told)) + b"\n"
+    result = read_report(GOOD + line, Limits())
+    assert [failure.message for failure in result.failures] == ["the cell ran for more than 3 s"] * is_taken
+    assert bool(result.refusal) != is_taken
 
 
 @pytest.mark.parametrize("flood", [b"[" * MB + b"\n", b"\n" * (20 * MB), GOOD * 200_000], ids=["deep", "blank", "many"])

@@ -73,13 +73,12 @@ class Judging:
         if not allowed:
             reasons = self.explanation.lead(right[0]), *broken[right[0]]
             return failed(*reasons, cell=right[0].place.cell, own=right[0])
-        found, in_doubt = self._meant(allowed)
+        misshapen = {each: self._if_ties_are_moved(each) or self._if_in_another_form(each) for each in allowed}
+        found, in_doubt = self._meant([each for each in allowed if not misshapen[each]] or allowed)
         if not outcome.has_changed and not self.check.may_be_typed:
             in_doubt = in_doubt or self._if_typed_in(found)
-        in_doubt = in_doubt or self._if_ties_are_moved(found) or self._if_in_another_form(found)
-        return in_doubt or replace(
-            passed(self.check.points, found_at(found), found.place.cell, found), is_rounded=is_rounded
-        )
+        in_full = passed(self.check.points, found_at(found), found.place.cell, found)
+        return in_doubt or misshapen[found] or replace(in_full, is_rounded=is_rounded)
 
     def _meant(self, right: list[Observation]) -> tuple[Observation, Verdict | None]:
         """The one that the student took for the answer, and a review if that is in doubt."""
