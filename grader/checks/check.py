@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from typing import ClassVar
 
 from grader.checks import blame
+from grader.checks.comparing.flaws import aligned
+from grader.checks.comparing.ordering import has_labels_out_of_order
 from grader.checks.looks import Look
 from grader.checks.matchers import Matcher
 from grader.checks.needs import Case, Needs, TestRun
@@ -94,6 +96,11 @@ class Compared(Check):
     matcher: Matcher
     draws: int = 1  # of hidden data; 0 where the answer may be typed in
     mistakes: Sequence[KnownMistake] = ()
+    is_arranged: bool = False  # its solution puts something in order, and no `rows` says whether that is the task
+
+    def may_be_unsorted(self, value: Plain, reference: Plain) -> bool:
+        """Of a value that matches."""
+        return self.is_arranged and has_labels_out_of_order(aligned(value, reference), reference)
 
     def follows_from(self, published: References, hidden: Reference) -> bool:
         """Whether the published earlier answers would lead to this hidden one."""

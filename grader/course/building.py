@@ -29,7 +29,7 @@ from grader.course.declared import Answer, Declared, Function, Satisfying, Score
 from grader.course.lessons.lesson import Step
 from grader.course.references import Dataset, Solving, says_nothing
 from grader.course.solver import Solver
-from grader.course.sort_keys import sort_keys
+from grader.course.sorting import arranges, sort_keys
 from grader.words.wording import worded
 
 DIGITS = 3  # significant ones, to which an answer may be rounded under the default matcher
@@ -89,6 +89,7 @@ def _value(answer: Answer, setting: Setting) -> Check:
         may_be_typed=_may_be_typed(answer, reference, step),
         picked_from=step.sources[-1:] if step and _is_one_label(reference) else (),
         read_off=step.sources if step and _is_a_conclusion(reference, step) else (),
+        is_arranged=_is_arranged(matcher, step),
         restates=_restated(reference, matcher, setting),
         sources=solver.earlier(answer),
         inputs=solver.inputs_of(answer),
@@ -114,6 +115,7 @@ def _function(function: Function, setting: Setting) -> Check:
         **common(function),
         matcher=matcher,
         draws=_function_draws(function, is_drawn=setting.is_drawn),
+        is_arranged=_is_arranged(matcher, setting.step),
         per_call=function.per_call,
         has_listed_calls=function.from_solution,
         parameters=["…"] if function.from_solution else function.needs,
@@ -174,6 +176,12 @@ def _matcher(declared: Declared, default: Matcher, step: Step | None, answers: l
         return replace(stated, match=default) if isinstance(stated, rows) and not stated.match else stated
     keys = sort_keys(step.way, answers) if step else []
     return rows(keys, default) if keys else default
+
+
+def _is_arranged(matcher: Matcher, step: Step | None) -> bool:
+    if not step or isinstance(matcher, rows):
+        return False
+    return arranges(each for each in step.way if each.cell == step.task)
 
 
 def _may_be_typed(declared: Declared, reference: Plain, step: Step | None) -> bool:

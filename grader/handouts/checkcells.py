@@ -130,7 +130,7 @@ def _same_value(way: SameValue, check: Check) -> Judge:
     spellings = {each: told(because("unchanged_expression")) for each in way.restates} | {spelling_of(way.value): ""}
     return "check_value", {
         **({"spellings": {helper.digest(each): said for each, said in spellings.items()}} if way.restates else {}),
-        "answer": answer_for(way.value, way.matcher),
+        "answer": answer_for(way.value, way.matcher, is_arranged=way.is_arranged),
         "form": told(asked_form(way.value)),
         "mistakes": mistakes,
         "right": _right(has_draws=way.has_draws, has_rules=bool(check.rules)),
@@ -168,9 +168,10 @@ def _same_results(way: SameResults, check: Check) -> Judge:
         (translated(hint), [answer_for(call.mistakes[index], way.matcher) for call in returning])
         for index, hint in enumerate(way.hints if returning else ())
     ]
+    answer = functools.partial(answer_for, matcher=way.matcher, is_arranged=way.is_arranged)
     return "check_function", {
         "arguments": "\n".join(lines),
-        "calls": [(call.raises, {} if call.raises else answer_for(call.value, way.matcher)) for call in calls],
+        "calls": [(call.raises, {} if call.raises else answer(call.value)) for call in calls],
         "mistakes": mistakes,
         "right": _right(has_draws=way.has_draws, has_rules=bool(check.rules)),
     }

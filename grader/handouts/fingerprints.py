@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeGuard
 
 import numpy as np
 
@@ -43,8 +43,8 @@ TINY = 1e-30
 SAME = by_kind(rtol=1e-6, floor=1e-9, strict=True)  # what nearly any matcher takes for the answer itself
 
 
-def answer_for(right: Plain, matcher: Matcher) -> Json:
-    prints = list(_prints(right, matcher)) if matcher.matches(right, right) else []
+def answer_for(right: Plain, matcher: Matcher, *, is_arranged: bool = False) -> Json:
+    prints = list(_prints(right, matcher, is_arranged)) if matcher.matches(right, right) else []
     return {"shape": shape_of(right), "prints": prints}
 
 
@@ -72,7 +72,7 @@ def answer_near(mean: Array, band: Array) -> Json:
     return {"shape": shape_of(np.asarray(mean)), "prints": prints}
 
 
-def _prints(right: Plain, matcher: Matcher) -> Iterator[Json]:
+def _prints(right: Plain, matcher: Matcher, is_arranged: bool) -> Iterator[Json]:
     """A subclass of a matcher may judge in any way, so only their own types count."""
     order, inner = (matcher.order, matcher.inner) if type(matcher) is rows else (None, matcher)
     is_array = not isinstance(right, Table)
@@ -81,7 +81,7 @@ def _prints(right: Plain, matcher: Matcher) -> Iterator[Json]:
         if type(inner) in (symbolic, by_kind, close, exact):
             yield from _symbolic(right, replace(meaning, any_order=meaning.any_order or order == ANY_ORDER))
     elif type(inner) in (exact, close, by_kind) and getattr(inner, "rtol", 0) <= MAX_RTOL:
-        yield from _elementwise(right, matcher)
+        yield from _elementwise(right, matcher, is_arranged)
     elif type(matcher) is labels and is_array and not gaps(np.asarray(right)).any():
         codings = sorted(codings_of(right) | ({"signs"} if codings_of(right) and not matcher.either_sign else set()))
         how = {
@@ -100,10 +100,11 @@ def _prints(right: Plain, matcher: Matcher) -> Iterator[Json]:
         view = "sign" if type(matcher) is up_to_sign else "scale"
         yield _print(right, close(0, matcher.atol, 0), {"view": view}, as_vector=True)
     elif all(matcher.matches(_times(right, 1 + sign * 2 * SAME.rtol), right) for sign in (1, -1)):
-        yield _print(right, SAME, {"view": "plain"}, needed=False)
+        is_listed = is_arranged and _is_labelled(right)
+        yield _print(right, SAME, {"view": "listed" if is_listed else "plain"}, needed=False)
 
 
-def _elementwise(right: Plain, whole: Matcher) -> Iterator[Json]:
+def _elementwise(right: Plain, whole: Matcher, is_arranged: bool) -> Iterator[Json]:
     order, matcher = (whole.order, whole.inner) if type(whole) is rows else (None, whole)
     is_labelled = isinstance(right, Table) and row_count(right) < 2
     with np.errstate(all="ignore"):
@@ -112,8 +113,8 @@ def _elementwise(right: Plain, whole: Matcher) -> Iterator[Json]:
     how = {"takes_sets": True} if order == ANY_ORDER else {}
     must_be_sorted = order not in (None, ANY_ORDER) and bool(getattr(right, "source", ""))
     may_move = has_ties or (order is not None and (not is_labelled or has(right, SET)))
-    if isinstance(right, Table) and row_count(right) == 1 and len(right) > 1:
-        yield from _pooled(right, matcher, cut, enough=not must_be_sorted)
+    if _is_labelled(right):
+        yield from _pooled(right, matcher, cut, has_order=must_be_sorted or (is_arranged and bool(right.source)))
         return
     yield _print(right, matcher, how | {"view": "plain"}, enough=not must_be_sorted, needed=not (may_move or cut))
     if not (may_move or cut):
@@ -155,9 +156,13 @@ def _cut(right: Plain, matcher: Matcher) -> Json:
     return {"kept": kept, "by": None if right.source else key, "sign": -1 if (np.diff(numbers) < 0).any() else 1}
 
 
-def _pooled(right: Table, matcher: Matcher, cut: Json, *, enough: bool) -> Iterator[Json]:
+def _is_labelled(right: Plain) -> TypeGuard[Table]:
+    return isinstance(right, Table) and row_count(right) == 1 and len(right) > 1
+
+
+def _pooled(right: Table, matcher: Matcher, cut: Json, *, has_order: bool) -> Iterator[Json]:
     """Each entry is a column to the grader, and so has a tolerance and a rounding of its own."""
-    how, each_alone = {"view": "pooled"}, matcher.unrounded()
+    each_alone = matcher.unrounded()
     if isinstance(each_alone, close):
         is_all_zero = not any(filled(column).any() for column in right.values() if column.dtype.kind == "f")
         floor = each_alone.floor if is_all_zero else 0
@@ -165,25 +170,27 @@ def _pooled(right: Table, matcher: Matcher, cut: Json, *, enough: bool) -> Itera
             each_alone, rtol=each_alone.rtol + each_alone.floor, floor=0, atol=each_alone.atol or floor
         )
     may_round = matcher.unrounded() != matcher
-    fingerprint = _print(right, each_alone, how, enough=enough, needed=not (may_round or cut))
-    yield fingerprint
+    is_only_way = not (may_round or cut or has_order)
+    fingerprint = _print(right, each_alone, {"view": "listed" if has_order else "pooled"}, needed=is_only_way)
     if may_round and isinstance(each_alone, close):
-        titles = [title for title in sorted(right) if not is_text(right[title])]
-        numbers, digests = np.array([as_floats(right[title]).item() for title in titles]), set()
-        for rounded in _roundings(numbers) if titles else ():
-            own = {
-                title: np.array([each])
-                for title, each in zip(titles, rounded, strict=True)
-                if right[title].dtype.kind == "f"
-            }
-            if matcher.matches(right.holding(right | own), right):
-                digests.add(
-                    rounded_digest(np.array([as_floats(own.get(title, right[title])).item() for title in titles]))
-                )
-        fingerprint["columns"][digest("")].append({"rounded": sorted(digests)})
+        titles = list(right) if has_order else sorted(right)
+        fingerprint["columns"][digest("")].append({"rounded": sorted(set(_pooled_roundings(right, titles, matcher)))})
         each_alone = replace(each_alone, rtol=max(each_alone.rtol, WIDEST_ROUNDING))
-    if may_round or cut:
-        yield _print(right, each_alone, how | cut, enough=False)
+    yield fingerprint
+    if not is_only_way:
+        yield _print(right, each_alone, {"view": "pooled"} | cut, enough=False)
+
+
+def _pooled_roundings(right: Table, titles: list[str], matcher: Matcher) -> Iterator[str]:
+    titles = [title for title in titles if not is_text(right[title])]
+    numbers = np.array([as_floats(right[title]).item() for title in titles])
+    for rounded in _roundings(numbers) if titles else ():
+        entries = zip(titles, rounded, strict=True)
+        own = right.holding(
+            right | {title: np.array([each]) for title, each in entries if right[title].dtype.kind == "f"}
+        )
+        if matcher.matches(own, right):
+            yield rounded_digest(np.array([as_floats(own[title]).item() for title in titles]))
 
 
 def _symbolic(right: Table, matcher: symbolic) -> Iterator[Json]:

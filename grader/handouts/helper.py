@@ -233,9 +233,13 @@ def part_of(columns: Columns, how: Json) -> Columns:
 
 
 def in_order(columns: Columns, kind: str, sorted_by: list[str]) -> Columns:
-    """As they are, or each "sorted" by itself, or "pooled", or sorted as "rows" among neighbours with equal keys."""
-    if kind == "pooled":  # so that no label or number of a Series or a dict can be guessed by itself
-        entries = {title: column.ravel().tolist() for title, column in sorted(columns.items())}
+    """As they are, or each "sorted" by itself, or sorted as "rows" among neighbours with equal keys.
+
+    A Series or a dict is "pooled" by label, or "listed" as it stands, so that no entry can be guessed by itself.
+    """
+    if kind in ("pooled", "listed"):
+        titles = sorted(columns) if kind == "pooled" else list(columns)
+        entries = {title: columns[title].ravel().tolist() for title in titles}
         texts = [
             each for title, own in entries.items() for each in [title, str(len(own)), *own] if isinstance(each, str)
         ]

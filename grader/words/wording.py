@@ -105,6 +105,7 @@ VERDICTS = {
     "maybe_read_off": "Cell {cell} types in a label that {sources} may show, so a person will look at it.",
     "maybe_a_tie": "Cell {cell} ends on another row, which may tie with ours, so a person will look at it.",
     "maybe_second_key": "It has the right rows, but tied ones in another order, so a person will look at it.",
+    "maybe_unsorted": "It has the right values, but in another order than ours, so a person will look at it.",
     "maybe_other_form": "It equals the answer, but is written in another form, so a person will look at it.",
     "maybe_printed": "Cell {cell} may print the answer row by row, so a person will look at it.",
     "count_beside_mistake": "Cell {cell} has a right count beside wrong predictions, so a person will decide.",

@@ -63,6 +63,42 @@ def test_a_function_that_orders_one_tied_pair_in_another_way_goes_to_a_person(ho
     assert [hw.score(each) for each in (ranked, ranked.replace(", pair[0]", ""))] == [1, "maybe_second_key"]
 
 
+TOTALS = "teams.groupby('name').goals.sum()"
+RANKED = f"{TOTALS}.sort_values(ascending=False, kind='stable')"
+
+
+@pytest.mark.parametrize(
+    ("solution", "options", "in_other_order"),
+    [
+        (RANKED, "", "maybe_unsorted"),
+        (RANKED, ", match=close(rtol=0.01)", "maybe_unsorted"),
+        (f"dict(sorted({TOTALS}.items(), key=lambda pair: -pair[1]))", "", "maybe_unsorted"),
+        (RANKED, ", rows='goals'", 0),
+        (RANKED, ", rows='any order'", 1),
+        (TOTALS, "", 1),
+    ],
+)
+def test_a_series_that_the_solution_sorts_gets_no_free_pass_unsorted(homework, solution, options, in_other_order):
+    given = f"from grader import close\n{TEAMS}"
+    hw = homework(given, asked("totals", f"totals = {solution}", f"points=1{options}"), files=GOALS)
+    other_ties = f"{TOTALS}.sort_values(kind='stable')[::-1]"
+    answers = RANKED, other_ties, f"{other_ties}.reset_index()", TOTALS, f"{RANKED}[::-1]", f"{RANKED} + 1"
+    assert [hw.score(f"totals = {each}") for each in answers] == [1, 1, 1, in_other_order, in_other_order, 0]
+
+
+def test_only_the_task_that_sorts_asks_about_the_order(homework):
+    share = "share = totals / totals.sum()"
+    hw = homework(TEAMS, asked("totals", f"totals = {RANKED}"), asked("share", share), files=GOALS)
+    row = hw.row(f"totals = {TOTALS}", share)
+    assert [(each.passed, each.undecided) for each in row.checks] == [(False, True), (True, False)]
+
+
+def test_a_function_that_leaves_its_dict_unsorted_goes_to_a_person(homework):
+    counts = "def counts(text): return {letter: text.count(letter) for letter in sorted(text)}"
+    hw = homework(asked("counts", counts, "points=1, calls=['abb', ''], hidden_calls=['cca']"))
+    assert [hw.score(each) for each in (counts, counts.replace("sorted", "list"))] == [1, "maybe_unsorted"]
+
+
 def test_where_the_task_is_to_rewrite_an_expression_its_form_counts(homework):
     given = "import sympy\nx = sympy.Symbol('x')\nf = (x + 1) * (x + 2) * x"
     hw = homework(given, asked("g", "g = sympy.expand(f)"), asked("d", "d = sympy.expand(f.diff(x))", "points=2"))

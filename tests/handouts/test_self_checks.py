@@ -67,9 +67,9 @@ def both_cells(check, references):
     return lines and f"{top}\n{lines[check.name]}"
 
 
-def value_cell(right, matcher=None, mistakes=()):
+def value_cell(right, matcher=None, mistakes=(), **fields):
     hints = [KnownMistake(f"Hint {number}.") for number in range(len(mistakes))]
-    check = ValueCheck(**X_CHECK, matcher=matcher or by_kind(), mistakes=hints)
+    check = ValueCheck(**X_CHECK, matcher=matcher or by_kind(), mistakes=hints, **fields)
     return both_cells(check, References({"x": Reference(as_plain(right), list(map(as_plain, mistakes)), [], None)}))
 
 
@@ -262,6 +262,17 @@ def test_it_agrees_with_the_grader_on_rankings_and_their_ties(order):
                 outcomes[outcome] += 1
     assert min(outcomes["right"], outcomes["wrong"]) >= 8
     assert outcomes["unsure"] < (0.1 if order else 0.3) * outcomes.total(), outcomes
+
+
+@pytest.mark.parametrize("is_stated", [True, False])
+def test_a_sorted_series_is_called_right_only_in_its_order(is_stated):
+    rng, matcher = np.random.default_rng(5), by_kind(digits=3)
+    for size in range(2, 9):
+        right = pd.Series(rng.random(size) * 90 + 10, rng.permutation(list("abcdefgh"))[:size]).sort_values()
+        cell = value_cell(right, rows("rate", matcher)) if is_stated else value_cell(right, matcher, is_arranged=True)
+        values = right, right.round(1), right.reset_index(), right[::-1], right[::-1].round(1), right * 1.1
+        outcomes = [verdict(cell, each, rows("rate", matcher), right) for each in values]
+        assert outcomes == ["right", "right", "right", "unsure", "unsure", "wrong"], right
 
 
 def test_one_wrong_entry_in_a_long_value_is_never_called_right():

@@ -73,7 +73,7 @@ class Judging:
         if not allowed:
             reasons = self.explanation.lead(right[0]), *broken[right[0]]
             return failed(*reasons, cell=right[0].place.cell, own=right[0])
-        misshapen = {each: self._if_ties_are_moved(each) or self._if_in_another_form(each) for each in allowed}
+        misshapen = {each: self._if_in_another_order(each) or self._if_in_another_form(each) for each in allowed}
         found, in_doubt = self._meant([each for each in allowed if not misshapen[each]] or allowed)
         if not outcome.has_changed and not self.check.may_be_typed:
             in_doubt = in_doubt or self._if_typed_in(found)
@@ -95,9 +95,11 @@ class Judging:
             return None
         return for_a_person(because("typed_in", cell=found.place.cell), found.place.cell)
 
-    def _if_ties_are_moved(self, found: Observation) -> Verdict | None:
-        """Their order is no part of the task if the solution has another too, on the rows in reverse."""
+    def _if_in_another_order(self, found: Observation) -> Verdict | None:
+        """That of tied rows is no part of the task if the solution has another too, on the rows in reverse."""
         matcher, reference = self.matcher, self.reference.value
+        if self.check.may_be_unsorted(found.value, reference):
+            return replace(for_a_person(because("maybe_unsorted"), found.place.cell), own=found)
         if not matcher.may_break_a_second_key(found.value, reference):
             return None
         backwards = self.work.result(Solved(None, is_reversed=True)).values[self.check.name].value

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 
 from grader.checks.values.entries import MISSING, seconds_in
-from grader.checks.values.forms import Array, Table, as_floats, is_text, words
+from grader.checks.values.forms import Array, Plain, Table, as_floats, is_text, row_count, words
 
 TIE = 1e-12  # by which rounding may part two equal keys
 MAX_PAIRED = 2000  # rows that are each tried against all the others
@@ -59,6 +59,20 @@ def _groups(tied: Array) -> Array:
 def ties_by(columns: Sequence[Array]) -> Array:
     """A number for each row, which it shares with the neighbours that it ties with."""
     return _groups(np.all([_steps(column) == 0 for column in columns], axis=0))
+
+
+def has_labels_out_of_order(value: Plain, reference: Plain) -> bool:
+    """Of a Series or a dict with the reference's labels. Neighbours with the same value may change places."""
+    if not isinstance(value, Table) or not isinstance(reference, Table) or not reference.source:
+        return False
+    if row_count(reference) != 1 or len(value) != len(reference):
+        return False
+    has_text = any(map(is_text, reference.values()))
+    entries = np.concatenate([each.astype(str) if has_text else each for each in reference.values()])
+    with np.errstate(all="ignore"):
+        groups = ties_by([entries]).tolist()
+    group_of = dict(zip(reference, groups, strict=True))
+    return bool([group_of.get(label) for label in value] != groups)
 
 
 def likely_ties(reference: Table) -> Iterator[Array]:

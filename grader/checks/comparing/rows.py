@@ -9,7 +9,7 @@ import numpy as np
 from grader.checks.comparing.custom import custom
 from grader.checks.comparing.flaws import aligned
 from grader.checks.comparing.matcher import LEEWAY, MISS, Matcher, has_same_rows, row_preview
-from grader.checks.comparing.ordering import MAX_PAIRED, ties_by
+from grader.checks.comparing.ordering import MAX_PAIRED, has_labels_out_of_order, ties_by
 from grader.checks.comparing.symbolic import symbolic
 from grader.checks.comparing.tolerances import by_kind
 from grader.checks.reason import Reason, because
@@ -43,7 +43,8 @@ class rows(Matcher):
     def _nearest(self, value: Plain, reference: Plain, *, is_hidden: bool) -> float:
         matcher, value, reference = self._arranged(value, reference, LEEWAY if is_hidden else 1)
         distance = matcher.distance_in_order(value, reference)
-        return distance if self._is_sorted(value, reference) else max(distance, MISS)
+        is_unsorted = self.order != ANY_ORDER and has_labels_out_of_order(value, reference)
+        return max(distance, MISS) if is_unsorted else distance
 
     def confirms(self, value: Plain, reference: Plain) -> bool:
         inner = self.inner
@@ -95,17 +96,6 @@ class rows(Matcher):
             raise ValueError(f"rows are to be sorted by {unknown[0]}, but the columns are {', '.join(reference)}")
         with np.errstate(all="ignore"):
             return ties_by([reference[name] for name in self.keys])
-
-    def _is_sorted(self, value: Plain, reference: Plain) -> bool:
-        """Of a Series or a dict, whose labels are otherwise in any order."""
-        if self.order == ANY_ORDER or not isinstance(reference, Table) or not reference.source:
-            return True
-        if not isinstance(value, Table) or len(value) != len(reference) or row_count(reference) != 1:
-            return True
-        with np.errstate(all="ignore"):
-            groups = ties_by([np.concatenate(list(reference.values()))]).tolist()
-        group_of = dict(zip(reference, groups, strict=True))
-        return bool([group_of.get(label) for label in value] == groups)
 
 
 def _first_stray(matcher: Matcher, value: Any, reference: Any) -> Reason | None:

@@ -75,7 +75,7 @@ class FunctionCheck(Compared):
 
     def self_checking(self, published: References) -> SameResults:
         hints = [each.hint for each in self.mistakes]
-        return SameResults(published.calls[self.name], self.matcher, hints, has_draws=bool(self.draws))
+        return SameResults(published.calls[self.name], self.matcher, hints, bool(self.draws), self.is_arranged)
 
     def weaknesses(self, trial: Trial) -> Iterator[str]:
         if self.confirm and self.has_listed_calls and not self.draws:
@@ -120,21 +120,24 @@ class FunctionCheck(Compared):
         if wrong := self._wrong_on_hidden_data(end, work, _right_result):
             verdict = self._call_by_call(failed(*self._describe_hidden(wrong, end, work), cell=cell), end, work)
             return verdict.unless(_doubt_about_hidden_call(wrong, end, work))
-        if self._moves_ties(end, work):
+        matched = self._matched(end, work)
+        if any(self.may_be_unsorted(own, right) for own, right in matched):
+            return for_a_person(because("maybe_unsorted"), cell)
+        if any(self.matcher.may_break_a_second_key(own, right) for own, right in matched):
             return for_a_person(because("maybe_second_key"), cell)
         return passed(self.points, because("function_right", name=self.name), cell)
 
-    def _moves_ties(self, end: int, work: Work) -> bool:
-        """In any call, each of which has matched."""
+    def _matched(self, end: int, work: Work) -> list[tuple[Plain, Plain]]:
+        """Once every call has matched: each table that it returned, with the right one."""
         hidden = self._results(work.result(OnDraw(0)).run, end) if self.draws else {}
         sets = [(self._results(work.run, end), 0, work.published)]
         sets += [(hidden, draw, work.result(Solved(draw))) for draw in range(self.draws)]
-        return any(
-            self.matcher.may_break_a_second_key(results[draw, index].value, call.value)
+        return [
+            (results[draw, index].value, call.value)
             for results, draw, references in sets
             for index, call in enumerate(references.calls[self.name])
             if isinstance(call.value, Table)
-        )
+        ]
 
     def _outcomes(self, end: int, work: Work, *, hidden: bool) -> list[bool]:
         """Whether each published call is right, or each hidden one."""

@@ -1,4 +1,4 @@
-"""The columns by which a solution says that it sorts a table. They stand for a `rows=` that the author left out."""
+"""How a solution says that it sorts its answer. That stands for a `rows=` that the author left out."""
 
 import ast
 from collections.abc import Iterable, Sequence
@@ -11,10 +11,14 @@ from grader.checks.values.forms import Plain, Table, row_count
 KEYS_AT = {"sort_values": 0, "nlargest": 1, "nsmallest": 1}  # pandas's methods, with the position of their keys
 
 
+def arranges(statements: Iterable[Statement]) -> bool:
+    """A guess, which only sends a Series or a dict in another order to a person."""
+    return any(_is_a_sort(call) or last_name(call.func) in ("most_common", "reindex") for call in _calls_in(statements))
+
+
 def sort_keys(way: Iterable[Statement], answers: Sequence[Plain]) -> list[str]:
     """None unless it sorts just once, and every answer is a table in that order."""
-    calls = [node for node in nodes_in(way) if isinstance(node, ast.Call)]
-    sorts = [call for call in calls if "sort" in last_name(call.func) or last_name(call.func) in KEYS_AT]
+    sorts = list(filter(_is_a_sort, _calls_in(way)))
     if len(sorts) != 1 or last_name(sorts[0].func) not in KEYS_AT:
         return []
     named = [each.value for each in sorts[0].keywords if each.arg in ("by", "columns")]
@@ -24,6 +28,14 @@ def sort_keys(way: Iterable[Statement], answers: Sequence[Plain]) -> list[str]:
         if keys and len(keys) == len(parts) and all(_is_sorted_by(keys, each) for each in answers):
             return keys
     return []
+
+
+def _calls_in(statements: Iterable[Statement]) -> list[ast.Call]:
+    return [node for node in nodes_in(statements) if isinstance(node, ast.Call)]
+
+
+def _is_a_sort(call: ast.Call) -> bool:
+    return "sort" in last_name(call.func) or last_name(call.func) in KEYS_AT
 
 
 def _is_sorted_by(keys: list[str], answer: Plain) -> bool:
