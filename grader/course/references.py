@@ -12,7 +12,21 @@ import numpy as np
 
 from grader.checks.observations import NOTHING, Observation
 from grader.checks.references import Call, Line, Reference, References
-from grader.checks.values.forms import SET, TABLE, Plain, Table, as_plain, as_result, has, is_frame, preview, shape_of
+from grader.checks.values.forms import (
+    COMPLEX,
+    SET,
+    TABLE,
+    Plain,
+    Table,
+    as_complex,
+    as_plain,
+    as_result,
+    has,
+    is_frame,
+    preview,
+    row_count,
+    shape_of,
+)
 from grader.course.data.inputs import Data
 from grader.course.declared import Declared, Function, Recipe, Satisfying
 from grader.course.lessons.declared_cells import MISTAKE
@@ -195,11 +209,13 @@ def natural(value: Plain) -> Any:
     """A value from a notebook, in the type that an instructor's function would expect."""
     if not isinstance(value, Table):
         return value if value.ndim else value.item()
+    if has(value, COMPLEX):
+        return natural(as_complex(value))
     if has(value, SET):
         return set(value[SET].ravel().tolist())
     if shape_of(value)[:1] != (TABLE,):  # an expression or an uneven container, which only a matcher can read
         return value
-    if shape_of(value)[1] == 1:
+    if row_count(value) < 2:  # labelled entries, or a dict of arrays that make no rows
         return {label: column.squeeze()[()] for label, column in value.items()}
     import pandas
 

@@ -13,6 +13,7 @@ from grader.checks.reason import because
 from grader.checks.references import Call, References
 from grader.checks.self_checks import Bounded, Near, PassesCases, SameResults, SameValue, SelfChecking
 from grader.checks.source.selfcheck import FUNCTION
+from grader.checks.values.forms import time_columns
 from grader.checks.values.previews import spelling_of
 from grader.handouts import helper
 from grader.handouts.bundle import bundled
@@ -132,6 +133,7 @@ def _same_value(way: SameValue, check: Check) -> Judge:
         **({"spellings": {helper.digest(each): said for each, said in spellings.items()}} if way.restates else {}),
         "answer": answer_for(way.value, way.matcher, is_arranged=way.is_arranged),
         "form": told(asked_form(way.value)),
+        "time_columns": time_columns(way.value),
         "mistakes": mistakes,
         "right": _right(has_draws=way.has_draws, has_rules=bool(check.rules)),
     }

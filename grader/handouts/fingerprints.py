@@ -27,7 +27,19 @@ from grader.checks.matchers import (
     up_to_sign,
 )
 from grader.checks.values.class_names import codings_of
-from grader.checks.values.forms import SET, Array, Plain, Table, as_floats, has, is_text, row_count, shape_of
+from grader.checks.values.forms import (
+    COMPLEX,
+    SET,
+    Array,
+    Plain,
+    Table,
+    as_floats,
+    has,
+    is_text,
+    row_count,
+    shape_of,
+    without_order,
+)
 from grader.checks.values.sampling import ENOUGH_POINTS, FRACTIONAL, SLOPE, SYMBOLIC
 from grader.handouts.helper import EXACT, SHIFTS, Json, digest, rounded_digest, steps_of, token, views
 
@@ -106,11 +118,12 @@ def _prints(right: Plain, matcher: Matcher, is_arranged: bool) -> Iterator[Json]
 
 def _elementwise(right: Plain, whole: Matcher, is_arranged: bool) -> Iterator[Json]:
     order, matcher = (whole.order, whole.inner) if type(whole) is rows else (None, whole)
+    right = without_order(right) if order == ANY_ORDER and has(right, COMPLEX) else right
     is_labelled = isinstance(right, Table) and row_count(right) < 2
     with np.errstate(all="ignore"):
         has_ties = isinstance(right, Table) and not is_labelled and next(likely_ties(right), None) is not None
         cut, keys = _cut(right, whole), _keys(right, whole)
-    how = {"takes_sets": True} if order == ANY_ORDER else {}
+    how = {"any_order": True} if order == ANY_ORDER else {}
     must_be_sorted = order not in (None, ANY_ORDER) and bool(getattr(right, "source", ""))
     may_move = has_ties or (order is not None and (not is_labelled or has(right, SET)))
     if _is_labelled(right):

@@ -18,9 +18,20 @@ from grader.checks.comparing.flaws import aligned
 from grader.checks.values.class_names import classes_of, codings_of, sides_of
 from grader.checks.values.converting import as_labelled, as_plain, as_result
 from grader.checks.values.entries import MISSING, TIME_MARK
-from grader.checks.values.forms import forms_of
-from grader.checks.values.objects import outline
-from grader.checks.values.plain import NESTED, SET, Array, Plain, Table, as_floats, has, is_text, words
+from grader.checks.values.forms import forms_of_answer
+from grader.checks.values.plain import (
+    NESTED,
+    Array,
+    Plain,
+    Table,
+    as_floats,
+    has,
+    is_text,
+    shape_of,
+    time_columns,
+    without_order,
+    words,
+)
 from grader.checks.values.previews import spelling_of
 from grader.checks.values.sampling import SLOPE, SYMBOLIC
 
@@ -58,7 +69,7 @@ def is_there(name: str, check: Json, scope: Json, said: Json) -> str:
 def check_value(name: str, check: Json, scope: Json, said: Json) -> str:
     is_there(name, check, scope, said)
     value, answer = scope[name], check["answer"]
-    forms = list(forms_of(value, outline(value), {answer["shape"]}))
+    forms = [each for each in forms_of_answer(value, {answer["shape"]}) if shape_of(each) == answer["shape"]]
     if not forms:
         raise refuse("{name}: {form}", name=name, form=check["form"])
     verdict = max(judged(form, answer) for form in forms)
@@ -72,6 +83,8 @@ def check_value(name: str, check: Json, scope: Json, said: Json) -> str:
         if objection:
             raise refuse("{name}: {wrong}", name=name, wrong=objection)
         verdict = UNSURE if objection is None else verdict
+    if max(map(time_columns, forms)) < check.get("time_columns", 0):
+        verdict = UNSURE
     return str(check["right"] if verdict == RIGHT else said["unsure"])
 
 
@@ -168,8 +181,8 @@ def views(value: Plain, how: Json) -> Iterator[Columns | None]:
     if kind == "symbolic":
         yield sampled_columns(value, how) if isinstance(value, Table) and "owners" in value else None
         return
-    if how.get("takes_sets") and isinstance(value, Table) and SET in value:
-        value = value[SET].squeeze()
+    if how.get("any_order"):
+        value = without_order(value)
     if has(value, SYMBOLIC):
         yield None
     elif isinstance(value, Table):

@@ -106,6 +106,7 @@ VERDICTS = {
     "maybe_a_tie": "Cell {cell} ends on another row, which may tie with ours, so a person will look at it.",
     "maybe_second_key": "It has the right rows, but tied ones in another order, so a person will look at it.",
     "maybe_unsorted": "It has the right values, but in another order than ours, so a person will look at it.",
+    "maybe_unconverted": "It has the right dates, but as text, so a person will look at it.",
     "maybe_other_form": "It equals the answer, but is written in another form, so a person will look at it.",
     "maybe_printed": "Cell {cell} may print the answer row by row, so a person will look at it.",
     "count_beside_mistake": "Cell {cell} has a right count beside wrong predictions, so a person will decide.",

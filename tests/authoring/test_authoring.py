@@ -78,7 +78,7 @@ def test_empty_folder_to_graded_class_in_three_commands(tmp_path):
         ("close(rtol=1e-3)", "close", 12, "with its brackets"),
         ("credit=0.5", "credit=5", 18, "share of the points"),
         ("@hidden", "@answer(points=1)\ndef line(x): return x\n@hidden", 23, "line is defined twice"),
-        ('{"y":', '{"z":', 23, "keys are among: x, y"),
+        ('{"y":', '{"z":', 23, "it returns z. It can replace only what it takes"),
         ("x.shape), 1)", "x.shape), 1)[1:]", 23, "shape"),
         ("import answer", "import data_file\nd = data_file('d.csv')\nfrom grader import answer", 6, "no data/d.csv"),
     ],

@@ -99,6 +99,23 @@ def test_a_function_that_leaves_its_dict_unsorted_goes_to_a_person(homework):
     assert [hw.score(each) for each in (counts, counts.replace("sorted", "list"))] == [1, "maybe_unsorted"]
 
 
+def test_dates_that_are_left_as_text_go_to_a_person_unless_it_is_one(homework):
+    days = {"data/d.csv": "day,n\n" + "".join(f"2024-01-{day:02},{day * 7 % 11}\n" for day in range(1, 11))}
+    table, best = "table = raw.assign(day=pd.to_datetime(raw.day))", "best = table.day[table.n.idxmax()]"
+    given = "import pandas as pd\nraw = pd.read_csv('d.csv')"
+    hw = homework(given, asked("table", table), asked("best", best), files=days)
+    assert hw.score(table, "best = raw.day[raw.n.idxmax()]") == 2
+    assert hw.score(f"{table}.set_index('day').n", "") == 1
+    assert hw.score("table = raw.copy()", best) == "maybe_unconverted"
+
+
+@pytest.mark.parametrize("columns", ["[[1, 2], [3]]", "[np.eye(2), np.ones(2)]", "[np.eye(2), np.eye(2)]"])
+def test_a_dict_of_arrays_that_make_no_rows_can_be_checked(homework, columns):
+    parts = f"parts = {{name: np.array(each) * shop.price.mean() for name, each in zip('Wb', {columns})}}"
+    hw = homework(SHOP, asked("parts", parts), files=SHOP_CSV)
+    assert [hw.score(each) for each in (parts, parts.replace("mean", "max"))] == [1, 0]
+
+
 def test_where_the_task_is_to_rewrite_an_expression_its_form_counts(homework):
     given = "import sympy\nx = sympy.Symbol('x')\nf = (x + 1) * (x + 2) * x"
     hw = homework(given, asked("g", "g = sympy.expand(f)"), asked("d", "d = sympy.expand(f.diff(x))", "points=2"))

@@ -39,6 +39,27 @@ def test_one_wrong_row_in_any_order_is_shown(told):
     assert "99.5" in message
 
 
+def test_dates_and_durations_of_another_type_are_told_so(told):
+    span, days = "pd.Timedelta(hours=shop.price.sum())", "pd.to_datetime(shop.price, unit='D')"
+    assert "dates or durations" in told(f"x = {span}", f"x = {span}.total_seconds()")
+    assert "day has the wrong type" in told(
+        f"x = shop.assign(day={days})", f"x = shop.assign(day={days}.dt.strftime('%x'))"
+    )
+
+
+def test_a_dict_is_told_by_its_keys(told):
+    lists = "x = {'a': [1], 'b': [2, 3]}"
+    assert "its value for b, [3, 2], is" in told(lists, "x = {'a': [1], 'b': [3, 2]}")
+    assert "its value for b, [2, 3, 4], is" in told(lists, "x = {'a': [1], 'b': [2, 3, 4]}")
+    assert "{('a', 'b'): 2}" in told("x = {('a', 'b'): 1}", "x = {('a', 'b'): 2}")
+
+
+def test_a_wrong_number_is_shown_also_if_it_is_nested_or_complex(told):
+    assert "the number 7.5 in it" in told("x = [[1, 2], [3.5]]", "x = [[1, 2], [7.5]]")
+    assert "first entry 2, which is 3-4j" in told("x = [1j, 3 + 4j]", "x = [1j, 3 - 4j]")
+    assert "should be complex" in told("x = [1j, 3 + 4j]", "x = [1, 5]")
+
+
 def test_a_series_in_percent_is_told_its_factor(told):
     assert "100 times" in told(f"x = {AISLES}", f"x = 100 * {AISLES}")
 

@@ -10,13 +10,13 @@ import numpy as np
 import pandas as pd
 import pytest
 import sympy as sp
-from hypothesis import given, seed
+from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
 from corpus import as_bytes
 from grader.batch.grading import Grader, Settings
 from grader.checks.matchers import by_kind, classes, close, exact, rows, symbolic
-from grader.checks.values.forms import Table, as_plain, as_result, forms_of, outline, preview, shape_of
+from grader.checks.values.forms import Table, as_plain, as_result, forms_of_answer, preview, shape_of
 from grader.execute.inside.channel import packed
 from grader.execute.messages import Found, Packed
 from grader.files import write_tree
@@ -37,7 +37,7 @@ def passes(value, reference, matcher=DEFAULT):
     """As a variable, by way of the report."""
     right = sent(as_plain(reference))
     assert matcher.matches(right, right)
-    forms = [sent(form) for form in forms_of(value, outline(value), {shape_of(right)})] or [sent(as_plain(value))]
+    forms = [sent(form) for form in forms_of_answer(value, {shape_of(right)})]
     assert all(worded(matcher.difference(form, right)) and preview(form) for form in forms)
     is_right = any(shape_of(form) == shape_of(right) and matcher.matches(form, right) for form in forms)
     assert not is_right or any(matcher.confirms(form, right) for form in forms)
@@ -120,6 +120,15 @@ NOON = pd.Timestamp("2024-01-05 12:00")
         ([[1, 2], [3]], [[1], [2, 3]], False),
         ({"a": {"b": [None, 0.1 + 0.2]}}, {"a": {"b": [NAN, 0.3]}}, True),
         ({"a": {"b": [0, 0.3]}}, {"a": {"b": [NAN, 0.3]}}, False),
+        ([2.0, 1 + 2j], np.array([[2 + 0j], [1 + 2j]]), True),
+        ([2, 1 - 2j], [2, 1 + 2j], False),
+        ([2, 1], [2, 1 + 2j], False),
+        ([[2, 0], [1, 2]], [2, 1 + 2j], False),
+        (1e-12 + 3j, 3j, True),
+        (np.fft.ifft(np.fft.fft([0.1, 0.2, 0.7, 0, 3, 1, 2]) + 1e-15j), [0.1, 0.2, 0.7, 0, 3, 1, 2], True),
+        ([1.0, 2.0], [1 + 1e-17j, 2], True),
+        (GAMES.describe().iloc[:, ::-1], GAMES.describe(), True),
+        (GAMES[1:].describe(), GAMES.describe(), False),
         (GAMES[:0], GAMES[:0], True),
         (GAMES[:0], GAMES, False),
     ],
@@ -189,6 +198,16 @@ BY_BOTH = TEAMS.sort_values(["goals", "name"], ascending=[False, True])
         ({"a", "b"}, ["b", "a"], ANY, True),
         ([[3, 4], [1, 2]], [[1, 2], [3, 4]], ANY, True),
         ([[2, 1], [3, 4]], [[1, 2], [3, 4]], ANY, False),
+        (np.roots([1, 0, 0, 0, -16]), [2, -2, 2j, -2j], ANY, True),
+        ([2j, -2j], [-2j, 2j], DEFAULT, False),
+        ([2j, 2j], [-2j, 2j], ANY, False),
+        ([[4.5], [3], [1, 2]], [[1, 2], [3], [4.5]], ANY, True),
+        ([[3], [2, 1]], [[1, 2], [3]], ANY, False),
+        ([[3], [1, 2]], [[1, 2], [3]], DEFAULT, False),
+        ({frozenset("c"), frozenset("ab")}, [{"a", "b"}, {"c"}], ANY, True),
+        ([{"n": 2, (1, 2): "b"}, {"n": 1, (1, 2): "a"}], [{"n": 1, (1, 2): "a"}, {"n": 2, (1, 2): "b"}], ANY, True),
+        ([{"n": 1, "id": "b"}, {"n": 2, "id": "a"}], [{"n": 1, "id": "a"}, {"n": 2, "id": "b"}], ANY, False),
+        (TEAMS.groupby("goals").agg(list)[::-1], TEAMS.groupby("goals").agg(list), ANY, True),
         ([2.1, 1], [1, 2], rows("any order", close(atol=0.2)), True),
     ],
 )
@@ -281,7 +300,8 @@ EVERY = [DEFAULT, ANY, classes(any_names=True), symbolic(True)]
 
 
 @seed(4)
-@given(st.sampled_from([[x, y], {1, 2}, [[1], [2, 3]], TOTALS, BY_GOALS]), st.sampled_from(EVERY), st.data())
+@settings(max_examples=400)
+@given(st.sampled_from([[x, y], {1, 2}, [[1], [2, 3]], [1j, 2], TOTALS, BY_GOALS]), st.sampled_from(EVERY), st.data())
 def test_a_forged_table_is_judged_without_an_error(reference, matcher, data):
     right = as_plain(reference)
     junk = st.sampled_from([np.array("x"), np.array([["x"]]), np.zeros(0), np.array([2**2000, NAN], object)])

@@ -42,7 +42,7 @@ from grader.checks.matchers import (
 from grader.checks.needs import Calls, Case, Needs
 from grader.checks.references import Call, KnownMistake, Reference, References
 from grader.checks.source.selfcheck import checked_name
-from grader.checks.values.forms import as_plain, as_result, forms_of, outline, preview, shape_of
+from grader.checks.values.forms import as_plain, as_result, forms_of_answer, preview, shape_of
 from grader.course.lessons.lesson import Lesson
 from grader.course.locate import Course
 from grader.execute import portable
@@ -121,7 +121,7 @@ def passes(cell, value):
 def distance(matcher, value, right):
     """As the grader judges a task's name."""
     right = as_plain(right)
-    forms = list(forms_of(value, outline(value), {shape_of(right)}))
+    forms = [each for each in forms_of_answer(value, {shape_of(right)}) if shape_of(each) == shape_of(right)]
     fitting = [form for form in forms if matcher.distance(form, right) > 1 or matcher.has_asked_form(form, right)]
     return min((matcher.distance(form, right) for form in fitting), default=np.inf)
 
@@ -188,6 +188,10 @@ FORMS = [
     ([1, 2.5], [[1.0, 2.50001], [1.00001, 2.5], {"a": 1, "b": 2.5}, pd.Series([1, 2.5]), [1, np.nan], [1, "2.5"]]),
     (1.5, ["1.5", np.nan, np.inf, np.float32(1.5), [1.5, 1.5], ...]),
     ("Tokyo", [" ｔｏｋｙｏ", "Kyoto", 3, ["Tokyo"]]),
+    (np.array([2, 1 + 2j]), [[2.0, 1 + 2j], [2, 1 - 2j], [2, 1], [[2, 0], [1, 2]], 1j]),
+    (TEAMS.groupby("team").agg(list), [TEAMS.groupby("team").agg(tuple), TEAMS.groupby("goals").agg(list)]),
+    (TEAMS.rate.map(lambda each: (each, "%")), [[(0.031, "%")], TEAMS.rate]),
+    (range(3), [[0, 1, 2], range(4)]),
     ([True, False], [[1, 0], [np.True_, np.False_], [True, True]]),
 ]
 
@@ -197,6 +201,14 @@ def test_it_agrees_with_the_grader_on_forms(right, values):
     cell = value_cell(right)
     for value in [right, *values]:
         assert verdict(cell, value, by_kind(), right) != "unsure" or len(right) == 1, value
+
+
+@pytest.mark.parametrize("items", [[2, 1 + 2j, 1 - 2j], [[1, 2.5], [3], ["a"]], [{"n": 1.5}, {"n": 2.5}, {"n": 0}]])
+def test_complex_and_nested_items_may_come_in_any_order(items):
+    matcher = rows("any order", by_kind(digits=3))
+    values = items, items[::-1], items[:2], [*items[:2], items[0]]
+    outcomes = [verdict(value_cell(items, matcher), each, matcher, items) for each in values]
+    assert outcomes == ["right", "right", "wrong", "wrong"]
 
 
 GAPS = TEAMS.assign(team=["Ajax", None], rate=[np.nan, 0.052])
@@ -273,6 +285,12 @@ def test_a_sorted_series_is_called_right_only_in_its_order(is_stated):
         values = right, right.round(1), right.reset_index(), right[::-1], right[::-1].round(1), right * 1.1
         outcomes = [verdict(cell, each, rows("rate", matcher), right) for each in values]
         assert outcomes == ["right", "right", "right", "unsure", "unsure", "wrong"], right
+
+
+def test_dates_that_are_left_as_text_are_not_called_right():
+    raw = pd.DataFrame({"day": ["2024-01-05", "2024-01-02"], "n": [1, 2]})
+    right = raw.assign(day=pd.to_datetime(raw.day))
+    assert [verdict(value_cell(right), each, by_kind(), right) for each in (right, raw)] == ["right", "unsure"]
 
 
 def test_one_wrong_entry_in_a_long_value_is_never_called_right():

@@ -16,7 +16,7 @@ from grader.checks.reason import Cause, Reason, because
 from grader.checks.references import Reference
 from grader.checks.requests import OnDraw, Solved
 from grader.checks.typed_in import is_typed_in
-from grader.checks.values.forms import Plain
+from grader.checks.values.forms import Plain, time_columns
 from grader.checks.values.previews import spelling_of
 from grader.checks.verdict import Doubt, Verdict, failed, for_a_person, passed
 from grader.checks.work import Work
@@ -73,7 +73,10 @@ class Judging:
         if not allowed:
             reasons = self.explanation.lead(right[0]), *broken[right[0]]
             return failed(*reasons, cell=right[0].place.cell, own=right[0])
-        misshapen = {each: self._if_in_another_order(each) or self._if_in_another_form(each) for each in allowed}
+        misshapen = {
+            each: self._if_in_another_order(each) or self._if_in_another_form(each) or self._if_dates_are_text(each)
+            for each in allowed
+        }
         found, in_doubt = self._meant([each for each in allowed if not misshapen[each]] or allowed)
         if not outcome.has_changed and not self.check.may_be_typed:
             in_doubt = in_doubt or self._if_typed_in(found)
@@ -115,6 +118,12 @@ class Judging:
         if form in self.check.restates:
             return failed(lead, because("unchanged_expression"), cell=cell, own=found)
         return replace(for_a_person(because("maybe_other_form"), cell), own=found)
+
+    def _if_dates_are_text(self, found: Observation) -> Verdict | None:
+        """To convert them may be the task, or only the solution's way to it."""
+        if time_columns(found.value) >= time_columns(self.reference.value):
+            return None
+        return replace(for_a_person(because("maybe_unconverted"), found.place.cell), own=found)
 
     def tied(self) -> Verdict | None:
         """Another of the rows that tie where a ranking is cut off is as right as ours, if the method is."""

@@ -11,7 +11,7 @@ from grader.checks.comparing.flaws import flaw
 from grader.checks.comparing.matcher import MISS, Matcher
 from grader.checks.reason import Reason, because
 from grader.checks.values.entries import TIME_MARK
-from grader.checks.values.forms import Table, is_text
+from grader.checks.values.forms import COMPLEX, Table, as_complex, has, is_text
 
 
 @dataclass(frozen=True)
@@ -39,6 +39,8 @@ class custom(Matcher):
 
 def _unmarked(value: Any) -> Any:
     """With dates as plain text, which NumPy and pandas can parse."""
+    if has(value, COMPLEX):
+        return as_complex(value)
     if isinstance(value, Table):
         return value.holding({name: _unmarked(column) for name, column in value.items()})
     return np.asarray(np.char.rstrip(value, TIME_MARK)) if is_text(value) else value

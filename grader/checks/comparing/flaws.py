@@ -7,6 +7,7 @@ import numpy as np
 from grader.checks.reason import Reason, because
 from grader.checks.values.entries import MISSING
 from grader.checks.values.forms import (
+    COMPLEX,
     NESTED,
     ROW_LABELS,
     SET,
@@ -16,9 +17,11 @@ from grader.checks.values.forms import (
     Plain,
     Table,
     as_array,
+    as_complex,
     as_labelled,
     has,
     is_text,
+    preview,
     row_count,
     shape_of,
 )
@@ -29,7 +32,9 @@ GAP_FLAWS = ("not_finite", "missing_elsewhere")  # the form is right, and so an 
 
 def flaw(value: Plain, reference: Plain) -> Reason | None:
     """What is wrong with the value's form, which no tolerance forgives."""
-    for mark in (SET, NESTED, SYMBOLIC):
+    if has(value, COMPLEX) and not isinstance(reference, Table):
+        return because("should_be_real")
+    for mark in (SET, NESTED, COMPLEX, SYMBOLIC):
         if has(value, mark) != has(reference, mark):
             return asked_form(reference)
     if isinstance(value, Table) and isinstance(reference, Table):
@@ -46,6 +51,8 @@ def _container_flaw(value: Table, reference: Table) -> Reason | None:
         return because("other_item_count", count=value[SET].size)
     if NESTED in reference and not _has_same_sizes(value, reference):
         return because("other_contents")
+    if COMPLEX in reference:
+        return _shape_flaw(as_complex(value), as_complex(reference))
     return None
 
 
@@ -101,11 +108,17 @@ def _spelt_shape(value: Plain) -> str:
 
 
 def asked_form(reference: Plain) -> Reason:
-    for mark, key in {SET: "should_be_set", NESTED: "other_contents", SYMBOLIC: "should_be_symbolic"}.items():
+    keys = {
+        SET: "should_be_set",
+        NESTED: "other_contents",
+        COMPLEX: "should_be_complex",
+        SYMBOLIC: "should_be_symbolic",
+    }
+    for mark, key in keys.items():
         if has(reference, mark):
             return because(key)
     if isinstance(reference, Table):
-        if shape_of(reference) == (TABLE, 1):
+        if _is_by_label(reference):
             return because("should_be_labelled")
         return because("should_be_table", rows=shape_of(reference)[1], columns=", ".join(reference))
     if not reference.shape:
@@ -113,15 +126,19 @@ def asked_form(reference: Plain) -> Reason:
     return because("should_have_shape", shape=_spelt_shape(reference))
 
 
+def _is_by_label(table: Table) -> bool:
+    return bool(table.source) or shape_of(table) == (TABLE, 1)
+
+
 def _table_flaw(value: Table, reference: Table) -> Reason | None:
-    if shape_of(value) != shape_of(reference):
+    if shape_of(value) != shape_of(reference) and not (value.source and reference.source):
         if reference.source:
             return because("table_for_labelled", rows=shape_of(value)[1], columns=", ".join(value)[:200])
         if value.source:
             return asked_form(reference)
         return because("other_row_count", rows=shape_of(value)[1], wanted=shape_of(reference)[1])
     missing = [name for name in reference if name not in value]
-    if missing and shape_of(reference) != (TABLE, 1):
+    if missing and not _is_by_label(reference):
         return because("missing_columns", columns=", ".join(missing[:5]))
     if extra := [name for name in value if name not in reference and name not in value.index]:
         return because(
@@ -130,6 +147,8 @@ def _table_flaw(value: Table, reference: Table) -> Reason | None:
         )
     if missing:  # which labels belong may be the very question
         return because("missing_labels", count=len(missing))
+    if label := next((name for name in reference if value[name].shape != reference[name].shape), None):
+        return because("wrong_label", label=label, own=preview(value[label].squeeze()))
     reasons = filter(None, (flaw(value[name], reference[name]) for name in reference))
     return min(reasons, key=lambda reason: reason.key in GAP_FLAWS, default=None)
 

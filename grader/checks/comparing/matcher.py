@@ -11,14 +11,17 @@ from grader.checks.comparing.meaning import Meaning
 from grader.checks.comparing.ordering import likely_ties, may_have_second_key, paired
 from grader.checks.reason import Reason, because
 from grader.checks.values.forms import (
+    COMPLEX,
     NESTED,
+    NESTED_SHAPE,
     SET,
-    TABLE,
     Array,
     Plain,
     Table,
+    as_complex,
     as_floats,
     has,
+    has_times,
     is_text,
     preview,
     row_count,
@@ -89,9 +92,11 @@ class Matcher:
         reason = flaw(value, reference)
         if reason and reason.key not in GAP_FLAWS:
             return reason
-        if has(reference, SET) or has(reference, NESTED):
+        if has(reference, SET):
             return because("other_contents")
         with np.errstate(all="ignore"):
+            if shape_of(reference) == NESTED_SHAPE:
+                return self._inner_difference(value, reference)
             if isinstance(value, Table):  # its message shows a row as it is, with any gap
                 return self._difference(value, reference)
             return reason or self._difference(filled(value), filled(reference))
@@ -164,6 +169,8 @@ class Matcher:
     def _difference(self, value: Any, reference: Any) -> Reason:
         if isinstance(reference, Table):
             return self._table_difference(value, reference)
+        if has_times(reference) and not is_text(value):
+            return because("numbers_for_times")
         if is_text(value) != is_text(reference):
             return because("text_for_numbers" if is_text(value) else "numbers_for_text")
         if value.ndim == 1 and self.matches(np.sort(value), np.sort(reference)):
@@ -173,9 +180,18 @@ class Matcher:
         wrong = self._wrong_entries(value, reference)
         if not value.ndim:
             return self._single_difference(value, reference)
-        first = int(wrong.argmax())
-        own = preview(value.flat[first])
-        return because("wrong_entries", wrong=int(wrong.sum()), size=value.size, first=first + 1, own=own)
+        return _entries_difference(value, wrong)
+
+    def _inner_difference(self, value: Any, reference: Any) -> Reason:
+        """Of complex numbers, or of nested containers."""
+        if COMPLEX in reference:
+            own = as_complex(value)
+            wrong = np.asarray(self.wrong_in_column(value[COMPLEX], reference[COMPLEX]).any(axis=-1))
+            return _entries_difference(own, wrong) if own.ndim and wrong.any() else because("other_value")
+        wrong = self.wrong_in_column(value["numbers"], reference["numbers"])
+        if not wrong.any() or value[NESTED].tolist() != reference[NESTED].tolist():
+            return because("other_contents")
+        return because("wrong_inside", own=preview(value["numbers"].flat[wrong.argmax()]))
 
     def _single_difference(self, value: Array, reference: Array) -> Reason:
         if is_text(value) or value.dtype.kind == "b":
@@ -191,9 +207,9 @@ class Matcher:
         wrong = [name for name in reference if is_wrong(value[name], reference[name])]
         if not wrong:
             return because("other_value")
-        if shape_of(reference) == (TABLE, 1):
+        if row_count(reference) < 2:
             return _label_difference(value, reference, wrong)
-        if name := next((name for name in wrong if is_text(value[name]) != is_text(reference[name])), None):
+        if name := next((name for name in wrong if _is_of_another_type(value[name], reference[name])), None):
             return because("wrong_column", column=name)
         if not any(is_wrong(np.sort(value[each]), np.sort(reference[each])) for each in wrong):
             return because("other_row_order", column=wrong[0])
@@ -218,6 +234,16 @@ def row_preview(table: Table, row: int, column: str = "") -> str:
     """With its first column and this one in front, so that a wide row still shows them."""
     names = dict.fromkeys([next(iter(table)), *[column] * bool(column), *table])
     return preview({name: table[name].flat[row] for name in names if row < table[name].size})
+
+
+def _entries_difference(value: Array, wrong: Array) -> Reason:
+    first = int(wrong.argmax())
+    own = preview(value.flat[first])
+    return because("wrong_entries", wrong=int(wrong.sum()), size=value.size, first=first + 1, own=own)
+
+
+def _is_of_another_type(own: Array, right: Array) -> bool:
+    return is_text(own) != is_text(right) or (has_times(right) and not has_times(own))
 
 
 def _label_difference(value: Table, reference: Table, wrong: list[str]) -> Reason:

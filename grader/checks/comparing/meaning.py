@@ -6,7 +6,20 @@ import numpy as np
 
 from grader.checks.comparing.ordering import pairing
 from grader.checks.reason import Reason, because
-from grader.checks.values.forms import NESTED, SET, Array, Plain, Table, as_floats, is_text, preview
+from grader.checks.values.forms import (
+    COMPLEX,
+    NESTED,
+    NUMBER,
+    SET,
+    Array,
+    Plain,
+    Table,
+    as_complex,
+    as_floats,
+    is_text,
+    preview,
+    structure_of,
+)
 from grader.checks.values.sampling import ENOUGH_POINTS, FRACTIONAL, MAX_LEAVES, POINTS, SLOPE, SYMBOLIC
 
 RTOL = 1e-9  # a float such as 1/3 passes for the exact number, and 0.3333 does not
@@ -39,8 +52,10 @@ def _read(value: Plain) -> Samples | None:
     if SET in value:
         return _constants(value[SET], is_set=True)
     try:
+        if COMPLEX in value:
+            return _constants(as_complex(value), is_set=False)
         if NESTED in value:
-            return _complex_constants(value)
+            return _complex_set(value)
         count = len(value["owners"])
         if max(count, value["items"].size) > MAX_LEAVES:
             return None
@@ -61,16 +76,14 @@ def _read(value: Plain) -> Samples | None:
         return None
 
 
-def _complex_constants(value: Table) -> Samples | None:
-    """Python's own complex numbers, alone or in a flat list or set."""
-    structure = "".join(value[NESTED].tolist())
-    kinds = structure.removeprefix("set").strip("[]()").split(", ")
+def _complex_set(value: Table) -> Samples | None:
+    container, *items = structure_of(value)
+    real, both = f"({NUMBER})", f"({NUMBER * 2})"
     parts = as_floats(value["numbers"]).tolist()[1:]
-    if not set(kinds) <= {"complex", "number"} or len(parts) != len(kinds) + kinds.count("complex"):
+    if container != "set" or not set(items) <= {real, both} or len(parts) != len(items) + items.count(both):
         return None
     rest = iter(parts)
-    numbers = [complex(next(rest), next(rest) if kind == "complex" else 0) for kind in kinds]
-    return _constants(np.array(numbers), is_set=structure.startswith("set"))
+    return _constants(np.array([complex(next(rest), next(rest) if each == both else 0) for each in items]), is_set=True)
 
 
 def _constants(numbers: Array, *, is_set: bool) -> Samples | None:

@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 
 from grader.checks.comparing.custom import custom
-from grader.checks.comparing.flaws import aligned
+from grader.checks.comparing.flaws import aligned, flaw
 from grader.checks.comparing.matcher import LEEWAY, MISS, Matcher, has_same_rows, row_preview
 from grader.checks.comparing.ordering import MAX_PAIRED, has_labels_out_of_order, ties_by
 from grader.checks.comparing.symbolic import symbolic
 from grader.checks.comparing.tolerances import by_kind
 from grader.checks.reason import Reason, because
 from grader.checks.values.entries import as_label
-from grader.checks.values.forms import SET, Array, Plain, Table, has, row_count
+from grader.checks.values.forms import COMPLEX, Array, Plain, Table, has, row_count, without_order
 from grader.checks.values.sampling import SYMBOLIC
 
 ANY_ORDER = "any order"
@@ -60,12 +60,14 @@ class rows(Matcher):
     def difference(self, value: Plain, reference: Plain) -> Reason:
         if self.order != ANY_ORDER and rows(ANY_ORDER, self.match).matches(value, reference):
             return because("not_sorted", columns=", ".join(self.keys))
+        if has(value, COMPLEX) or has(reference, COMPLEX):  # arranged, they would be told as pairs
+            return flaw(value, reference) or because("other_rows")
         own = aligned(value, reference)
         matcher, value, reference = rows(ANY_ORDER, self.match)._arranged(value, reference, 1)
         reason = matcher.difference_in_order(value, reference)
         if reason.key in ("wrong_row", "other_row_order") and (stray := _first_stray(matcher, own, reference)):
             return stray
-        names_a_place = {"row", "first"} & reason.arguments.keys() or reason.key == "other_row_order"
+        names_a_place = {"row", "first"} & reason.arguments.keys() or reason.key in ("other_row_order", "wrong_inside")
         return because("other_rows") if names_a_place else reason  # it is not where the student has it
 
     @property
@@ -78,7 +80,7 @@ class rows(Matcher):
             matcher = matcher if isinstance(matcher, symbolic) else symbolic()
             return replace(matcher, any_order=self.order == ANY_ORDER), value, reference
         if self.order == ANY_ORDER:
-            value, reference = _listed(value), _listed(reference)
+            value, reference = without_order(value), without_order(reference)
         if isinstance(reference, Table):
             if has_same_rows(value, reference):
                 value = matcher.rearranged(value, reference, self._groups(reference), leeway)
@@ -110,10 +112,6 @@ def _first_stray(matcher: Matcher, value: Any, reference: Any) -> Reason | None:
         if nearest.any():
             return because("stray_row", row=row + 1, own=row_preview(value, row))
     return None
-
-
-def _listed(value: Plain) -> Plain:
-    return value[SET].squeeze() if isinstance(value, Table) and SET in value else value
 
 
 def _columns(value: Array) -> Table:

@@ -7,7 +7,7 @@ from grader.checks.comparing.matcher import Matcher
 from grader.checks.comparing.meaning import RTOL, Meaning
 from grader.checks.comparing.tolerances import by_kind
 from grader.checks.reason import Reason, because
-from grader.checks.values.forms import NESTED, TABLE, Plain, has, shape_of
+from grader.checks.values.forms import NESTED_SHAPE, TABLE, Plain, shape_of
 
 
 @dataclass(frozen=True)
@@ -27,11 +27,18 @@ class symbolic(Matcher):
         return Meaning(variable, self.any_order, self.rtol).fault(value, reference)
 
     def distance_in_order(self, value: Plain, reference: Plain) -> float:
-        if has(reference, NESTED) or shape_of(reference)[:1] == (TABLE,):  # numbers alone, such as {x: 2, y: 3}
+        if shape_of(reference) == NESTED_SHAPE or shape_of(reference)[:1] == (
+            TABLE,
+        ):  # numbers alone, such as {x: 2, y: 3}
             return by_kind(rtol=self.rtol, floor=self.rtol).distance_in_order(value, reference)
         return math.inf if self._fault(value, reference) else 0
 
     def difference_in_order(self, value: Plain, reference: Plain) -> Reason:
-        if has(reference, NESTED) or shape_of(reference)[:1] == (TABLE,):
+        if _is_only_numbers(reference):
             return by_kind(rtol=self.rtol, floor=self.rtol).difference_in_order(value, reference)
         return self._fault(value, reference) or because("other_value")
+
+
+def _is_only_numbers(reference: Plain) -> bool:
+    """Such as {x: 2, y: 3}."""
+    return shape_of(reference) == NESTED_SHAPE or shape_of(reference)[:1] == (TABLE,)

@@ -12,12 +12,26 @@ import numpy as np
 
 from grader.checks.values.entries import MISSING, as_label, as_word, is_a, is_missing, is_time, is_wordlike
 from grader.checks.values.objects import SEQUENCES, is_frame, is_labelled, is_record, is_sparse, outline
-from grader.checks.values.plain import NESTED, ROW_LABELS, SET, UNNAMED, Array, Plain, Table, row_count, shape_of
+from grader.checks.values.plain import (
+    COMPLEX,
+    ITEM,
+    NESTED,
+    NUMBER,
+    ROW_LABELS,
+    SET,
+    UNNAMED,
+    Array,
+    Plain,
+    Table,
+    row_count,
+    shape_of,
+)
 from grader.checks.values.previews import spelt_expression
 from grader.checks.values.sampling import as_number, is_set, is_symbolic, is_sympy, sampled
 
 OBJECT = "\ue001"  # stands around the class of such an object; a character that no script uses
 MAX_LABELS = 2000  # of a table that is also read as a Series
+STRAY_IMAGINARY = 1e-7  # of the largest entry: what float32 may leave of an imaginary part of 0
 
 
 def as_plain(value: Any) -> Plain:
@@ -53,7 +67,7 @@ def as_array(value: Any) -> Array:
     kind = data.dtype.kind
     if kind in "OMmT" or data.dtype == np.uint64:
         return _from_items(list(data.flat)).reshape(data.shape)
-    if kind == "c" and data.imag.any():
+    if kind == "c" and (abs(data.imag) > STRAY_IMAGINARY * abs(data[np.isfinite(data)]).max(initial=0)).any():
         raise TypeError("complex numbers")
     plain_type = {"U": str, "S": str, "b": bool, "i": np.int64, "u": np.int64}.get(kind, float)
     return np.array(data.real if kind == "c" else data, plain_type)
@@ -103,9 +117,18 @@ def _flat_or_nested(value: Any, *, takes_any: bool) -> Plain:
     with suppress(TypeError, ValueError):
         if 0 not in shape_of(data := as_flat(value)):
             return data
+    with suppress(TypeError, ValueError):
+        if outline(value) is not None and not is_frame(value) and not is_labelled(value):
+            return _from_complex(np.atleast_1d(np.asarray(_dense(value)).squeeze()))
     found: list[Any] = [0]  # so that it is never empty
-    structure = _structure(value, found, takes_any)
+    structure = _structure(value, found, takes_any, ITEM)
     return Table({NESTED: np.array([structure]), "numbers": _from_items(found)})
+
+
+def _from_complex(data: Array) -> Table:
+    if data.dtype.kind != "c" or not data.size:
+        raise TypeError("no complex numbers")
+    return Table({COMPLEX: np.stack([data.real, data.imag], axis=-1).astype(float)})
 
 
 def as_flat(value: Any) -> Plain:
@@ -192,7 +215,7 @@ def as_labelled(table: Table) -> Table | None:
     return series if len(series) == len(names) else None
 
 
-def _structure(value: Any, found: list[Any], takes_any: bool) -> str:
+def _structure(value: Any, found: list[Any], takes_any: bool, mark: str = "") -> str:
     """As text, with its numbers moved to `found`. Those in keys stay, since they decide the order."""
     value = _as_builtin(value)
     if isinstance(value, dict):
@@ -200,16 +223,20 @@ def _structure(value: Any, found: list[Any], takes_any: bool) -> str:
         return "{" + ", ".join(f"{key}: {_structure(item, found, takes_any)}" for key, item in entries) + "}"
     if is_set(value):
         items = sorted(value, key=lambda item: _rank(item, takes_any))
-        return "set(" + ", ".join(_structure(item, found, takes_any) for item in items) + ")"
-    if isinstance(value, SEQUENCES):
-        return "[" + ", ".join(_structure(item, found, takes_any) for item in value) + "]"
-    return _single_structure(value, found, takes_any)
+    elif isinstance(value, SEQUENCES):
+        items = list(value)
+    else:
+        return _single_structure(value, found, takes_any)
+    inner = "".join(f"{mark}({_structure(item, found, takes_any)})" for item in items)
+    return ("set" if is_set(value) else "list") + inner
 
 
 def _as_builtin(value: Any) -> Any:
     """A library's container as a dict or a list. Anything else stays as it is."""
     if is_frame(value):
-        return {name: list(column) for name, column in _index_columns(value) + _own_columns(value)}
+        columns = _index_columns(value) + _own_columns(value)
+        rows = zip(*(column for _, column in columns), strict=True)
+        return [{name: entry for (name, _), entry in zip(columns, row, strict=True)} for row in rows]
     if is_labelled(value):
         return dict(value.items())
     if is_sympy(value) and is_a(value, "Tuple"):
@@ -233,11 +260,11 @@ def _single_structure(value: Any, found: list[Any], takes_any: bool) -> str:
         return as_label(value) if is_time(value) else repr(as_word(value))
     if isinstance(value, (complex, np.complexfloating)):
         found += [float(value.real), float(value.imag)]
-        return "complex"
+        return NUMBER + NUMBER
     if hasattr(type(value), "__float__"):
         with suppress(TypeError, ValueError):
             found.append(_number(value))
-            return "number"
+            return NUMBER
     if not takes_any:
         raise TypeError(f"it holds a {type(value).__name__}")
     return f"{OBJECT}{type(value).__name__}{OBJECT}"
@@ -247,7 +274,7 @@ def _key(key: Any) -> str:
     found: list[Any] = []
     structure = _structure(key, found, takes_any=True)
     spelt = (hex(int(each)) if isinstance(each, int) or each.is_integer() else f"{each:.6g}" for each in found)
-    return " ".join([structure, *spelt])
+    return " ".join([structure.replace(NUMBER, "#"), *spelt])
 
 
 def _rank(item: Any, takes_any: bool) -> tuple[str, list[Any]]:

@@ -1,5 +1,7 @@
 """The forms in which a student may hold an answer. Other folders import plain data from here."""
 
+import math
+import sys
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from typing import Any
@@ -18,8 +20,10 @@ from grader.checks.values.converting import (
 from grader.checks.values.entries import is_a
 from grader.checks.values.objects import DEPTH, SEQUENCES, is_frame, is_labelled, is_record, outline
 from grader.checks.values.plain import (
+    COMPLEX,
     NESTED,
     NESTED_SHAPE,
+    NUMBER,
     ROW_LABELS,
     SET,
     SYMBOLIC_SHAPE,
@@ -29,21 +33,29 @@ from grader.checks.values.plain import (
     Plain,
     Shape,
     Table,
+    as_complex,
     as_floats,
     has,
+    has_times,
     is_text,
     row_count,
     shape_of,
     squeezed,
+    structure_of,
+    time_columns,
+    without_order,
     words,
 )
 from grader.checks.values.previews import preview
 from grader.checks.values.sampling import is_set, is_symbolic
 
 __all__ = [
+    "COMPLEX",
     "DEPTH",
     "MAX_ROWS",
     "NESTED",
+    "NESTED_SHAPE",
+    "NUMBER",
     "ROW_LABELS",
     "SEQUENCES",
     "SET",
@@ -54,12 +66,15 @@ __all__ = [
     "Shape",
     "Table",
     "as_array",
+    "as_complex",
     "as_floats",
     "as_labelled",
     "as_plain",
     "as_result",
     "forms_of",
+    "forms_of_answer",
     "has",
+    "has_times",
     "is_frame",
     "is_labelled",
     "is_text",
@@ -69,11 +84,27 @@ __all__ = [
     "row_count",
     "shape_of",
     "squeezed",
+    "structure_of",
+    "time_columns",
+    "without_order",
     "words",
 ]
 
 MAX_SOUGHT = 1000  # items of a container that is looked at in case it is a nested answer
 MAX_ROWS = 100_000  # of a table
+
+
+def forms_of_answer(value: Any, wanted: Collection[Shape]) -> list[Plain]:
+    """What a check's own name holds is read even where it cannot be the answer, to say so."""
+    forms: list[Plain] = []
+    with suppress(Exception):  # a student's object may raise anything
+        shape = outline(value)
+        forms = list(forms_of(value, shape, wanted))
+        is_small = math.prod(shape or ()) <= MAX_ROWS and sys.getsizeof(value) < 10 * MAX_ROWS
+        if is_small and (not forms or is_frame(value) or is_labelled(value)):
+            own = as_plain(value)  # first, as a message describes that and not what another check wants
+            return [own, *(each for each in forms if shape_of(each) != shape_of(own))]
+    return forms
 
 
 def forms_of(value: Any, shape: Shape | None, wanted: Collection[Shape]) -> Iterator[Plain]:
@@ -92,7 +123,7 @@ def forms_of(value: Any, shape: Shape | None, wanted: Collection[Shape]) -> Iter
     may_be_nested = NESTED_SHAPE in wanted and (is_small or is_set(value))
     if is_wanted_set or may_be_nested:
         with suppress(TypeError, ValueError, RecursionError):
-            if shape_of(data := as_plain(value)) in wanted and (has(data, SET) or has(data, NESTED)):
+            if shape_of(data := as_plain(value)) in wanted and (has(data, SET) or shape_of(data) == NESTED_SHAPE):
                 yield data
     if isinstance(value, dict) and (len(value),) in wanted:
         value = list(value.values())

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from grader.checks.values.entries import TIME_MARK
 from grader.checks.values.sampling import SYMBOLIC
 
 # Floats, integers, booleans or text, with no axis of length 1. Integers that are too large for NumPy, or that
@@ -14,13 +15,16 @@ Array = np.ndarray[Any, Any]
 Shape = tuple[int, ...]
 
 TABLE = -1  # a table's shape is (TABLE, rows)
-NESTED_SHAPE = (-2,)  # of uneven or nested containers, whatever they hold
+NESTED_SHAPE = (-2,)  # of complex numbers, and of uneven or nested containers, whatever they hold
 SYMBOLIC_SHAPE = (-3,)
 # Tables with these columns stand for what is no table. So does one with the column SYMBOLIC.
 SET = "<set>"  # its items, sorted
 NESTED = "<structure>"  # as text, beside a column of the numbers in it
+COMPLEX = "<complex>"  # an array with a last axis for the two parts, and at least one axis before it
 UNNAMED = "<values>"  # the column that a Series makes
 ROW_LABELS = "index"  # the column that an index without a name makes
+# In a structure: before each item of the outermost list or set, and for each number. `repr` escapes both in text.
+ITEM, NUMBER = "\ue002", "\ue003"
 
 
 class Table(dict[str, Array]):
@@ -42,7 +46,7 @@ def shape_of(value: Plain) -> Shape:
     if isinstance(value, Table):
         if SET in value:  # that of a list, for which some matchers take it
             return squeezed(value[SET].shape)
-        if NESTED in value:
+        if NESTED in value or COMPLEX in value:
             return NESTED_SHAPE
         if SYMBOLIC in value:
             return SYMBOLIC_SHAPE
@@ -67,9 +71,50 @@ def is_text(value: Array) -> bool:
     return bool(value.dtype.kind == "U")
 
 
+def has_times(value: Array) -> bool:
+    """Dates or durations, which are held as text with a mark."""
+    return is_text(value) and bool(np.char.endswith(value, TIME_MARK).any())
+
+
+def time_columns(value: Plain) -> int:
+    """How many hold dates or durations. An array is one column, and a lone value is none."""
+    return sum(has_times(each) for each in (value.values() if isinstance(value, Table) else [value]) if each.ndim)
+
+
 def has(value: Plain, mark: str) -> bool:
-    """Whether it stands for a SET, or for something NESTED or SYMBOLIC."""
+    """Whether it stands for a SET, or for something NESTED, COMPLEX or SYMBOLIC."""
     return isinstance(value, Table) and mark in value
+
+
+def as_complex(value: Table) -> Array:
+    """Empty for a table that only claims to be complex."""
+    parts = value[COMPLEX]
+    if is_text(parts) or parts.shape[-1:] != (2,):
+        return np.zeros(0)
+    return np.ascontiguousarray(as_floats(parts)).view(complex).squeeze()
+
+
+def structure_of(value: Table) -> list[str]:
+    """Of what is NESTED: the kind of its outermost list or set, and then each item."""
+    return "".join(map(str, value[NESTED].flat)).split(ITEM)
+
+
+def without_order(value: Plain) -> Plain:
+    """For where any order will do: a set or complex numbers as an array, and nested items in an order of ours."""
+    if not isinstance(value, Table):
+        return value
+    if SET in value or COMPLEX in value:
+        return value[SET if SET in value else COMPLEX].squeeze()
+    structures = structure_of(value)[1:] if NESTED in value else []
+    numbers, counts = value.get("numbers", np.zeros(0)).ravel(), [each.count(NUMBER) for each in structures]
+    if not structures or is_text(numbers) or numbers.size != 1 + sum(counts):
+        return value
+    places = np.split(np.arange(1, numbers.size), np.cumsum(counts)[:-1])
+    size = np.abs(np.nan_to_num(as_floats(numbers), posinf=0, neginf=0)).max() or 1
+    keys = np.nan_to_num(as_floats(numbers) / size).round(9)  # so that rounding seldom decides
+    items = sorted(zip(structures, places, strict=True), key=lambda item: (item[0], keys[item[1]].tolist()))
+    order = np.concatenate([[0], *(place for _, place in items)])
+    return Table({NESTED: np.array([ITEM.join(structure for structure, _ in items)]), "numbers": numbers[order]})
 
 
 def words(text: Array) -> Array:

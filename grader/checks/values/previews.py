@@ -9,7 +9,7 @@ import numpy as np
 
 from grader.checks.values.entries import MISSING, TIME_MARK, as_label, is_missing, is_time
 from grader.checks.values.objects import DEPTH, SEQUENCES, is_frame, is_labelled, is_sparse
-from grader.checks.values.plain import NESTED, SET, TABLE, Plain, Table, shape_of
+from grader.checks.values.plain import COMPLEX, NESTED, SET, TABLE, Plain, Table, as_complex, shape_of
 from grader.checks.values.sampling import SYMBOLIC
 
 SHOWN_ITEMS = 6
@@ -44,11 +44,13 @@ def _spelt(value: Any, depth: int) -> str:
         return "{" + _spelt(np.atleast_1d(value[SET]), depth)[1:-1] + "}"
     if isinstance(value, Table) and NESTED in value:
         return "[…]"
+    if isinstance(value, Table) and COMPLEX in value:
+        value = as_complex(value)
     if isinstance(value, np.generic) or (isinstance(value, np.ndarray) and not value.ndim):
         value = value.item()
     if isinstance(value, str) and (value == MISSING or value.endswith(TIME_MARK)):
         return as_label(value)
-    if isinstance(value, float):
+    if isinstance(value, (float, complex)):
         return f"{value:.6g}" if depth == DEPTH else f"{value:.4g}"
     if isinstance(value, int) and abs(value) > 10**SHOWN_CHARACTERS:  # Python refuses to spell the largest
         return f"≈10^{math.log10(abs(value)):.0f}"
@@ -61,7 +63,7 @@ def _spelt(value: Any, depth: int) -> str:
     if callable(value) and hasattr(value, "__name__"):
         return str(value.__name__)
     if is_frame(value) or is_labelled(value):
-        return _listed("{}", (f"{_spelt(key, 1)}: {_spelt(item, depth - 1)}" for key, item in value.items()))
+        return _listed("{}", (f"{_spelt(key, 2)}: {_spelt(item, depth - 1)}" for key, item in value.items()))
     if isinstance(value, (*SEQUENCES, np.ndarray)) or (value.__class__.__name__ == "Series"):
         rows = np.asarray(value) if isinstance(value, np.ndarray) else value
         brackets = "()" if isinstance(value, tuple) else "[]"

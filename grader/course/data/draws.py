@@ -89,8 +89,10 @@ class Draws:
         published, where = self.assignment.published, self.solver.draw.where
         scope = {"draw_number": len(self.made), **published.inputs, "rng": self.rng.spawn(1)[0]}
         drawn = self.solver.call(self.solver.draw, scope)
-        if not isinstance(drawn, dict) or not drawn.keys() <= published.inputs.keys():
-            raise self.solver.fault(where, f"return a dict whose keys are among: {', '.join(published.inputs)}")
+        if not isinstance(drawn, dict):
+            raise self.solver.fault(where, "return a dict of the variables to replace, by name")
+        if unknown := ", ".join(str(name) for name in drawn if name not in published.inputs):
+            raise self.solver.fault(where, f"it returns {unknown}. It can replace only what it takes as a parameter")
         inputs, files = dict(published.inputs), dict(published.files)
         for name, value in drawn.items():
             entry = self.solver.inputs[name]

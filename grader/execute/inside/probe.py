@@ -1,10 +1,8 @@
 """Reporting what the checks' own names hold, without binding anything in the notebook's namespace."""
 
 import copy
-import math
-import sys
 from collections.abc import Iterable
-from contextlib import AbstractContextManager, nullcontext, suppress
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,10 +15,7 @@ from grader.checks.values.forms import (
     Plain,
     as_plain,
     as_result,
-    forms_of,
-    is_frame,
-    is_labelled,
-    outline,
+    forms_of_answer,
     preview,
     shape_of,
 )
@@ -74,7 +69,8 @@ class Probe:
         text = _preview(value) if is_answer and self.previews else ""
         finds = list(self._within(value))
         if is_answer:
-            finds = [((), form) for form in self._forms(value)] + [(path, data) for path, data in finds if path]
+            forms = forms_of_answer(value, self.needs.forms) or [NOTHING]
+            finds = [((), form) for form in forms] + [(path, data) for path, data in finds if path]
         for path, data in finds:
             state = packed(data), "" if path else text
             if not number:
@@ -95,18 +91,6 @@ class Probe:
         old, new = self.arrays.get(name), (value.dtype, value.shape, value.tobytes()) if is_plain else None
         self.arrays[name] = new
         return is_plain and old == new
-
-    def _forms(self, value: Any) -> list[Plain]:
-        """What a check's own name holds is reported even where it cannot be the answer, to say so."""
-        forms: list[Plain] = []
-        with suppress(Exception):  # a student's object may raise anything
-            shape = outline(value)
-            forms = list(forms_of(value, shape, self.needs.forms))
-            is_small = math.prod(shape or ()) <= MAX_ROWS and sys.getsizeof(value) < 10 * MAX_ROWS
-            if is_small and (not forms or is_frame(value) or is_labelled(value)):
-                own = as_plain(value)  # first, as a message describes that and not what another check wants
-                return [own, *(each for each in forms if shape_of(each) != shape_of(own))]
-        return forms or [NOTHING]
 
     def _place(self, seen: Seen, number: int, name: str, path: Path, function: str) -> Place:
         path = tuple(step[:300] for step in path)
