@@ -9,7 +9,7 @@ from grader.checks import blame
 from grader.checks.comparing.flaws import aligned
 from grader.checks.comparing.ordering import has_labels_out_of_order
 from grader.checks.looks import Look
-from grader.checks.matchers import Matcher
+from grader.checks.matchers import Matcher, rows
 from grader.checks.needs import Case, Needs, TestRun
 from grader.checks.notebook import Notebook
 from grader.checks.observations import NOTHING
@@ -96,11 +96,13 @@ class Compared(Check):
     matcher: Matcher
     draws: int = 1  # of hidden data; 0 where the answer may be typed in
     mistakes: Sequence[KnownMistake] = ()
-    is_arranged: bool = False  # its solution puts something in order, and no `rows` says whether that is the task
+    doubts_order: bool = False  # the matcher takes any order, but the author never said that any will do
 
     def may_be_unsorted(self, value: Plain, reference: Plain) -> bool:
         """Of a value that matches."""
-        return self.is_arranged and has_labels_out_of_order(aligned(value, reference), reference)
+        if self.doubts_order and isinstance(self.matcher, rows):
+            return not self.matcher.inner.confirms(value, reference)
+        return self.doubts_order and has_labels_out_of_order(aligned(value, reference), reference)
 
     def follows_from(self, published: References, hidden: Reference) -> bool:
         """Whether the published earlier answers would lead to this hidden one."""

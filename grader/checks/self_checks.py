@@ -25,7 +25,7 @@ class SameValue(SelfChecking):
     matcher: Matcher
     mistakes: Sequence[tuple[str, Plain]]  # each with its hint
     has_draws: bool
-    is_arranged: bool = False  # as in `Compared`
+    doubts_order: bool = False  # as in `Compared`
     restates: Sequence[str] = ()  # as in `AskedValue`
 
 
@@ -35,7 +35,7 @@ class SameResults(SelfChecking):
     matcher: Matcher
     hints: Sequence[str]  # of the calls' mistakes
     has_draws: bool
-    is_arranged: bool = False  # as in `Compared`
+    doubts_order: bool = False  # as in `Compared`
 
 
 @dataclass(frozen=True)

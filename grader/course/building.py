@@ -1,7 +1,7 @@
 """From a declaration, and what the solution makes of it, to its check. A new kind registers with `check_for`."""
 
 import functools
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,7 @@ from grader.checks.kinds.simulation import SEEDS, Simulation
 from grader.checks.kinds.test import TestCheck
 from grader.checks.kinds.value import ValueCheck
 from grader.checks.luck import DRAWS_AGAINST_LUCK, draws_for
-from grader.checks.matchers import Matcher, by_kind, rows
+from grader.checks.matchers import Matcher, by_kind
 from grader.checks.needs import Case
 from grader.checks.references import KnownMistake
 from grader.checks.source.code import constants_in
@@ -29,7 +29,7 @@ from grader.course.declared import Answer, Declared, Function, Satisfying, Score
 from grader.course.lessons.lesson import Step
 from grader.course.references import Dataset, Solving, says_nothing
 from grader.course.solver import Solver
-from grader.course.sorting import arranges, sort_keys
+from grader.course.sorting import matcher_for
 from grader.words.wording import worded
 
 DIGITS = 3  # significant ones, to which an answer may be rounded under the default matcher
@@ -70,7 +70,7 @@ def common(declared: Declared) -> dict[str, Any]:
 def _value(answer: Answer, setting: Setting) -> Check:
     solver, published, step = setting.solver, setting.published, setting.step
     reference = published.references.values[answer.name].value
-    matcher = _matcher(answer, by_kind(digits=DIGITS), step, [reference])
+    matcher, doubts_order = matcher_for(answer.match, by_kind(digits=DIGITS), step, [reference])
     if says_nothing(reference):
         raise solver.fault(answer.where, f"the reference {answer.name} is empty or NaN")
     _check_reference(answer, matcher, reference, solver)
@@ -89,7 +89,7 @@ def _value(answer: Answer, setting: Setting) -> Check:
         may_be_typed=_may_be_typed(answer, reference, step),
         picked_from=step.sources[-1:] if step and _is_one_label(reference) else (),
         read_off=step.sources if step and _is_a_conclusion(reference, step) else (),
-        is_arranged=_is_arranged(matcher, step),
+        doubts_order=doubts_order,
         restates=_restated(reference, matcher, setting),
         sources=solver.earlier(answer),
         inputs=solver.inputs_of(answer),
@@ -103,7 +103,7 @@ def _function(function: Function, setting: Setting) -> Check:
     floats = [call.value for call in calls if not isinstance(call.value, Table) and call.value.dtype.kind == "f"]
     scale = max((float(np.abs(value[np.isfinite(value)]).max(initial=0)) for value in floats), default=1.0)
     default = by_kind(strict=True, atol=NEAR_ZERO * min(scale, 1), digits=DIGITS, to_whole=False)
-    matcher = _matcher(function, default, setting.step, [call.value for call in calls])
+    matcher, doubts_order = matcher_for(function.match, default, setting.step, [call.value for call in calls])
     if not calls:
         raise solver.fault(function.where, f"{function.name} has nothing to be called with")
     for call in calls:
@@ -115,7 +115,7 @@ def _function(function: Function, setting: Setting) -> Check:
         **common(function),
         matcher=matcher,
         draws=_function_draws(function, is_drawn=setting.is_drawn),
-        is_arranged=_is_arranged(matcher, setting.step),
+        doubts_order=doubts_order,
         per_call=function.per_call,
         has_listed_calls=function.from_solution,
         parameters=["…"] if function.from_solution else function.needs,
@@ -168,20 +168,6 @@ def _simulation(declared: Simulated, setting: Setting) -> Check:
     if not np.ptp(samples, axis=0).any():
         raise solver.fault(declared.where, f"the solution's {name} does not change with the random numbers")
     return Simulation(**common(declared), inputs=solver.inputs_of(declared), samples=samples)
-
-
-def _matcher(declared: Declared, default: Matcher, step: Step | None, answers: list[Plain]) -> Matcher:
-    stated = declared.match
-    if stated:
-        return replace(stated, match=default) if isinstance(stated, rows) and not stated.match else stated
-    keys = sort_keys(step.way, answers) if step else []
-    return rows(keys, default) if keys else default
-
-
-def _is_arranged(matcher: Matcher, step: Step | None) -> bool:
-    if not step or isinstance(matcher, rows):
-        return False
-    return arranges(each for each in step.way if each.cell == step.task)
 
 
 def _may_be_typed(declared: Declared, reference: Plain, step: Step | None) -> bool:

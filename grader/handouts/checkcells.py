@@ -131,7 +131,7 @@ def _same_value(way: SameValue, check: Check) -> Judge:
     spellings = {each: told(because("unchanged_expression")) for each in way.restates} | {spelling_of(way.value): ""}
     return "check_value", {
         **({"spellings": {helper.digest(each): said for each, said in spellings.items()}} if way.restates else {}),
-        "answer": answer_for(way.value, way.matcher, is_arranged=way.is_arranged),
+        "answer": answer_for(way.value, way.matcher, doubts_order=way.doubts_order),
         "form": told(asked_form(way.value)),
         "time_columns": time_columns(way.value),
         "mistakes": mistakes,
@@ -170,7 +170,7 @@ def _same_results(way: SameResults, check: Check) -> Judge:
         (translated(hint), [answer_for(call.mistakes[index], way.matcher) for call in returning])
         for index, hint in enumerate(way.hints if returning else ())
     ]
-    answer = functools.partial(answer_for, matcher=way.matcher, is_arranged=way.is_arranged)
+    answer = functools.partial(answer_for, matcher=way.matcher, doubts_order=way.doubts_order)
     return "check_function", {
         "arguments": "\n".join(lines),
         "calls": [(call.raises, {} if call.raises else answer(call.value)) for call in calls],

@@ -55,8 +55,8 @@ TINY = 1e-30
 SAME = by_kind(rtol=1e-6, floor=1e-9, strict=True)  # what nearly any matcher takes for the answer itself
 
 
-def answer_for(right: Plain, matcher: Matcher, *, is_arranged: bool = False) -> Json:
-    prints = list(_prints(right, matcher, is_arranged)) if matcher.matches(right, right) else []
+def answer_for(right: Plain, matcher: Matcher, *, doubts_order: bool = False) -> Json:
+    prints = list(_prints(right, matcher, doubts_order)) if matcher.matches(right, right) else []
     return {"shape": shape_of(right), "prints": prints}
 
 
@@ -84,7 +84,7 @@ def answer_near(mean: Array, band: Array) -> Json:
     return {"shape": shape_of(np.asarray(mean)), "prints": prints}
 
 
-def _prints(right: Plain, matcher: Matcher, is_arranged: bool) -> Iterator[Json]:
+def _prints(right: Plain, matcher: Matcher, doubts_order: bool) -> Iterator[Json]:
     """A subclass of a matcher may judge in any way, so only their own types count."""
     order, inner = (matcher.order, matcher.inner) if type(matcher) is rows else (None, matcher)
     is_array = not isinstance(right, Table)
@@ -93,7 +93,7 @@ def _prints(right: Plain, matcher: Matcher, is_arranged: bool) -> Iterator[Json]
         if type(inner) in (symbolic, by_kind, close, exact):
             yield from _symbolic(right, replace(meaning, any_order=meaning.any_order or order == ANY_ORDER))
     elif type(inner) in (exact, close, by_kind) and getattr(inner, "rtol", 0) <= MAX_RTOL:
-        yield from _elementwise(right, matcher, is_arranged)
+        yield from _elementwise(right, matcher, doubts_order)
     elif type(matcher) is labels and is_array and not gaps(np.asarray(right)).any():
         codings = sorted(codings_of(right) | ({"signs"} if codings_of(right) and not matcher.either_sign else set()))
         how = {
@@ -112,11 +112,11 @@ def _prints(right: Plain, matcher: Matcher, is_arranged: bool) -> Iterator[Json]
         view = "sign" if type(matcher) is up_to_sign else "scale"
         yield _print(right, close(0, matcher.atol, 0), {"view": view}, as_vector=True)
     elif all(matcher.matches(_times(right, 1 + sign * 2 * SAME.rtol), right) for sign in (1, -1)):
-        is_listed = is_arranged and _is_labelled(right)
+        is_listed = doubts_order and _is_labelled(right)
         yield _print(right, SAME, {"view": "listed" if is_listed else "plain"}, needed=False)
 
 
-def _elementwise(right: Plain, whole: Matcher, is_arranged: bool) -> Iterator[Json]:
+def _elementwise(right: Plain, whole: Matcher, doubts_order: bool) -> Iterator[Json]:
     order, matcher = (whole.order, whole.inner) if type(whole) is rows else (None, whole)
     right = without_order(right) if order == ANY_ORDER and has(right, COMPLEX) else right
     is_labelled = isinstance(right, Table) and row_count(right) < 2
@@ -127,7 +127,7 @@ def _elementwise(right: Plain, whole: Matcher, is_arranged: bool) -> Iterator[Js
     must_be_sorted = order not in (None, ANY_ORDER) and bool(getattr(right, "source", ""))
     may_move = has_ties or (order is not None and (not is_labelled or has(right, SET)))
     if _is_labelled(right):
-        yield from _pooled(right, matcher, cut, has_order=must_be_sorted or (is_arranged and bool(right.source)))
+        yield from _pooled(right, matcher, cut, has_order=must_be_sorted or (doubts_order and bool(right.source)))
         return
     yield _print(right, matcher, how | {"view": "plain"}, enough=not must_be_sorted, needed=not (may_move or cut))
     if not (may_move or cut):
@@ -140,7 +140,7 @@ def _elementwise(right: Plain, whole: Matcher, is_arranged: bool) -> Iterator[Js
         yield _print(right, matcher, whole_table, enough=False) | {"provided": {"prints": [same_labels]}}
     if keys:
         yield _print(right, matcher, {"view": "plain", "only": keys}, enough=False)
-    if order == ANY_ORDER or (order and keys):
+    if (order == ANY_ORDER and not doubts_order) or (order and keys):
         yield _print(right, matcher, how | {"view": "rows", "keys": keys}, needed=False)
 
 

@@ -30,7 +30,7 @@ PHRASES = {
     "maybe_read_off": "has a label typed in, which an earlier answer shows",
     "maybe_a_tie": "ends a ranking on another row",
     "maybe_second_key": "has tied rows in another order, and the check has no rows= to say if that matters",
-    "maybe_unsorted": "is not sorted as yours is, and the check has no rows= to say if that matters",
+    "maybe_unsorted": "is in another order than yours, and the check has no rows= to say if that matters",
     "maybe_unconverted": "leaves dates as text, where your solution converts them",
     "maybe_other_form": "rewrites an expression in another form than yours",
     "maybe_printed": "may only print its answer",

@@ -86,6 +86,32 @@ def test_a_series_that_the_solution_sorts_gets_no_free_pass_unsorted(homework, s
     assert [hw.score(f"totals = {each}") for each in answers] == [1, 1, 1, in_other_order, in_other_order, 0]
 
 
+MEANS = "teams.groupby('name', as_index=False).goals.mean()"
+
+
+@pytest.mark.parametrize(
+    ("form", "options"),
+    [("x = {}", "points=1"), ("def x(n): return {}.assign(n=n)", "points=1, calls=[1], hidden_calls=[2]")],
+)
+def test_rows_in_another_order_are_never_failed_if_the_solution_does_not_sort(homework, form, options):
+    hw = homework(TEAMS, asked("x", form.format(MEANS), options), files=GOALS)
+    answers = f"{MEANS}.sort_values('name')", f"{MEANS}.sort_values('goals')", f"{MEANS}.replace(9, 8)"
+    assert [hw.score(form.format(each)) for each in answers] == [1, "maybe_unsorted", 0]
+
+
+def test_a_list_of_records_must_be_in_its_order(homework):
+    hw = homework(TEAMS, asked("x", "x = list(zip(teams.name, teams.goals))[::-1]"), files=GOALS)
+    assert hw.score("x = list(zip(teams.name, teams.goals))") == 0
+
+
+def test_a_label_that_ties_on_hidden_data_is_not_taken_for_typed_in(homework):
+    """`mode` takes the first of the alphabet in a tie, however the rows lie."""
+    votes = {"data/v.csv": "vote\n" + "".join(f"{each}\n" for each in "bbbaacdefghijklmn")}
+    given = "import pandas as pd\nvotes = pd.read_csv('v.csv').vote"
+    hw = homework(given, asked("x", "x = votes.mode()[0]"), files=votes)
+    assert [hw.score(f"x = {each}") for each in ("max(votes.mode())", "'b'")] == ["wrong_on_fewer_rows", 0]
+
+
 def test_only_the_task_that_sorts_asks_about_the_order(homework):
     share = "share = totals / totals.sum()"
     hw = homework(TEAMS, asked("totals", f"totals = {RANKED}"), asked("share", share), files=GOALS)

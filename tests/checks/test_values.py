@@ -106,6 +106,7 @@ NOON = pd.Timestamp("2024-01-05 12:00")
         (pd.Series([5, 5, 7]).value_counts(), pd.Series([4, 4, 7]).value_counts(), False),
         ({1: 1, 0: 2}, pd.Series([0, 0, 1]).value_counts(), True),
         (pd.Series([0, 1, 1]).value_counts().sort_index(), pd.Series([0, 1, 1]).value_counts(), True),
+        (GAMES[["day"]].value_counts(), GAMES.day.value_counts(), True),
         (PIVOT.fillna(0), PIVOT, False),
         (PIVOT, PIVOT.rename_axis(None), True),
         (PIVOT.set_axis(list("xyz")), PIVOT.rename_axis(None), False),

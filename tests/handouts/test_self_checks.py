@@ -281,10 +281,17 @@ def test_a_sorted_series_is_called_right_only_in_its_order(is_stated):
     rng, matcher = np.random.default_rng(5), by_kind(digits=3)
     for size in range(2, 9):
         right = pd.Series(rng.random(size) * 90 + 10, rng.permutation(list("abcdefgh"))[:size]).sort_values()
-        cell = value_cell(right, rows("rate", matcher)) if is_stated else value_cell(right, matcher, is_arranged=True)
+        cell = value_cell(right, rows("rate", matcher)) if is_stated else value_cell(right, matcher, doubts_order=True)
         values = right, right.round(1), right.reset_index(), right[::-1], right[::-1].round(1), right * 1.1
         outcomes = [verdict(cell, each, rows("rate", matcher), right) for each in values]
         assert outcomes == ["right", "right", "right", "unsure", "unsure", "wrong"], right
+
+
+def test_a_table_in_an_order_that_a_person_decides_on_is_not_called_right():
+    matcher = rows("any order", by_kind(digits=3))
+    cell = value_cell(TEAMS, matcher, doubts_order=True)
+    values = TEAMS, TEAMS[::-1], TEAMS.assign(rate=[0.031, 0.06])
+    assert [verdict(cell, each, matcher, TEAMS) for each in values] == ["right", "unsure", "wrong"]
 
 
 def test_dates_that_are_left_as_text_are_not_called_right():

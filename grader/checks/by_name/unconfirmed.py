@@ -11,6 +11,7 @@ from grader.checks.observations import Failure, Observation
 from grader.checks.reason import because
 from grader.checks.requests import HiddenRun, OnDraw
 from grader.checks.source.code import Code, Statement, constants_in, is_only_self_check, nodes_in, parse
+from grader.checks.typed_in import is_typed_in
 from grader.checks.values.forms import Table, as_floats, is_text
 from grader.checks.verdict import Doubt, doubt_for
 from grader.checks.work import Work
@@ -31,7 +32,7 @@ def doubt_about(refuted: Mapping[Observation, int], inputs: Collection[str], wor
         way = work.notebook.way_to(each.place)
         if doubt := _retyped(way, draw, work) or broken_run(work.result(OnDraw(draw)), each.place.cell, work):
             return doubt
-        if work.is_thinned and _follows_the_data(each, draw, work):
+        if work.is_thinned and (_follows_the_data(each, draw, work) or _may_break_a_tie(each, way)):
             return doubt_for(because("wrong_on_fewer_rows"))
         if not inputs or _is_typed_in(each, way):  # then no other data could have changed it
             continue
@@ -43,6 +44,13 @@ def doubt_about(refuted: Mapping[Observation, int], inputs: Collection[str], wor
 def _follows_the_data(found: Observation, draw: int, work: Work) -> bool:
     again = work.result(OnDraw(draw)).at(found.place, found.value)
     return again is None or not exact().matches(again, found.value)
+
+
+def _may_break_a_tie(found: Observation, way: list[Statement]) -> bool:
+    """A computed label or whole number, such as the most frequent one, may rightly stay where ours changes."""
+    columns = found.value.values() if isinstance(found.value, Table) else [found.value]
+    is_picked = all(is_text(column) or column.dtype.kind == "i" for column in columns)
+    return is_picked and not is_typed_in(found.value, way)
 
 
 def broken_run(hidden: HiddenRun, cell: int, work: Work) -> Doubt | None:

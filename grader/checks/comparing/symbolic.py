@@ -27,9 +27,7 @@ class symbolic(Matcher):
         return Meaning(variable, self.any_order, self.rtol).fault(value, reference)
 
     def distance_in_order(self, value: Plain, reference: Plain) -> float:
-        if shape_of(reference) == NESTED_SHAPE or shape_of(reference)[:1] == (
-            TABLE,
-        ):  # numbers alone, such as {x: 2, y: 3}
+        if _is_only_numbers(reference):
             return by_kind(rtol=self.rtol, floor=self.rtol).distance_in_order(value, reference)
         return math.inf if self._fault(value, reference) else 0
 

@@ -75,7 +75,7 @@ class FunctionCheck(Compared):
 
     def self_checking(self, published: References) -> SameResults:
         hints = [each.hint for each in self.mistakes]
-        return SameResults(published.calls[self.name], self.matcher, hints, bool(self.draws), self.is_arranged)
+        return SameResults(published.calls[self.name], self.matcher, hints, bool(self.draws), self.doubts_order)
 
     def weaknesses(self, trial: Trial) -> Iterator[str]:
         if self.confirm and self.has_listed_calls and not self.draws:

@@ -65,7 +65,7 @@ class ValueCheck(AskedValue):
     def self_checking(self, published: References) -> SameValue:
         reference = published.values[self.name]
         mistakes = list(zip((each.hint for each in self.mistakes), reference.mistakes, strict=True))
-        return SameValue(reference.value, self.matcher, mistakes, bool(self.draws), self.is_arranged, self.restates)
+        return SameValue(reference.value, self.matcher, mistakes, bool(self.draws), self.doubts_order, self.restates)
 
     def weaknesses(self, trial: Trial) -> Iterator[str]:
         yield from super().weaknesses(trial)

@@ -151,7 +151,8 @@ def as_flat(value: Any) -> Plain:
 
 
 def by_label(value: Any) -> Table:
-    table = _table(list(value.items()))
+    has_one_level = not isinstance(value, dict) and value.index.nlevels == 1  # a MultiIndex would give tuples
+    table = _table(list((value.set_axis(value.index.get_level_values(0)) if has_one_level else value).items()))
     table.source = "dict" if isinstance(value, dict) else "series"
     return table
 
