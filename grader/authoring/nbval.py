@@ -5,14 +5,13 @@ import os
 import re
 import subprocess
 import sys
-import tempfile
 from collections.abc import Iterator
-from pathlib import Path
 from xml.etree import ElementTree
 
 from grader.checks.source.selfcheck import checked_name
 from grader.course.assignment import Assignment
 from grader.execute.environments.environment import Environment
+from grader.execute.host.cleanup import temporary_folder
 from grader.files import write_tree
 from grader.handouts.checkcells import can_tell
 from grader.handouts.release import notebook_bytes
@@ -28,8 +27,7 @@ def under_nbval(
     """The instructor's own notebooks on a real kernel, by the command that students use."""
     python = environment.python if "ipykernel" in environment.installed else sys.executable
     kernel = {"argv": [python, "-m", "ipykernel_launcher", "-f", "{connection_file}"], "display_name": KERNEL}
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
+    with temporary_folder() as folder:
         for what, cells in (("solution", solution), ("handout", handout)):
             write_tree(folder / what, {**assignment.published.files, f"{what}.ipynb": notebook_bytes(cells)})
         write_tree(folder / "solution", assignment.solved_modules)
@@ -48,7 +46,7 @@ def under_nbval(
             "handout/handout.ipynb",
         ]
         done = subprocess.run(
-            command, cwd=folder, env=os.environ | {"JUPYTER_PATH": name}, capture_output=True, check=False
+            command, cwd=folder, env=os.environ | {"JUPYTER_PATH": str(folder)}, capture_output=True, check=False
         )
         if done.returncode not in (0, 1, NO_CODE) or not (folder / "report.xml").exists():
             yield f"nbval did not run: {(done.stdout + done.stderr).decode(errors='replace').strip()[-300:]}"

@@ -106,6 +106,9 @@ def _function(function: Function, setting: Setting) -> Check:
     matcher, doubts_order = matcher_for(function.match, default, setting.step, [call.value for call in calls])
     if not calls:
         raise solver.fault(function.where, f"{function.name} has nothing to be called with")
+    if all(call.text == "None" for call in calls):
+        slip = f"{function.name}() returns nothing in any call, as an empty function would"
+        raise solver.fault(function.where, f"{slip}. To check what it prints or changes, write a @test")
     for call in calls:
         if kind := object_in(call.value):
             slip = f"{function.name}() returns a {kind}, which cannot be compared. Write a @test"

@@ -3,7 +3,6 @@
 import importlib.util
 import random
 import sys
-import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import chdir, contextmanager
 from dataclasses import dataclass
@@ -12,6 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from grader.execute.environments.requirements import packages_for_our_python
+from grader.execute.host.cleanup import temporary_folder
 from grader.files import write_tree
 
 
@@ -30,14 +30,14 @@ class Libraries:
     @contextmanager
     def beside(self, files: dict[str, bytes]) -> Iterator[None]:
         """In a folder with these files. Its modules are forgotten afterwards: another assignment may have namesakes."""
-        with tempfile.TemporaryDirectory() as folder, chdir(folder):
-            write_tree(Path(folder), files | self.solved_modules)
+        with temporary_folder() as folder, chdir(folder):
+            write_tree(folder, files | self.solved_modules)
             known = set(sys.modules)
-            sys.path.insert(0, folder)
+            sys.path.insert(0, str(folder))
             try:
                 yield
             finally:
-                sys.path.remove(folder)
+                sys.path.remove(str(folder))
                 own = {name.removesuffix(".py").partition("/")[0] for name in files if name.endswith(".py")}
                 for name in sys.modules.keys() - known:
                     if name.partition(".")[0] in own:

@@ -131,7 +131,7 @@ class Solving:
             data.unsolved[name] = observed.errors.get(name, f"the solution has no variable {name}")
         elif says_nothing(found.value):
             advice = "Give a function calls=, and use @test for any other object"
-            data.unsolved[name] = f"{name} is {found.text}, which is empty, NaN or no data. {advice}"
+            data.unsolved[name] = f"{name} is {found.text}, which is empty, NaN, too large or no data. {advice}"
         else:
             return found.value
         return NOTHING

@@ -144,5 +144,7 @@ def _note(observed: Observed, run: Run, ends: Mapping[str, int], notebook: Noteb
         failure = blame.first_on(way, failures, notebook) or next(in_a_task, None)
         if failure or name not in observed.values.keys() | observed.calls.keys():  # a failed import explains the rest
             failure = next((each for each in failures if each.lack and each.cell <= end), failure)
+        if "overflow" in run.flags:  # then the last value that was reported may be an earlier one
+            observed.errors[name] = "the solution's answers take more than values_mb. Raise that limit, or check less"
         if failure:
             observed.errors[name] = f"cell {failure.cell} raised {blame.spelt(failure)}"

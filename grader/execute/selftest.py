@@ -12,6 +12,7 @@ from pathlib import Path
 from grader.errors import GradeError
 from grader.execute import sandbox
 from grader.execute.host import machine
+from grader.execute.host.cleanup import temporary_folder
 from grader.execute.job import Job
 from grader.execute.runner import Runner
 from grader.execute.warm_client import RunnerFault
@@ -142,8 +143,8 @@ def examine(runner: Runner) -> Findings:
 @contextmanager
 def _targets() -> Iterator[dict[str, object]]:
     with ExitStack() as stack:
-        folder = stack.enter_context(tempfile.TemporaryDirectory())
-        file = Path(folder, "f")
+        folder = stack.enter_context(temporary_folder())
+        file = folder / "f"
         file.write_bytes(b"private")
         os.chmod(folder, 0o755)  # as a course's files are: another user id alone must not pass the test
         file.chmod(0o644)
@@ -155,7 +156,7 @@ def _targets() -> Iterator[dict[str, object]]:
             by_path.bind(f"{file}.socket")
             by_path.listen()
         yield {
-            "folder": folder,
+            "folder": str(folder),
             "file": str(file),
             "pid": os.getpid(),
             "tcp": tcp.getsockname(),

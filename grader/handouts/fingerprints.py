@@ -109,8 +109,11 @@ def _prints(right: Plain, matcher: Matcher, doubts_order: bool) -> Iterator[Json
         and type(matcher) in (up_to_sign, up_to_scale)
         and _is_numbers(right)
     ):
-        view = "sign" if type(matcher) is up_to_sign else "scale"
-        yield _print(right, close(0, matcher.atol, 0), {"view": view}, as_vector=True)
+        view, near = "sign" if type(matcher) is up_to_sign else "scale", close(0, matcher.atol, 0)
+        has_many_signs = view == "sign" and len(shape_of(right)) == 2
+        yield _print(right, near, {"view": view}, needed=not has_many_signs, as_vector=True)
+        if has_many_signs:
+            yield _print(right, near, {"view": "sizes"}, enough=False, as_vector=True)
     elif all(matcher.matches(_times(right, 1 + sign * 2 * SAME.rtol), right) for sign in (1, -1)):
         is_listed = doubts_order and _is_labelled(right)
         yield _print(right, SAME, {"view": "listed" if is_listed else "plain"}, needed=False)
@@ -197,7 +200,7 @@ def _pooled(right: Table, matcher: Matcher, cut: Json, *, has_order: bool) -> It
 def _pooled_roundings(right: Table, titles: list[str], matcher: Matcher) -> Iterator[str]:
     titles = [title for title in titles if not is_text(right[title])]
     numbers = np.array([as_floats(right[title]).item() for title in titles])
-    for rounded in _roundings(numbers) if titles else ():
+    for rounded in dict.fromkeys(tuple(each) for each in _roundings(numbers)) if titles else ():
         entries = zip(titles, rounded, strict=True)
         own = right.holding(
             right | {title: np.array([each]) for title, each in entries if right[title].dtype.kind == "f"}

@@ -202,6 +202,8 @@ def views(value: Plain, how: Json) -> Iterator[Columns | None]:
             unit = np.linalg.norm(as_floats(value)) if kind == "scale" else np.array(how.get("unit", 1))
             for sign in (1,) if kind == "band" else (1, -1):
                 yield {"": sign * as_floats(value) / unit} if unit.shape in ((), value.shape) else {}
+    elif kind == "sizes":
+        yield {"": value if is_text(value) else abs(as_floats(value))}
     elif kind == "plain" or not value.ndim:
         yield {"": value}
     else:

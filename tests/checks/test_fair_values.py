@@ -142,6 +142,29 @@ def test_a_dict_of_arrays_that_make_no_rows_can_be_checked(homework, columns):
     assert [hw.score(each) for each in (parts, parts.replace("mean", "max"))] == [1, 0]
 
 
+def test_a_function_that_never_returns_anything_is_refused(homework):
+    with pytest.raises(GradeError, match="returns nothing in any call"):
+        homework(asked("tidy", "def tidy(items): items.sort()", "points=1, calls=[[2, 1]], hidden_calls=[[5, 4]]"))
+
+
+def test_a_function_that_only_raises_or_not_is_checked(homework):
+    guard = "def guard(n):\n    if n < 0: raise ValueError"
+    hw = homework(asked("guard", guard, "points=1, calls=[1, -1], hidden_calls=[2]"))
+    assert [hw.score(each) for each in (guard, "def guard(n): pass")] == [1, 0]
+
+
+@pytest.mark.parametrize("large", ["np.outer(np.arange(7000), shop.price)", "pd.concat([shop] * 1000)"])
+def test_an_image_or_a_table_of_ordinary_size_can_be_checked(homework, large):
+    hw = homework(SHOP, asked("x", f"x = {large}"), files=SHOP_CSV)
+    assert [hw.score(f"x = {each}") for each in (large, f"2 * {large}")] == [1, 0]
+
+
+def test_an_earlier_value_never_stands_for_a_solution_that_is_too_large(homework):
+    steps = "x = np.ones(400_000)\n" + "x = x + shop.price.mean()\n" * 5
+    with pytest.raises(GradeError, match="values_mb"):
+        homework(SHOP, asked("x", steps), files=SHOP_CSV)
+
+
 def test_where_the_task_is_to_rewrite_an_expression_its_form_counts(homework):
     given = "import sympy\nx = sympy.Symbol('x')\nf = (x + 1) * (x + 2) * x"
     hw = homework(given, asked("g", "g = sympy.expand(f)"), asked("d", "d = sympy.expand(f.diff(x))", "points=2"))

@@ -202,6 +202,8 @@ BY_BOTH = TEAMS.sort_values(["goals", "name"], ascending=[False, True])
         (np.roots([1, 0, 0, 0, -16]), [2, -2, 2j, -2j], ANY, True),
         ([2j, -2j], [-2j, 2j], DEFAULT, False),
         ([2j, 2j], [-2j, 2j], ANY, False),
+        ([-1, -2j], [1, 2j], up_to_sign(), True),
+        ([1, -2j], [1, 2j], up_to_sign(), False),
         ([[4.5], [3], [1, 2]], [[1, 2], [3], [4.5]], ANY, True),
         ([[3], [2, 1]], [[1, 2], [3]], ANY, False),
         ([[3], [1, 2]], [[1, 2], [3]], DEFAULT, False),

@@ -294,6 +294,15 @@ def test_a_table_in_an_order_that_a_person_decides_on_is_not_called_right():
     assert [verdict(cell, each, matcher, TEAMS) for each in values] == ["right", "unsure", "wrong"]
 
 
+def test_each_vector_of_a_matrix_may_have_its_own_sign():
+    right = np.linalg.qr(np.random.default_rng(2).normal(size=(3, 3)))[0]
+    values = -right, right * [1, -1, 1], right * [[1], [-1], [1]], right * (1 - 2 * np.eye(3))
+    assert [up_to_sign().matches(each, right) for each in values] == [True, True, True, False]
+    assert [up_to_scale().matches(each, right) for each in values] == [True, False, False, False]
+    outcomes = [verdict(value_cell(right, up_to_sign()), each, up_to_sign(), right) for each in values]
+    assert outcomes == ["right", "unsure", "unsure", "unsure"]
+
+
 def test_dates_that_are_left_as_text_are_not_called_right():
     raw = pd.DataFrame({"day": ["2024-01-05", "2024-01-02"], "n": [1, 2]})
     right = raw.assign(day=pd.to_datetime(raw.day))

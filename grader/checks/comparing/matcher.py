@@ -159,7 +159,7 @@ class Matcher:
     def _distance(self, value: Any, reference: Any) -> float:
         if isinstance(reference, Table):
             matcher = self._for_columns_of(reference)
-            return max(matcher._distance(value[name], column) for name, column in reference.items())
+            return max(matcher._distance(value[name].ravel(), column.ravel()) for name, column in reference.items())
         if is_text(value) != is_text(reference):
             return math.inf
         if is_text(reference):

@@ -100,13 +100,18 @@ class by_kind(close):
 
 @dataclass(frozen=True)
 class up_to_sign(Matcher):
-    """Within the Euclidean distance `atol` of the reference or of its negative."""
+    """Within the Euclidean distance `atol` of the reference or of its negative.
+
+    A matrix holds such vectors, as its rows or as its columns, and each has a sign of its own.
+    """
 
     atol: float = 1e-3
 
     def _gap(self, value: Array, reference: Array) -> float:
         value, reference = as_floats(value), as_floats(reference)
-        return float(min(np.linalg.norm(value - reference), np.linalg.norm(value + reference))) / self.atol
+        axes = (0, 1) if value.ndim == 2 else (None,)
+        signs = (np.where((value * reference).sum(axis, keepdims=True) < 0, -1, 1) for axis in axes)
+        return float(min(np.linalg.norm(sign * value - reference) for sign in signs)) / self.atol
 
     def _difference(self, value: Any, reference: Any) -> Reason:
         if isinstance(value, Table) or is_text(value) or not value.ndim:
@@ -124,7 +129,7 @@ class up_to_scale(Matcher):
 
     def _gap(self, value: Array, reference: Array) -> float:
         value, reference = as_floats(value), as_floats(reference)
-        return up_to_sign(self.atol)._gap(value / np.linalg.norm(value), reference / np.linalg.norm(reference))
+        return up_to_sign(self.atol)._gap(*(each.ravel() / np.linalg.norm(each) for each in (value, reference)))
 
     def _difference(self, value: Any, reference: Any) -> Reason:
         if isinstance(value, Table) or is_text(value):

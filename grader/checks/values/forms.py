@@ -99,8 +99,10 @@ def forms_of_answer(value: Any, wanted: Collection[Shape]) -> list[Plain]:
     forms: list[Plain] = []
     with suppress(Exception):  # a student's object may raise anything
         shape = outline(value)
-        forms = list(forms_of(value, shape, wanted))
         is_small = math.prod(shape or ()) <= MAX_ROWS and sys.getsizeof(value) < 10 * MAX_ROWS
+        if not (wanted or is_small or is_labelled(value)):  # a solution's may be as large as a student's of its shape
+            wanted = [(TABLE, len(value)) if is_frame(value) else squeezed(shape or ())]
+        forms = list(forms_of(value, shape, wanted))
         if is_small and (not forms or is_frame(value) or is_labelled(value)):
             own = as_plain(value)  # first, as a message describes that and not what another check wants
             return [own, *(each for each in forms if shape_of(each) != shape_of(own))]

@@ -7,7 +7,8 @@ import stat
 import sys
 import tempfile
 import zlib
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import psutil
@@ -59,3 +60,13 @@ def new_scratch() -> Path:
             if is_ours and not psutil.pid_exists(int(old.name.removeprefix(prefix).split("-")[0])):
                 remove_tree(old)
     return scratch
+
+
+@contextmanager
+def temporary_folder() -> Iterator[Path]:
+    """If this process is killed, the next run removes it."""
+    folder = new_scratch()
+    try:
+        yield folder
+    finally:
+        remove_tree(folder)
