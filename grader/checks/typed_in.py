@@ -1,6 +1,7 @@
 """Whether an answer seems to be typed in. It is a reading of the code, so it only ever sends a check to a person."""
 
 import ast
+import math
 from collections.abc import Sequence
 
 from grader.checks import printing
@@ -28,8 +29,11 @@ def is_typed_in(answer: Plain, way: Sequence[Statement]) -> bool:
             is_there = set(words(first).tolist()) <= texts
         else:
             sizes = [entry for entry in abs(as_floats(first)).tolist() if entry == entry]
+            # Each rounded entry takes a number of its own, or a 0 and a 1 would spell any image.
+            wholes = set(map(float, numbers)) if column.size <= len(numbers) else set()
             is_there = all(
-                any(printing.is_spelling_of(each, size) or float(each) == round(size) for each in numbers)
+                (math.isfinite(size) and round(size) in wholes)
+                or any(printing.is_spelling_of(each, size) for each in numbers)
                 for size in sizes
             )
         if not is_there:

@@ -1,5 +1,8 @@
 """Values are fair and strict in the right places, and earn part of their points where the notebook says so."""
 
+import io
+
+import numpy as np
 import pytest
 
 from grader.errors import GradeError
@@ -157,6 +160,13 @@ def test_a_function_that_only_raises_or_not_is_checked(homework):
 def test_an_image_or_a_table_of_ordinary_size_can_be_checked(homework, large):
     hw = homework(SHOP, asked("x", f"x = {large}"), files=SHOP_CSV)
     assert [hw.score(f"x = {each}") for each in (large, f"2 * {large}")] == [1, 0]
+
+
+def test_an_array_of_shares_is_not_typed_in_by_a_0_and_a_1(homework):
+    np.save(image := io.BytesIO(), np.random.default_rng(0).random((9, 9, 3)))
+    given = "import numpy as np\nimage = np.load('image.npy')"
+    hw = homework(given, asked("x", "x = image[..., :2].sum(-1) / 2"), files={"data/image.npy": image.getvalue()})
+    assert hw.score("x = (image[..., 0] + image[..., 1]) / 2") == 1
 
 
 def test_an_earlier_value_never_stands_for_a_solution_that_is_too_large(homework):

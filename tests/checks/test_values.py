@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 
 from corpus import as_bytes
 from grader.batch.grading import Grader, Settings
-from grader.checks.matchers import by_kind, classes, close, exact, rows, symbolic
+from grader.checks.matchers import by_kind, classes, close, exact, rows, symbolic, up_to_sign
 from grader.checks.values.forms import Table, as_plain, as_result, forms_of_answer, preview, shape_of
 from grader.execute.inside.channel import packed
 from grader.execute.messages import Found, Packed
