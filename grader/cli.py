@@ -285,7 +285,7 @@ def run(arguments: list[str]) -> int:
     except (KeyboardInterrupt, click.Abort):
         print("\ngrade: stopped. The same command carries on from here.", file=sys.stderr)
         return INTERRUPTED
-    except (click.UsageError, GradeError, OSError) as error:
+    except (click.UsageError, GradeError, OSError, UnicodeEncodeError) as error:
         print(f"grade: {_one_line(error)}", file=sys.stderr)
         return commands.FAULT
 
@@ -297,6 +297,8 @@ def _one_line(error: Exception) -> str:
     if isinstance(error, OSError):
         reason = error.strerror or str(error)
         return f"{reason}: {error.filename}" if error.filename else reason
+    if isinstance(error, UnicodeEncodeError):
+        return f"{error.object[:200]!a} cannot be written as {error.encoding}. Run grade with PYTHONUTF8=1."
     return str(error)
 
 

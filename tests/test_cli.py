@@ -4,6 +4,7 @@ import ast
 import inspect
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 import tomllib
@@ -187,3 +188,14 @@ def test_no_pattern_repeats_a_group_possessively():
     """Debian 12's Python 3.11.2 misreads `(?:…)++`. An atomic group, `(?>(?:…)+)`, means the same."""
     sources = {path.name: path.read_text("utf-8") for path in (ROOT / "grader").rglob("*.py")}
     assert [name for name, text in sources.items() if re.search(r"\)[*+?]\+", text)] == []
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere, any file name can be written")
+def test_a_name_that_the_locale_lacks_is_not_taken_for_a_damaged_record(tmp_path):
+    write_tree(tmp_path, {"in/José/chapter8.ipynb": as_bytes(RIGHT), "sheet.csv": "ID\nJosé\n".encode()})
+    grade("in", cwd=tmp_path)
+    shutil.rmtree(tmp_path / "results/feedback")
+    locale = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    done = grade("export", "sheet.csv", "--out", "filled.csv", cwd=tmp_path, status=commands.FAULT, **locale)
+    assert "PYTHONUTF8=1" in done.stderr

@@ -97,7 +97,7 @@ class Record:
             if error.sqlite_errorname in ("SQLITE_ERROR", "SQLITE_CORRUPT"):
                 raise self._damaged(error) from None
             raise GradeError(f"{self.path} cannot be used: {error}. Nothing in it was lost.") from None
-        except (sqlite3.DatabaseError, msgspec.DecodeError, UnicodeError) as error:
+        except (sqlite3.DatabaseError, msgspec.DecodeError, UnicodeDecodeError) as error:
             raise self._damaged(error) from None
 
     def _damaged(self, error: Exception) -> GradeError:
