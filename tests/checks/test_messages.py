@@ -60,6 +60,12 @@ def test_a_wrong_number_is_shown_also_if_it_is_nested_or_complex(told):
     assert "should be complex" in told("x = [1j, 3 + 4j]", "x = [1, 5]")
 
 
+def test_a_table_in_our_order_is_told_its_wrong_entry(told):
+    message = told("x = shop.assign(a=shop.price / 3, b=shop.price / 7)", "x = shop.assign(a=0.5, b=shop.price + 1)")
+    assert "row 1 is" in message
+    assert "its a is wrong" in message
+
+
 def test_a_series_in_percent_is_told_its_factor(told):
     assert "100 times" in told(f"x = {AISLES}", f"x = 100 * {AISLES}")
 

@@ -64,6 +64,8 @@ class rows(Matcher):
             return flaw(value, reference) or because("other_rows")
         own = aligned(value, reference)
         matcher, value, reference = rows(ANY_ORDER, self.match)._arranged(value, reference, 1)
+        if _is_no_better(matcher, value, own, reference):
+            return matcher.difference_in_order(own, reference)
         reason = matcher.difference_in_order(value, reference)
         if reason.key in ("wrong_row", "other_row_order") and (stray := _first_stray(matcher, own, reference)):
             return stray
@@ -98,6 +100,17 @@ class rows(Matcher):
             raise ValueError(f"rows are to be sorted by {unknown[0]}, but the columns are {', '.join(reference)}")
         with np.errstate(all="ignore"):
             return ties_by([reference[name] for name in self.keys])
+
+
+def _is_no_better(matcher: Matcher, arranged: Any, own: Any, reference: Plain) -> bool:
+    """Whether a table has no more wrong entries in the student's own order."""
+    if not isinstance(reference, Table) or not has_same_rows(own, reference):
+        return False
+    as_it_is, at_best = (
+        sum(matcher.wrong_in_column(table[name], column).sum() for name, column in reference.items())
+        for table in (own, arranged)
+    )
+    return bool(as_it_is <= at_best)
 
 
 def _first_stray(matcher: Matcher, value: Any, reference: Any) -> Reason | None:

@@ -116,6 +116,8 @@ class up_to_sign(Matcher):
     def _difference(self, value: Any, reference: Any) -> Reason:
         if isinstance(value, Table) or is_text(value) or not value.ndim:
             return super()._difference(value, reference)
+        if value.ndim == 2:  # no one angle or length describes it
+            return because("other_value")
         if up_to_scale(self.atol).matches(value, reference):
             return because("other_length", length=f"{np.linalg.norm(as_floats(value)):.3g}")
         return up_to_scale(self.atol)._difference(value, reference)
