@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from grader.checks import printing
 from grader.checks.source.code import Statement, constants_in
-from grader.checks.values.forms import Plain, Table, as_floats, is_text, words
+from grader.checks.values.forms import NESTED_SHAPE, Plain, Table, as_floats, is_text, shape_of, words
 
 MAX_ENTRIES = 10  # of each column that are looked for
 MAX_CONSTANTS = 2000
@@ -17,6 +17,8 @@ def is_typed_in(answer: Plain, way: Sequence[Statement]) -> bool:
     work = [each for each in way if not each.is_import]
     if not work or not all(map(_only_spells_values, work)):
         return False
+    if shape_of(answer) == NESTED_SHAPE:  # its columns are not its entries
+        return not any(each.reads for each in work)
     constants = constants_in(work)[:MAX_CONSTANTS]
     numbers = [repr(each) for each in constants if type(each) is float or (type(each) is int and each < 10**300)]
     texts = {each.strip().casefold() for each in constants if isinstance(each, str)}

@@ -115,6 +115,18 @@ def test_a_label_that_ties_on_hidden_data_is_not_taken_for_typed_in(homework):
     assert [hw.score(f"x = {each}") for each in ("max(votes.mode())", "'b'")] == ["wrong_on_fewer_rows", 0]
 
 
+def test_nested_whole_numbers_that_are_typed_in_earn_nothing(homework):
+    hw = homework(TEAMS, asked("x", "x = [[len(teams)], [teams.goals.sum(), 1]]"), files=GOALS)
+    assert hw.score("x = [[8], [51, 1]]") == 0
+
+
+def test_work_that_builds_on_an_order_in_doubt_is_not_charged_as_well(homework):
+    best = "best = totals.index[0]"
+    hw = homework(TEAMS, asked("totals", f"totals = {RANKED}"), asked("best", best), files=GOALS)
+    result = check(hw.row(f"totals = {TOTALS}", best), "best")
+    assert result.undecided or result.points == 1
+
+
 def test_only_the_task_that_sorts_asks_about_the_order(homework):
     share = "share = totals / totals.sum()"
     hw = homework(TEAMS, asked("totals", f"totals = {RANKED}"), asked("share", share), files=GOALS)
