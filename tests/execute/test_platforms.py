@@ -78,6 +78,13 @@ def family_of(process):
     return []
 
 
+def command_of(process):
+    """Empty if it has ended since it was listed."""
+    with suppress(psutil.Error):
+        return process.cmdline()
+    return []
+
+
 def kill(processes):
     for process in processes:
         with suppress(psutil.Error):
@@ -221,7 +228,7 @@ def test_no_notebook_or_folder_outlives_a_killed_grade(tmp_path, monkeypatch):
         eventually(lambda: list(scratch.rglob("begun")), seconds=200)
         family = family_of(process)
         try:
-            kill([each for each in family if "--timeout" in (each.as_dict(["cmdline"])["cmdline"] or ())])
+            kill([each for each in family if "--timeout" in command_of(each)])
             assert psutil.wait_procs(family, timeout=60)[1] == []
         finally:
             kill(family)
